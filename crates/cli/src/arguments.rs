@@ -1,0 +1,170 @@
+//! The commands, and the training options that several of them share.
+
+use std::fmt::Display;
+use std::num::NonZeroUsize;
+use std::str::FromStr;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+use marquardt::{Activation, Options, Solver, Task};
+
+use crate::commands;
+
+/// Fits small feedforward networks to tables: fast, accurately, and with no tuning.
+#[derive(Parser)]
+#[command(
+    name = "marquardt",
+    bin_name = "marquardt",
+    version,
+    max_term_width = 110,
+    after_help = "\
+Start here:
+  marquardt example > throws.csv
+  marquardt train throws.csv --target range_m -o throws.mq
+  marquardt predict throws.mq throws.csv
+
+Exit codes: 0 done, 1 failure, 2 wrong usage, 130 interrupted."
+)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Use at most this many threads; results are the same for any number [default: all cores]
+    #[arg(long, global = true, value_name = "N", display_order = 100)]
+    pub threads: Option<NonZeroUsize>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    Train(Box<commands::train::Arguments>),
+    Predict(commands::predict::Arguments),
+    Test(commands::test::Arguments),
+    Show(commands::show::Arguments),
+    Example(commands::example::Arguments),
+}
+
+/// A value, or `auto` to leave the choice to the library.
+#[derive(Clone)]
+pub struct Auto<T>(pub Option<T>);
+
+impl<T: FromStr> FromStr for Auto<T> {
+    type Err = T::Err;
+
+    fn from_str(text: &str) -> Result<Self, T::Err> {
+        Ok(Self(if text == "auto" { None } else { Some(text.parse()?) }))
+    }
+}
+
+/// The sizes of the hidden layers.
+#[derive(Clone)]
+pub struct Layers(pub Vec<usize>);
+
+impl FromStr for Layers {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let sizes = text.split(',').filter(|_| text != "none").map(|size| size.trim().parse());
+        sizes.collect::<Result<_, _>>().map(Self).map_err(|_| "give sizes such as 30 or 30,30, or none")
+    }
+}
+
+/// Accepts the names of `choices`, and lists them in the help.
+pub fn one_of<T>(choices: impl IntoIterator<Item = impl Display>) -> impl TypedValueParser<Value = T>
+where
+    T: FromStr<Err = marquardt::Error> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(choices.into_iter().map(|choice| choice.to_string()))
+        .try_map(|name| name.parse::<T>())
+}
+
+/// Which network to train, and how.
+#[derive(Args)]
+#[command(next_help_heading = "Network")]
+pub struct Recipe {
+    /// Units in each hidden layer, such as 30,30; none for a linear model
+    #[arg(long, value_name = "SIZES", default_value = "auto")]
+    hidden: Auto<Layers>,
+    /// The optimizer
+    #[arg(long, value_name = "NAME", default_value = "auto")]
+    #[arg(value_parser = one_of::<Auto<Solver>>(Solver::ALL.iter().map(|solver| solver.name()).chain(["auto"])))]
+    solver: Auto<Solver>,
+    #[command(flatten)]
+    shared: SharedRecipe,
+}
+
+/// The settings that hold for any size of network and any solver.
+#[derive(Args)]
+#[command(next_help_heading = "Network")]
+pub struct SharedRecipe {
+    /// Predict numbers or classes [default: as the target suggests]
+    #[arg(long, value_parser = one_of::<Task>(Task::ALL))]
+    task: Option<Task>,
+    /// The hidden units' activation
+    #[arg(long, value_name = "NAME", default_value_t, value_parser = one_of::<Activation>(Activation::ALL))]
+    activation: Activation,
+    /// Weight decay on the standardised data
+    #[arg(long, default_value = "auto", allow_negative_numbers = true)]
+    alpha: Auto<f64>,
+    /// The seed of the starting weights and of any split
+    #[arg(long, value_name = "N", default_value_t)]
+    seed: u64,
+    /// Stop at this training loss: mean squared error in the target's units, or mean log-loss
+    #[arg(long, value_name = "LOSS", help_heading = "Stopping", allow_negative_numbers = true)]
+    goal: Option<f64>,
+    /// Stop after this many iterations [default: by solver]
+    #[arg(long, value_name = "N", help_heading = "Stopping")]
+    max_iter: Option<usize>,
+    /// Stop after this many seconds
+    #[arg(long, value_name = "SECONDS", help_heading = "Stopping", allow_negative_numbers = true)]
+    max_time: Option<f64>,
+    /// Stop once ten iterations gain less than this share; 0 never does
+    #[arg(long, value_name = "SHARE", help_heading = "Stopping", allow_negative_numbers = true)]
+    tol: Option<f64>,
+    /// Stop when the loss on a share of the rows, or on another file, no longer improves
+    #[arg(long, value_name = "FRACTION|FILE", help_heading = "Stopping")]
+    validation: Option<String>,
+    /// Iterations to wait for a better validation loss [default: by solver]
+    #[arg(long, value_name = "N", help_heading = "Stopping")]
+    patience: Option<usize>,
+}
+
+impl Recipe {
+    pub fn options(&self) -> Options {
+        let hidden_layer_sizes = self.hidden.0.clone().map(|layers| layers.0);
+        Options { hidden_layer_sizes, solver: self.solver.0, ..self.shared.options() }
+    }
+
+    pub fn validation_file(&self) -> Option<&str> {
+        self.shared.validation_file()
+    }
+}
+
+impl SharedRecipe {
+    pub fn options(&self) -> Options {
+        Options {
+            task: self.task,
+            activation: self.activation,
+            alpha: self.alpha.0,
+            goal: self.goal,
+            max_iter: self.max_iter,
+            max_time: self.max_time,
+            tol: self.tol,
+            validation_fraction: self.validation.as_ref().and_then(|text| text.parse().ok()),
+            patience: self.patience,
+            seed: self.seed,
+            ..Options::default()
+        }
+    }
+
+    pub fn validation_file(&self) -> Option<&str> {
+        self.validation.as_deref().filter(|text| text.parse::<f64>().is_err())
+    }
+}
+
+/// The flag that sets the library's option of this name.
+pub fn flag_for(option: &str) -> String {
+    match option {
+        "hidden_layer_sizes" => "--hidden".to_owned(),
+        "validation_fraction" => "--validation".to_owned(),
+        other => format!("--{}", other.replace('_', "-")),
+    }
+}

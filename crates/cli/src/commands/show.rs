@@ -1,0 +1,41 @@
+//! `marquardt show`.
+
+use std::path::PathBuf;
+
+use marquardt::Model;
+
+use crate::output;
+use crate::render::model as render;
+
+/// Describe a model: its columns, its networks and how they were trained
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A model that `train` wrote
+    model: PathBuf,
+    /// Also list the weights, in the units of the raw columns
+    #[arg(long)]
+    weights: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
+    let model = Model::load(&arguments.model)?;
+    if arguments.json {
+        let mut json = render::json(&model);
+        json["columns"] = serde_json::to_value(model.schema())?;
+        json["options"] = serde_json::to_value(model.options())?;
+        json["history"] = serde_json::to_value(&model.training().history)?;
+        if arguments.weights {
+            json["weights"] = render::weights_json(&model);
+        }
+        return output::print_json(&json);
+    }
+    let weights = if arguments.weights { render::weights(&model) } else { String::new() };
+    output::print(format_args!(
+        "{}\n{}{weights}",
+        crate::render::facts(&render::facts(&model)),
+        render::columns(&model)
+    ))
+}

@@ -1,0 +1,54 @@
+//! The `marquardt` command, as a library so that the Python package can carry it too.
+
+mod arguments;
+mod commands;
+mod output;
+mod progress;
+mod render;
+
+use std::ffi::OsString;
+
+use clap::Parser;
+use marquardt::Error;
+
+use crate::arguments::{Arguments, Command, flag_for};
+
+const FAILURE: u8 = 1;
+const WRONG_USAGE: u8 = 2;
+const INTERRUPTED: u8 = 130;
+
+/// Runs the command line, program name first, and returns the exit code.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let Arguments { command, threads } = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments,
+        Err(usage) => {
+            let _ = usage.print();
+            return if usage.use_stderr() { WRONG_USAGE } else { 0 };
+        }
+    };
+    let outcome = marquardt::with_threads(threads.map(usize::from), || match command {
+        Command::Train(arguments) => commands::train::run(&arguments),
+        Command::Predict(arguments) => commands::predict::run(&arguments),
+        Command::Test(arguments) => commands::test::run(&arguments),
+        Command::Show(arguments) => commands::show::run(&arguments),
+        Command::Example(arguments) => commands::example::run(&arguments),
+    });
+    outcome.map_or_else(|error| report(&error), |()| 0)
+}
+
+fn report(error: &anyhow::Error) -> u8 {
+    if output::is_closed_pipe(error) {
+        return 0;
+    }
+    if error.is::<commands::train::Interrupted>() {
+        output::notice(error);
+        return INTERRUPTED;
+    }
+    let (message, code) = match error.downcast_ref() {
+        Some(Error::Option { name, problem }) => (format!("{}: {problem}", flag_for(name)), WRONG_USAGE),
+        Some(Error::Cancelled) => (error.to_string(), INTERRUPTED),
+        _ => (format!("{error:#}"), FAILURE),
+    };
+    output::notice(format_args!("error: {message}"));
+    code
+}

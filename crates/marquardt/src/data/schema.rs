@@ -1,0 +1,233 @@
+//! What a model knows of its columns: their names, scaling and classes, learned from the training rows.
+
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::moments::Moments;
+use super::{Column, Dataset, Table};
+use crate::named::named_enum;
+use crate::tiles::Rows;
+use crate::{Error, Result};
+
+/// Up to this many repeating whole numbers could be classes as well as quantities.
+const AMBIGUOUS_LEVELS: usize = 20;
+/// More classes than this are taken for a mistake, such as identifiers given as the target.
+const MAX_CLASSES: usize = 10_000;
+/// Spreads whose squares are still ordinary numbers.
+const USABLE_SPREADS: std::ops::RangeInclusive<f64> = 1e-150..=1e150;
+
+named_enum! {
+    /// The kind of answer that a model gives.
+    pub enum Task for "task" {
+        /// Numbers.
+        Regress = "regress",
+        /// One of several classes.
+        Classify = "classify",
+    }
+}
+
+/// A column of numbers, which the network sees as (value − center)/spread.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Quantity {
+    /// The column's name.
+    pub name: String,
+    /// Its mean.
+    pub center: f64,
+    /// Its standard deviation. Zero for a constant column, which the network sees as zero.
+    pub spread: f64,
+    /// Its lowest value in training.
+    pub lowest: f64,
+    /// Its highest value in training.
+    pub highest: f64,
+}
+
+impl Quantity {
+    /// 1/spread, or zero for a constant column.
+    pub fn gain(&self) -> f64 {
+        if self.spread > 0.0 { 1.0 / self.spread } else { 0.0 }
+    }
+
+    fn learn(table: &Table, data: &Dataset, rows: &Rows, gaps_allowed: bool) -> Result<Vec<Self>> {
+        table.require_numbers()?;
+        let learn_one = |(column, moments): (&Column, Moments)| {
+            let Moments { mean, lowest, highest, .. } = moments;
+            let (constant, spread) = (lowest == highest, (moments.scatter / moments.weight).sqrt());
+            let usable = if constant { lowest.is_finite() } else { USABLE_SPREADS.contains(&spread) };
+            if !usable || (moments.has_gaps && !gaps_allowed) {
+                let problem = match moments.weight {
+                    0.0 => "it has no values; fill it in or leave it out".to_owned(),
+                    _ => format!(
+                        "values from {lowest:e} to {highest:e} are too extreme to square; change their units"
+                    ),
+                };
+                let whole_column = || table.place(None, Some(column)).error(problem);
+                return Err(table.first_bad_cell(rows, gaps_allowed).unwrap_or_else(whole_column));
+            }
+            let (center, spread) = if constant { (lowest, 0.0) } else { (mean, spread) };
+            Ok(Self { name: column.name.clone(), center, spread, lowest, highest })
+        };
+        table.columns().iter().zip(Moments::of(table.columns(), data, rows)).map(learn_one).collect()
+    }
+}
+
+/// A column of classes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Classes {
+    /// The column's name.
+    pub name: String,
+    /// Two or more labels, sorted as numbers if they are numbers, or else as text.
+    pub labels: Vec<String>,
+    /// Whether the labels were given as numbers.
+    pub numeric: bool,
+}
+
+impl Classes {
+    fn learn(table: &Table, rows: &Rows) -> Result<Self> {
+        let [column] = table.columns() else {
+            return Err(table
+                .place(None, None)
+                .error("classes need a single target column; train a model for each"));
+        };
+        let (place, numeric) = (table.place(None, Some(column)), column.as_text().is_none());
+        let Some(values) = distinct_values(column, rows, MAX_CLASSES) else {
+            table.require_numbers()?;
+            return Err(place
+                .error(format!("it has over {MAX_CLASSES} classes; if these are quantities, regress them")));
+        };
+        if values.iter().any(|value| value.is_infinite()) {
+            table.first_bad_cell(rows, true).map_or(Ok(()), Err)?;
+        }
+        let mut labels: Vec<String> = values.into_iter().map(|value| column.label(value)).collect();
+        if !numeric {
+            labels.sort();
+        }
+        if let [only] = &labels[..] {
+            return Err(place.error(format!("it has only one class, {only:?}; add rows of another")));
+        }
+        Ok(Self { name: column.name.clone(), labels, numeric })
+    }
+}
+
+/// What a model predicts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Targets {
+    /// A number for each of these columns.
+    Quantities(Vec<Quantity>),
+    /// A probability for each class.
+    Classes(Classes),
+}
+
+impl Targets {
+    /// The target columns' names.
+    pub fn names(&self) -> Vec<&str> {
+        match self {
+            Self::Quantities(quantities) => {
+                quantities.iter().map(|quantity| quantity.name.as_str()).collect()
+            }
+            Self::Classes(classes) => vec![&classes.name],
+        }
+    }
+
+    /// Columns of a prediction: one for each quantity or class.
+    pub fn width(&self) -> usize {
+        match self {
+            Self::Quantities(quantities) => quantities.len(),
+            Self::Classes(classes) => classes.labels.len(),
+        }
+    }
+
+    /// Outputs of the network. Two classes need only one, the log-odds of the second.
+    pub fn outputs(&self) -> usize {
+        if matches!(self, Self::Classes(_)) && self.width() == 2 { 1 } else { self.width() }
+    }
+}
+
+/// A model's columns.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Schema {
+    /// The inputs, in order.
+    pub inputs: Vec<Quantity>,
+    /// False if the inputs came from an array, and so have made-up names.
+    pub named: bool,
+    /// The targets.
+    pub targets: Targets,
+}
+
+impl Schema {
+    pub(crate) fn learn(data: &Dataset, rows: &Rows, task: Option<Task>) -> Result<Self> {
+        let inputs = Quantity::learn(&data.inputs, data, rows, false)?;
+        let targets = match task.map_or_else(|| infer_task(&data.targets, rows), Ok)? {
+            Task::Regress => Targets::Quantities(Quantity::learn(&data.targets, data, rows, true)?),
+            Task::Classify => Targets::Classes(Classes::learn(&data.targets, rows)?),
+        };
+        Ok(Self { inputs, named: data.inputs.is_named(), targets })
+    }
+
+    /// The input columns' names.
+    pub fn input_names(&self) -> Vec<&str> {
+        self.inputs.iter().map(|input| input.name.as_str()).collect()
+    }
+
+    /// The columns of `table` that the model takes, in its order.
+    pub(crate) fn inputs_of<'a>(&self, table: &Table<'a>) -> Result<Table<'a>> {
+        let by_position = !self.named && table.columns().len() == self.inputs.len();
+        let inputs = table
+            .matching(&self.input_names())
+            .or_else(|error| by_position.then(|| table.clone()).ok_or(error))?;
+        inputs.require_numbers()?;
+        Ok(inputs)
+    }
+
+    /// The dataset with its columns in the model's order, and its usable rows, all checked.
+    pub(crate) fn align<'a>(&self, data: &Dataset<'a>) -> Result<(Dataset<'a>, Rows)> {
+        let (inputs, targets) =
+            (self.inputs_of(&data.inputs)?, data.targets.matching(&self.targets.names())?);
+        if let Targets::Quantities(_) = self.targets {
+            targets.require_numbers()?;
+        }
+        let aligned = Dataset { inputs, targets, weights: data.weights.clone() };
+        aligned.checked_rows().map(|rows| (aligned, rows))
+    }
+}
+
+/// The distinct values in order, unless there are more than `limit`.
+fn distinct_values(column: &Column, rows: &Rows, limit: usize) -> Option<Vec<f64>> {
+    let mut seen = HashSet::new();
+    // Adding zero makes one value of −0 and 0.
+    for value in rows.iter().map(|row| column.number(row) + 0.0).filter(|value| !value.is_nan()) {
+        if seen.insert(value.to_bits()) && seen.len() > limit {
+            return None;
+        }
+    }
+    let mut values: Vec<f64> = seen.into_iter().map(f64::from_bits).collect();
+    values.sort_by(f64::total_cmp);
+    Some(values)
+}
+
+fn infer_task(targets: &Table, rows: &Rows) -> Result<Task> {
+    let [column] = targets.columns() else { return Ok(Task::Regress) };
+    if let Some(text) = column.as_text() {
+        // Numbers with a few stray words are quantities with faults, which regression will name.
+        let numbers = text.levels.iter().filter(|level| level.parse::<f64>().is_ok()).count();
+        return Ok(if numbers > 2 && 2 * numbers > text.levels.len() {
+            Task::Regress
+        } else {
+            Task::Classify
+        });
+    }
+    let Some(values) = distinct_values(column, rows, AMBIGUOUS_LEVELS) else { return Ok(Task::Regress) };
+    let repeating_whole = rows.count() >= 2 * values.len() && values.iter().all(|value| value.fract() == 0.0);
+    match values.len() {
+        2 => Ok(Task::Classify),
+        count if count > 2 && repeating_whole => Err(Error::option(
+            "task",
+            format!(
+                "column {:?} holds {count} whole numbers, which could be classes or quantities; choose classify or regress",
+                column.name
+            ),
+        )),
+        _ => Ok(Task::Regress),
+    }
+}

@@ -1,0 +1,110 @@
+//! What can go wrong. Each message says where, what was found, and how to mend it.
+
+use std::fmt;
+use std::path::PathBuf;
+
+/// The result of anything here that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Misuse or bad input. A fit that merely stops early is no error: see [`Stop`](crate::Stop).
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file could not be read or written.
+    #[error("cannot {action} {}: {cause}; check the path and its permissions", path.display())]
+    Io {
+        /// "read" or "write".
+        action: &'static str,
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: std::io::Error,
+    },
+    /// The data cannot be used as it is.
+    #[error("{place}{problem}")]
+    Data {
+        /// Where the fault lies.
+        place: Place,
+        /// What was found, and the remedy.
+        problem: String,
+    },
+    /// An option has a value that cannot be used.
+    #[error("{name}: {problem}")]
+    Option {
+        /// The field of [`Options`](crate::Options), which is also the parameter's name in Python.
+        name: &'static str,
+        /// What was found, and the remedy.
+        problem: String,
+    },
+    /// The job would not fit in memory, and was refused before allocating.
+    #[error("{what} needs {:.1} GB of memory and {:.1} GB is available; {remedy}", needed / 1e9, available / 1e9)]
+    Memory {
+        /// What would be allocated.
+        what: String,
+        /// Bytes needed.
+        needed: f64,
+        /// Bytes available.
+        available: f64,
+        /// What would fit.
+        remedy: &'static str,
+    },
+    /// A model file cannot be opened.
+    #[error("{name} {problem}")]
+    ModelFile {
+        /// The file's name.
+        name: String,
+        /// What was found, and the remedy.
+        problem: String,
+    },
+    /// The fit was cancelled before it had any weights to keep.
+    #[error("cancelled before training began")]
+    Cancelled,
+}
+
+impl Error {
+    pub(crate) fn option(name: &'static str, problem: impl Into<String>) -> Self {
+        Self::Option { name, problem: problem.into() }
+    }
+
+    pub(crate) fn io(action: &'static str, path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
+        move |cause| Self::Io { action, path: path.into(), cause }
+    }
+
+    /// Refuses `needed` bytes if the machine does not have them.
+    pub(crate) fn unless_memory_for(
+        what: impl fmt::Display,
+        needed: f64,
+        remedy: &'static str,
+    ) -> Result<()> {
+        match crate::memory::shortfall(needed) {
+            Some(available) => Err(Self::Memory { what: what.to_string(), needed, available, remedy }),
+            None => Ok(()),
+        }
+    }
+}
+
+/// A place in the user's data, as exact as is known.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Place {
+    /// The file's name.
+    pub file: Option<String>,
+    /// The line of the file, from 1; or, without a file, the index of the row, from 0.
+    pub row: Option<usize>,
+    /// The column's name.
+    pub column: Option<String>,
+}
+
+impl Place {
+    pub(crate) fn error(self, problem: impl Into<String>) -> Error {
+        Error::Data { place: self, problem: problem.into() }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let row = self.row.map(|row| format!("{} {row}", if self.file.is_some() { "line" } else { "row" }));
+        let column = self.column.as_ref().map(|name| format!("column {name:?}"));
+        let parts: Vec<String> = [self.file.clone(), row, column].into_iter().flatten().collect();
+        if parts.is_empty() { Ok(()) } else { write!(out, "{}: ", parts.join(", ")) }
+    }
+}

@@ -1,0 +1,77 @@
+//! Settles the choices that the user left open.
+
+use crate::data::{Schema, Targets};
+use crate::model::Model;
+use crate::network::{Criterion, Loss, Shape};
+use crate::optimize::{Limits, Solver};
+use crate::{Error, Options, Result};
+
+/// Weight decay when nothing else is known.
+const LIGHT_DECAY: f64 = 0.03;
+/// The largest curvature matrix that is worth building.
+const LARGEST_MATRIX: usize = 1500;
+
+/// Everything about the training of one network.
+pub struct Plan {
+    pub shape: Shape,
+    pub criterion: Criterion,
+    pub solver: Solver,
+    pub alpha: f64,
+    pub limits: Limits,
+    pub seed: u64,
+}
+
+impl Plan {
+    pub fn new(schema: &Schema, rows: usize, options: &Options, start: Option<&Model>) -> Result<Self> {
+        let shape = choose_shape(schema, rows, options, start)?;
+        let criterion = criterion(&schema.targets);
+        let matrix = shape.weight_count().min(rows * shape.outputs());
+        let worth_a_matrix = matrix <= LARGEST_MATRIX && criterion.loss != Loss::Softmax;
+        let solver = options.solver.unwrap_or(if worth_a_matrix { Solver::Lm } else { Solver::Lbfgs });
+        let alpha = options.alpha.unwrap_or(if options.goal.is_some() { 0.0 } else { LIGHT_DECAY });
+        Ok(Self { shape, criterion, solver, alpha, limits: limits(options, solver), seed: options.seed })
+    }
+}
+
+fn choose_shape(schema: &Schema, rows: usize, options: &Options, start: Option<&Model>) -> Result<Shape> {
+    let (inputs, outputs) = (schema.inputs.len(), schema.targets.outputs());
+    let with = |hidden: &[usize]| Shape::new(inputs, hidden, outputs, options.activation);
+    match (options.hidden_layer_sizes.as_deref().map(with), start.map(|model| &model.networks[0].shape)) {
+        (Some(asked), Some(kept)) if asked.to_string() != kept.to_string() => Err(Error::option(
+            "hidden_layer_sizes",
+            format!(
+                "the model to go on from is {kept}, not {asked}; leave the layers unset, or start afresh"
+            ),
+        )),
+        (_, Some(kept)) => Ok(kept.clone()),
+        (Some(asked), None) => Ok(asked),
+        // About one weight for every five values to be fitted.
+        (None, None) => Ok(with(&[(rows * outputs / (5 * (inputs + outputs + 1))).clamp(3, 50)])),
+    }
+}
+
+fn criterion(targets: &Targets) -> Criterion {
+    match targets {
+        Targets::Quantities(quantities) => Criterion {
+            units: quantities.iter().map(|target| target.spread * target.spread).collect(),
+            ..Criterion::plain(Loss::Squared, quantities.len())
+        },
+        Targets::Classes(_) => {
+            Criterion::plain(if targets.outputs() == 1 { Loss::Logistic } else { Loss::Softmax }, 1)
+        }
+    }
+}
+
+/// A goal says that the user wants to get there, so it brings more patience with slow progress.
+fn limits(options: &Options, solver: Solver) -> Limits {
+    let (max_iter, patience) = if solver.is_second_order() { (300, 10) } else { (2000, 50) };
+    let (effort, tolerance) = if options.goal.is_some() { (10, 1e-7) } else { (1, 1e-4) };
+    Limits {
+        goal: options.goal,
+        max_iter: options.max_iter.unwrap_or(effort * max_iter),
+        max_time: options.max_time,
+        tolerance: options.tol.unwrap_or(tolerance),
+        patience: options.patience.unwrap_or(patience),
+        ..Limits::default()
+    }
+}

@@ -1,0 +1,51 @@
+//! Holds rows back for validation.
+
+use rand::seq::SliceRandom;
+
+use crate::random::{Stream, generator};
+use crate::tiles::Rows;
+use crate::{Error, Result};
+
+/// The rows to train on, and a random `share` of them to validate on. Each class gives its share, and
+/// keeps at least one row for training.
+pub fn hold_out(rows: &Rows, share: f64, seed: u64, class: impl Fn(usize) -> usize) -> Result<(Rows, Rows)> {
+    let mut shuffled: Vec<(usize, usize)> = rows.iter().map(|row| (class(row), row)).collect();
+    shuffled.shuffle(&mut generator(seed, Stream::Split, 0));
+    shuffled.sort_by_key(|&(class, _)| class);
+    let (mut kept, mut held, mut seen) = (Vec::new(), Vec::new(), 0);
+    for members in shuffled.chunk_by(|a, b| a.0 == b.0) {
+        seen += members.len();
+        let due = ((share * seen as f64).round() as usize).saturating_sub(held.len());
+        let (out, rest) = members.split_at(due.min(members.len() - 1));
+        held.extend(out.iter().map(|&(_, row)| row));
+        kept.extend(rest.iter().map(|&(_, row)| row));
+    }
+    if held.is_empty() {
+        let problem = format!(
+            "{share} of {} rows leaves none to validate on; raise it, or give more rows",
+            rows.count()
+        );
+        return Err(Error::option("validation_fraction", problem));
+    }
+    kept.sort_unstable();
+    held.sort_unstable();
+    Ok((Rows::from_iter(kept), Rows::from_iter(held)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rare_classes_give_their_share_too() {
+        let class = |row: usize| if row % 200 < 3 { 1 + row % 200 } else { 0 };
+        let (kept, held) = hold_out(&Rows::All(40_000), 0.1, 5, class).unwrap();
+        assert_eq!((kept.count(), held.count()), (36_000, 4_000));
+        for rare in 1..=3 {
+            assert_eq!(held.iter().filter(|&row| class(row) == rare).count(), 20);
+        }
+        assert!(
+            held.iter().all(|row| !matches!(&kept, Rows::Listed(kept) if kept.binary_search(&row).is_ok()))
+        );
+    }
+}

@@ -1,0 +1,56 @@
+//! Fits small and medium feedforward networks to tables, with optimizers that need no learning rate.
+//!
+//! ```
+//! use marquardt::{Model, Options, Table};
+//!
+//! let table = Table::from_csv(marquardt::example_csv(200, 0).as_bytes(), "throws.csv")?;
+//! let model = marquardt::fit(&table.with_targets(&["range_m"])?, &Options::default())?;
+//! let ranges = model.predict(&table)?;
+//! assert_eq!(ranges.dim(), (200, 1));
+//!
+//! # let folder = tempfile::tempdir().unwrap();
+//! # let path = folder.path().join("throws.mq");
+//! model.save(&path)?;
+//! assert_eq!(Model::load(&path)?.predict(&table)?, ranges);
+//! # Ok::<(), marquardt::Error>(())
+//! ```
+//!
+//! Arrays are borrowed as they are: give [`Dataset::new`] two views from [`ndarray`]. The minimisers
+//! also work on functions of your own: see [`optimize`].
+
+mod cholesky;
+mod data;
+mod error;
+mod fit;
+mod memory;
+mod model;
+mod named;
+mod network;
+pub mod optimize;
+mod options;
+mod parallel;
+mod random;
+mod simd;
+mod tiles;
+
+pub use data::{Classes, Column, Dataset, Quantity, Schema, Table, Targets, Task, example_csv};
+pub use error::{Error, Place, Result};
+pub use fit::{Progress, Trainer, fit};
+pub use model::{
+    ClassScore, FoldedLayer, Model, Network, QuantityScore, Score, Summary, Training, WorstRow,
+    check_writable, likeliest,
+};
+pub use ndarray;
+pub use network::{Activation, Layer, Shape};
+pub use optimize::{Solver, Stop};
+pub use options::Options;
+pub use parallel::{Cancel, thread_count, with_threads};
+
+/// What the kernel benchmark times. No part of the API.
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::network::{Criterion, Loss, NetworkObjective, pair_count};
+    pub use crate::parallel::run;
+    pub use crate::simd::Real;
+    pub use crate::tiles::{Field, Rows, Source, TileRows, Tiles};
+}

@@ -1,0 +1,21 @@
+//! Feedforward networks as objectives: their shape, passes over tiles of rows, and curvature.
+
+mod activation;
+mod dual;
+mod loss;
+mod objective;
+mod pairs;
+mod pass;
+mod primal;
+mod shape;
+mod start;
+#[cfg(test)]
+mod tests;
+
+pub use activation::Activation;
+pub use loss::{Criterion, Loss};
+pub use objective::NetworkObjective;
+pub use pairs::pair_count;
+pub use pass::{Order, Packed, Pass};
+pub use shape::{Layer, Shape};
+pub use start::starting_weights;

@@ -1,0 +1,183 @@
+//! A network's loss on weighted rows, plus weight decay, as a function of its weights:
+//!
+//! (Σ_rows w·loss)/Σw + ½·Σ decayᵢ·weightᵢ².
+
+use super::dual::Dual;
+use super::loss::{Curvature, Totals};
+use super::primal::Primal;
+use super::{Criterion, Loss, Order, Packed, Pass, Shape};
+use crate::optimize::{Linearization, Objective, Value};
+use crate::parallel::{self, Cancel, PerThread};
+use crate::simd::vectors::add_scaled;
+use crate::simd::{Real, Strip};
+use crate::tiles::{Tile, Tiles};
+use crate::{Error, Result};
+
+/// A tile's pass through the network and the loss.
+pub(super) struct Work<'a, T> {
+    pub pass: Pass<'a, T>,
+    pub curvature: Curvature<T>,
+    /// Of all the tiles evaluated since they were last cleared.
+    pub totals: Vec<Totals>,
+}
+
+impl<T: Real> Work<'_, T> {
+    /// Goes forward and seeds the pass with the loss's slopes. With `Order::Bends`, readies S too.
+    pub fn evaluate(&mut self, criterion: &Criterion, weights: &Packed<T>, tile: &Tile<T>, order: Order) {
+        self.pass.forward(weights, tile, order);
+        let (outputs, seeds) = self.pass.outputs_and_seeds();
+        criterion.evaluate(tile, outputs, (seeds, &mut self.curvature), &mut self.totals);
+        if order == Order::Bends {
+            self.curvature.take_roots(tile.rows);
+        }
+    }
+
+    /// Goes backward from S·u, where u is what the seeds hold.
+    pub fn backward_from_root(&mut self, weights: &Packed<T>, rows: usize) {
+        self.curvature.apply_root(self.pass.outputs_and_seeds().1, rows);
+        self.pass.backward(weights, rows);
+    }
+
+    /// Goes backward from column `output` of S, which gives one row of the Jacobian for each data row.
+    pub fn backward_from_output(&mut self, output: usize, weights: &Packed<T>, rows: usize) {
+        for (k, seed) in self.pass.outputs_and_seeds().1.iter_mut().enumerate() {
+            *seed = Strip::filled(f64::from(k == output));
+        }
+        self.backward_from_root(weights, rows);
+    }
+
+    /// Seeds the pass with Sᵀ times the outputs' derivative along `direction`.
+    pub fn seed_along(&mut self, weights: &Packed<T>, direction: &Packed<T>, tile: &Tile<T>, order: Order) {
+        self.pass.seed_along(weights, direction, tile, order);
+        self.curvature.apply_root_transposed(self.pass.outputs_and_seeds().1, tile.rows);
+    }
+}
+
+/// The training objective of one network, computed in precision `T` and summed in `f64`.
+pub struct NetworkObjective<'a, T> {
+    pub(super) shape: &'a Shape,
+    pub(super) tiles: &'a Tiles<'a, T>,
+    pub(super) criterion: &'a Criterion,
+    /// For each weight; equal within a row of a layer's matrix.
+    pub(super) decay: &'a [f64],
+    pub(super) cancel: Cancel,
+    workspaces: PerThread<(Work<'a, T>, Option<Tile<T>>)>,
+}
+
+impl<'a, T: Real> NetworkObjective<'a, T> {
+    /// Once `cancel` is set, passes end early and give NaN.
+    pub fn new(
+        shape: &'a Shape,
+        tiles: &'a Tiles<'a, T>,
+        criterion: &'a Criterion,
+        decay: &'a [f64],
+        cancel: &Cancel,
+    ) -> Self {
+        Self { shape, tiles, criterion, decay, cancel: cancel.clone(), workspaces: PerThread::default() }
+    }
+
+    /// Residuals in all: rows times outputs.
+    pub(super) fn residual_count(&self) -> usize {
+        self.tiles.rows().count() * self.shape.outputs()
+    }
+
+    /// Whether the loss's curvature is the same in every row, apart from the row's weight.
+    pub(super) fn has_uniform_curvature(&self) -> bool {
+        let linear_outputs = self.shape.layers.last().is_some_and(|layer| layer.activation.is_none());
+        linear_outputs && self.criterion.loss == Loss::Squared && !self.tiles.source().has_gaps()
+    }
+
+    pub(super) fn new_work(&self) -> Work<'a, T> {
+        Work {
+            pass: Pass::new(self.shape),
+            curvature: Curvature::new(self.criterion.loss, self.shape.outputs()),
+            totals: vec![Totals::default(); self.criterion.importance.len()],
+        }
+    }
+
+    /// Runs `visit` on some tiles with this thread's workspace; returns the totals that it gathered.
+    pub(super) fn visit_tiles(
+        &self,
+        tiles: std::ops::Range<usize>,
+        mut visit: impl FnMut(&mut Work<'a, T>, &Tile<T>),
+    ) -> Vec<Totals> {
+        self.workspaces.with(
+            || (self.new_work(), None),
+            |(work, spare)| {
+                work.totals.fill(Totals::default());
+                for index in tiles.take_while(|_| !self.cancel.is_cancelled()) {
+                    visit(work, self.tiles.get(index, spare));
+                }
+                work.totals.clone()
+            },
+        )
+    }
+
+    /// Sets `mean` to the weighted mean over rows of what `add` adds up, and returns the loss's totals.
+    pub(super) fn average(
+        &self,
+        mean: &mut [f64],
+        add: impl Fn(&mut Work<'a, T>, &Tile<T>, &mut [f64]) + Sync,
+    ) -> Vec<Totals> {
+        let (tiles, length) = (self.tiles.count(), mean.len());
+        let pieces = parallel::piece_count(tiles, self.tiles.rows().count() as f64 * self.shape.row_cost());
+        let parts = parallel::map(pieces, |index| {
+            let mut sums = vec![0.0; length];
+            let tiles = parallel::piece(tiles, pieces, index);
+            (self.visit_tiles(tiles, |work, tile| add(work, tile, &mut sums)), sums)
+        });
+        mean.fill(0.0);
+        let mut totals = vec![Totals::default(); self.criterion.importance.len()];
+        for (part, sums) in parts {
+            add_scaled(mean, 1.0 / self.tiles.total_weight(), &sums);
+            totals.iter_mut().zip(part).for_each(|(total, part)| *total += part);
+        }
+        totals
+    }
+
+    fn value_from(&self, totals: &[Totals], weights: &[f64]) -> Value {
+        if self.cancel.is_cancelled() {
+            return f64::NAN.into();
+        }
+        let Criterion { importance, units, .. } = self.criterion;
+        let loss: f64 = totals.iter().zip(importance).map(|(total, factor)| total.loss * factor).sum();
+        let error: f64 = totals.iter().zip(units).map(|(total, factor)| total.error * factor).sum();
+        let penalty: f64 =
+            weights.iter().zip(self.decay).map(|(weight, decay)| decay * weight * weight).sum();
+        Value {
+            objective: loss / self.tiles.total_weight() + 0.5 * penalty,
+            loss: error / totals.iter().map(|total| total.weight).sum::<f64>(),
+        }
+    }
+}
+
+impl<T: Real> Objective for NetworkObjective<'_, T> {
+    fn value(&self, weights: &[f64]) -> Value {
+        let packed = Packed::new(self.shape, weights);
+        let totals = self
+            .average(&mut [], |work, tile, _| work.evaluate(self.criterion, &packed, tile, Order::Values));
+        self.value_from(&totals, weights)
+    }
+
+    fn gradient(&self, weights: &[f64], gradient: &mut [f64]) -> Value {
+        let packed = Packed::new(self.shape, weights);
+        let totals = self.average(gradient, |work, tile, sums| {
+            work.evaluate(self.criterion, &packed, tile, Order::Slopes);
+            work.pass.backward(&packed, tile.rows);
+            work.pass.add_gradient(tile, sums);
+        });
+        for ((slope, weight), decay) in gradient.iter_mut().zip(weights).zip(self.decay) {
+            *slope += decay * weight;
+        }
+        self.value_from(&totals, weights)
+    }
+
+    fn linearization(&self) -> Result<Box<dyn Linearization + '_>> {
+        let (residuals, weights) = (self.residual_count(), self.shape.weight_count());
+        let dual = residuals < weights;
+        let needed = if dual { Dual::bytes(self) } else { Primal::bytes(self) };
+        let what = format_args!("the curvature matrix of a {} network ({weights} weights)", self.shape);
+        Error::unless_memory_for(what, needed, "the solvers auto and lbfgs need no such matrix")?;
+        Ok(if dual { Box::new(Dual::new(self)) } else { Box::new(Primal::new(self)) })
+    }
+}

@@ -1,0 +1,204 @@
+//! One tile's way through a network: forward, backward, and along a direction in weight space.
+
+use fearless_simd::prelude::*;
+
+use super::{Layer, Shape};
+use crate::simd::{Coefficients, Mode, Real, Strip, add_dots, combine, multiply_strips, steps, vectorized};
+use crate::tiles::Tile;
+
+/// Weights, or a direction among them, laid out for the kernels.
+#[derive(Clone, Default)]
+pub struct Packed<T> {
+    forward: Vec<Coefficients<T>>,
+    /// Transposed and without biases, for every layer but the first.
+    backward: Vec<Coefficients<T>>,
+}
+
+impl<T: Real> Packed<T> {
+    /// Packs `weights`.
+    pub fn new(shape: &Shape, weights: &[f64]) -> Self {
+        let blank = vec![Coefficients::default(); shape.layers.len()];
+        let mut packed = Self { forward: blank.clone(), backward: blank };
+        for (index, (layer, span)) in shape.spans().enumerate() {
+            let (weights, units, skip) = (&weights[span], layer.units, usize::from(layer.bias));
+            packed.forward[index]
+                .assign(layer.sources(), units, |source, unit| weights[source * units + unit]);
+            if index > 0 {
+                packed.backward[index]
+                    .assign(units, layer.inputs, |unit, input| weights[(skip + input) * units + unit]);
+            }
+        }
+        packed
+    }
+}
+
+/// How many derivatives of the activations a forward pass keeps.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Order {
+    /// Enough to predict.
+    Values,
+    /// Enough to go backward.
+    Slopes,
+    /// Enough for second derivatives along a direction.
+    Bends,
+}
+
+/// What a pass holds for one layer, a strip for each unit. All but `values` are made on first use.
+#[derive(Default)]
+struct State<T> {
+    /// After a strip of ones, for the next layer's biases.
+    values: Vec<Strip<T>>,
+    slopes: Vec<Strip<T>>,
+    bends: Vec<Strip<T>>,
+    deltas: Vec<Strip<T>>,
+    velocities: Vec<Strip<T>>,
+    accelerations: Vec<Strip<T>>,
+}
+
+fn sized<T: Real>(strips: &mut Vec<Strip<T>>, count: usize) -> &mut [Strip<T>] {
+    strips.resize_with(count, || Strip::filled(0.0));
+    strips
+}
+
+/// The strips that a layer's weight rows multiply, given the states of the layers below it.
+fn sources<'a, T>(layer: &Layer, tile: &'a Tile<T>, below: &'a [State<T>]) -> &'a [Strip<T>] {
+    let with_ones = below.last().map_or(&tile.inputs, |state| &state.values);
+    &with_ones[usize::from(!layer.bias)..=layer.inputs]
+}
+
+/// The workspace for taking tiles through one network.
+pub struct Pass<'a, T> {
+    layers: &'a [Layer],
+    states: Vec<State<T>>,
+}
+
+impl<'a, T: Real> Pass<'a, T> {
+    /// Room for networks of this shape.
+    pub fn new(shape: &'a Shape) -> Self {
+        let state =
+            |layer: &Layer| State { values: vec![Strip::filled(1.0); 1 + layer.units], ..State::default() };
+        Self { layers: &shape.layers, states: shape.layers.iter().map(state).collect() }
+    }
+
+    /// Computes every unit's value, and derivatives up to `order`.
+    pub fn forward(&mut self, weights: &Packed<T>, tile: &Tile<T>, order: Order) {
+        for (index, layer) in self.layers.iter().enumerate() {
+            let (below, rest) = self.states.split_at_mut(index);
+            let State { values, slopes, bends, .. } = &mut rest[0];
+            let (sums, units, rows) = (&mut values[1..], layer.units, tile.rows);
+            combine(sums, Mode::Replace, &weights.forward[index], sources(layer, tile, below), rows);
+            match (layer.activation, order) {
+                (None, _) => {}
+                (Some(f), Order::Values) => f.apply(sums, [], rows),
+                (Some(f), Order::Slopes) => f.apply(sums, [sized(slopes, units)], rows),
+                (Some(f), Order::Bends) => f.apply(sums, [sized(slopes, units), sized(bends, units)], rows),
+            }
+        }
+    }
+
+    /// The network's outputs.
+    pub fn outputs(&self) -> &[Strip<T>] {
+        &self.states[self.states.len() - 1].values[1..]
+    }
+
+    /// The outputs, and where to put some function's derivatives by them for [`Pass::backward`].
+    pub(super) fn outputs_and_seeds(&mut self) -> (&[Strip<T>], &mut [Strip<T>]) {
+        let State { values, deltas, .. } = &mut self.states[self.layers.len() - 1];
+        (&values[1..], sized(deltas, values.len() - 1))
+    }
+
+    /// Turns the seeds into that function's derivatives by every unit's weighted sum.
+    pub(super) fn backward(&mut self, weights: &Packed<T>, rows: usize) {
+        for (index, layer) in self.layers.iter().enumerate().rev() {
+            let (below, rest) = self.states.split_at_mut(index);
+            let state = &mut rest[0];
+            if layer.activation.is_some() {
+                multiply_strips(&mut state.deltas, &state.slopes, rows);
+            }
+            if let Some(below) = below.last_mut() {
+                let deltas = sized(&mut below.deltas, layer.inputs);
+                combine(deltas, Mode::Replace, &weights.backward[index], &state.deltas, rows);
+            }
+        }
+    }
+
+    /// After [`Pass::backward`], adds the function's derivatives by the weights, summed over the rows.
+    pub(super) fn add_gradient(&self, tile: &Tile<T>, mut gradient: &mut [f64]) {
+        for (index, layer) in self.layers.iter().enumerate() {
+            let (own, rest) = gradient.split_at_mut(layer.weight_count());
+            add_dots(own, self.sources(index, tile), self.deltas(index), tile.rows);
+            gradient = rest;
+        }
+    }
+
+    /// The strips that the weight rows of layer `index` multiply.
+    pub(super) fn sources<'b>(&'b self, index: usize, tile: &'b Tile<T>) -> &'b [Strip<T>] {
+        sources(&self.layers[index], tile, &self.states[..index])
+    }
+
+    pub(super) fn slopes(&self, index: usize) -> &[Strip<T>] {
+        &self.states[index].slopes
+    }
+
+    pub(super) fn deltas(&self, index: usize) -> &[Strip<T>] {
+        &self.states[index].deltas
+    }
+
+    /// Seeds the pass with the outputs' first or second derivative, by `order`, as the weights W move
+    /// along V. It follows a forward pass of that order.
+    ///
+    /// For z = W·a and f(z): z′ = V·a + W·a′, z″ = 2·V·a′ + W·a″, and f(z)″ = f″·z′² + f′·z″. Second
+    /// derivatives are carried halved, as Taylor terms, which spares the factor 2 in every layer.
+    pub(super) fn seed_along(
+        &mut self,
+        weights: &Packed<T>,
+        direction: &Packed<T>,
+        tile: &Tile<T>,
+        order: Order,
+    ) {
+        let rows = tile.rows;
+        for (index, layer) in self.layers.iter().enumerate() {
+            let (below, rest) = self.states.split_at_mut(index);
+            let (w, v, state) = (&weights.forward[index], &direction.forward[index], &mut rest[0]);
+            let velocities = sized(&mut state.velocities, layer.units);
+            combine(velocities, Mode::Replace, v, sources(layer, tile, below), rows);
+            if let Some(below) = below.last() {
+                combine(velocities, Mode::Add, w, &below.velocities, rows);
+            }
+            if order == Order::Bends {
+                let accelerations = sized(&mut state.accelerations, layer.units);
+                if let Some(below) = below.last() {
+                    combine(accelerations, Mode::Replace, v, &below.velocities, rows);
+                    combine(accelerations, Mode::Add, w, &below.accelerations, rows);
+                } else {
+                    accelerations.fill(Strip::filled(0.0));
+                }
+                if layer.activation.is_some() {
+                    state.bend_accelerations(rows);
+                }
+            }
+            if layer.activation.is_some() {
+                multiply_strips(&mut state.velocities, &state.slopes, rows);
+            }
+        }
+        let State { deltas, velocities, accelerations, .. } = &mut self.states[self.layers.len() - 1];
+        std::mem::swap(deltas, if order == Order::Bends { accelerations } else { velocities });
+        if order == Order::Bends {
+            deltas.iter_mut().flat_map(|strip| &mut strip[..]).for_each(|half| *half += *half);
+        }
+    }
+}
+
+impl<T: Real> State<T> {
+    /// Takes the second Taylor terms through the activation.
+    fn bend_accelerations(&mut self, rows: usize) {
+        vectorized!(simd => for (unit, term) in self.accelerations.iter_mut().enumerate() {
+            let (slope, bend, velocity) = (&self.slopes[unit], &self.bends[unit], &self.velocities[unit]);
+            for at in steps::<T, _>(simd, rows) {
+                let velocity = velocity.load(simd, at);
+                let bent = bend.load(simd, at) * velocity * velocity * T::of(0.5);
+                term.store(at, term.load(simd, at).mul_add(slope.load(simd, at), bent));
+            }
+        });
+    }
+}

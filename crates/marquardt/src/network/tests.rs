@@ -1,0 +1,289 @@
+//! The tuned passes against a naive network, finite differences and an explicit JᵀJ.
+
+use faer::linalg::solvers::Solve;
+use faer::{Col, Mat, Side};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use rand::RngExt;
+
+use super::dual::Dual;
+use super::primal::Primal;
+use super::*;
+use crate::optimize::{Linearization, Objective, Point};
+use crate::parallel::Cancel;
+use crate::random::{Stream, generator};
+use crate::simd::Real;
+use crate::simd::testing::on_every_level;
+use crate::tiles::{Field, Rows, Source, TileRows, Tiles};
+
+const DAMPING: f64 = 0.05;
+
+#[derive(Debug)]
+struct Row {
+    inputs: Vec<f64>,
+    targets: Vec<f64>,
+    weight: f64,
+}
+
+#[derive(Debug)]
+struct Case {
+    shape: Shape,
+    criterion: Criterion,
+    rows: Vec<Row>,
+    decay: Vec<f64>,
+    weights: Vec<f64>,
+    direction: Vec<f64>,
+}
+
+impl Source for Case {
+    fn inputs(&self) -> usize {
+        self.shape.inputs()
+    }
+
+    fn targets(&self) -> usize {
+        self.criterion.importance.len()
+    }
+
+    fn has_gaps(&self) -> bool {
+        self.rows.iter().flat_map(|row| &row.targets).any(|target| target.is_nan())
+    }
+
+    fn read(&self, field: Field, rows: &TileRows, out: &mut [f64]) {
+        let TileRows::Run(rows) = rows else { unreachable!("cases use all their rows") };
+        for (out, row) in out.iter_mut().zip(&self.rows[rows.clone()]) {
+            *out = match field {
+                Field::Input(index) => row.inputs[index],
+                Field::Target(index) => row.targets[index],
+                Field::Weight => row.weight,
+            };
+        }
+    }
+}
+
+fn activate(activation: Option<Activation>, z: f64) -> f64 {
+    match activation {
+        None => z,
+        Some(Activation::Tanh) => z.tanh(),
+        Some(Activation::Logistic) => 1.0 / (1.0 + (-z).exp()),
+        Some(Activation::Relu) => z.max(0.0),
+        Some(Activation::Softplus) => z.exp().ln_1p(),
+        Some(Activation::Silu) => z / (1.0 + (-z).exp()),
+    }
+}
+
+fn shifted(weights: &[f64], length: f64, direction: &[f64]) -> Vec<f64> {
+    weights.iter().zip(direction).map(|(weight, slope)| weight + length * slope).collect()
+}
+
+impl Case {
+    fn random(seed: u64) -> Self {
+        let mut random = generator(seed, Stream::Example, 0);
+        let loss = [Loss::Squared, Loss::Squared, Loss::Logistic, Loss::Softmax][random.random_range(0..4)];
+        let (outputs, targets) = match (loss, random.random_range(1..6)) {
+            (Loss::Logistic, _) => (1, 1),
+            (Loss::Softmax, count) => (count + 1, 1),
+            (_, count) => (count, count),
+        };
+        let hidden: Vec<usize> = (0..random.random_range(0..4)).map(|_| random.random_range(1..10)).collect();
+        let activation = Activation::ALL[random.random_range(0..Activation::ALL.len())];
+        let mut shape = Shape::new(random.random_range(1..8), &hidden, outputs, activation);
+        shape.layers.iter_mut().skip(1).for_each(|layer| layer.bias = random.random_bool(0.8));
+        shape.layers[hidden.len()].activation = random.random_bool(0.2).then_some(Activation::Logistic);
+        let gap_share = if random.random_bool(0.5) { 0.2 } else { 0.0 };
+        let most_rows = if random.random_bool(0.2) { 520 / outputs } else { 40 };
+        let rows = (0..random.random_range(1..most_rows)).map(|index| Row {
+            inputs: (0..shape.inputs()).map(|_| random.random_range(-2.0..2.0)).collect(),
+            targets: (0..targets)
+                .map(|_| match loss {
+                    _ if index > 0 && random.random_bool(gap_share) => f64::NAN,
+                    Loss::Logistic | Loss::Softmax => random.random_range(0..outputs.max(2)) as f64,
+                    _ => random.random_range(-2.0..2.0),
+                })
+                .collect(),
+            weight: if index % 7 == 3 { 0.0 } else { random.random_range(0.2..3.0) },
+        });
+        let rows = rows.collect();
+        let mut criterion = Criterion::plain(loss, targets);
+        if loss != Loss::Softmax {
+            criterion.importance.fill_with(|| random.random_range(0.5..2.0));
+        }
+        let decay = shape.on_weights(if random.random_bool(0.5) { 0.02 } else { 0.0 });
+        let mut vector = || (0..shape.weight_count()).map(|_| random.random_range(-0.8..0.8)).collect();
+        Self { weights: vector(), direction: vector(), shape, criterion, rows, decay }
+    }
+
+    /// The outputs, and the distance of the nearest ReLU from its kink.
+    fn forward(&self, weights: &[f64], row: &Row) -> (Vec<f64>, f64) {
+        let (mut values, mut margin) = (row.inputs.clone(), f64::INFINITY);
+        for (layer, span) in self.shape.spans() {
+            let sources: Vec<f64> = layer.bias.then_some(1.0).into_iter().chain(values).collect();
+            let sum = |j| {
+                sources.iter().enumerate().map(|(i, a)| a * weights[span.start + i * layer.units + j]).sum()
+            };
+            let sums: Vec<f64> = (0..layer.units).map(sum).collect();
+            if layer.activation == Some(Activation::Relu) {
+                margin = sums.iter().filter(|&&z| z != 0.0).fold(margin, |margin, z| margin.min(z.abs()));
+            }
+            values = sums.into_iter().map(|z| activate(layer.activation, z)).collect();
+        }
+        (values, margin)
+    }
+
+    /// The row's loss, and its second derivatives by the outputs.
+    fn row_loss(&self, outputs: &[f64], row: &Row) -> (f64, Mat<f64>) {
+        let (count, mut total) = (outputs.len(), 0.0);
+        let mut curvature = Mat::zeros(count, count);
+        for (k, &target) in row.targets.iter().enumerate().filter(|(_, target)| !target.is_nan()) {
+            let factor = row.weight * self.criterion.importance[k];
+            if self.criterion.loss == Loss::Softmax {
+                let sum: f64 = outputs.iter().map(|z| z.exp()).sum();
+                let p = |k: usize| outputs[k].exp() / sum;
+                total -= factor * p(target as usize).ln();
+                curvature = Mat::from_fn(count, count, |a, b| factor * p(a) * (f64::from(a == b) - p(b)));
+                continue;
+            }
+            let (p, residual) = (1.0 / (1.0 + (-outputs[k]).exp()), outputs[k] - target);
+            let (loss, bend) = match self.criterion.loss {
+                Loss::Logistic => (-(target * p + (1.0 - target) * (1.0 - p)).ln(), p * (1.0 - p)),
+                _ => (0.5 * residual * residual, 1.0),
+            };
+            total += factor * loss;
+            curvature[(k, k)] = factor * bend;
+        }
+        (total, curvature)
+    }
+
+    fn total_weight(&self) -> f64 {
+        self.rows.iter().map(|row| row.weight).sum()
+    }
+
+    fn value(&self, weights: &[f64]) -> f64 {
+        let loss: f64 = self.rows.iter().map(|row| self.row_loss(&self.forward(weights, row).0, row).0).sum();
+        loss / self.total_weight()
+            + weights.iter().zip(&self.decay).map(|(w, d)| 0.5 * d * w * w).sum::<f64>()
+    }
+
+    fn nudged(&self, index: usize, length: f64) -> Vec<f64> {
+        let mut weights = self.weights.clone();
+        weights[index] += length;
+        weights
+    }
+
+    /// The value, gradient, largest diagonal entry, step, a general solve and the acceleration.
+    fn expected(&self) -> Vec<Vec<f64>> {
+        let (count, small, large) = (self.weights.len(), 1e-6, 1e-4);
+        let nudged: Vec<_> = (0..count).map(|i| [self.nudged(i, small), self.nudged(i, -small)]).collect();
+        let gradient =
+            Col::from_fn(count, |i| (self.value(&nudged[i][0]) - self.value(&nudged[i][1])) / (2.0 * small));
+        let (mut matrix, mut bent) = (Mat::<f64>::zeros(count, count), Col::<f64>::zeros(count));
+        for row in &self.rows {
+            let at = |weights: &[f64]| Col::from_iter(self.forward(weights, row).0);
+            let columns: Vec<_> =
+                nudged.iter().map(|[up, down]| (at(up) - at(down)) / (2.0 * small)).collect();
+            let jacobian = Mat::from_fn(self.shape.outputs(), count, |k, i| columns[i][k]);
+            let curvature = self.row_loss(&self.forward(&self.weights, row).0, row).1 / self.total_weight();
+            let along = |length| at(&shifted(&self.weights, length, &self.direction));
+            matrix += jacobian.transpose() * &curvature * &jacobian;
+            bent += jacobian.transpose() * &curvature * (along(large) + along(-large) - 2.0 * along(0.0))
+                / large.powi(2);
+        }
+        let largest = (0..count).map(|i| matrix[(i, i)]).fold(0.0, f64::max);
+        (0..count).for_each(|i| matrix[(i, i)] += self.decay[i] + DAMPING);
+        let factor = matrix.llt(Side::Lower).unwrap();
+        let direction = Col::from_fn(count, |i| self.direction[i]);
+        let solve = |right: Col<f64>| factor.solve(right).iter().copied().collect();
+        let listed = gradient.iter().copied().collect();
+        vec![
+            vec![self.value(&self.weights)],
+            listed,
+            vec![largest],
+            solve(-gradient),
+            solve(direction),
+            solve(-bent),
+        ]
+    }
+
+    fn found<T: Real>(&self, dual: bool) -> Vec<Vec<f64>> {
+        let tiles = Tiles::<T>::new(self, Rows::All(self.rows.len()));
+        let objective =
+            NetworkObjective::new(&self.shape, &tiles, &self.criterion, &self.decay, &Cancel::default());
+        let point = Point::new(&objective, &self.weights);
+        assert_eq!(point.value, objective.value(&self.weights));
+        let mut curvature: Box<dyn Linearization> =
+            if dual { Box::new(Dual::new(&objective)) } else { Box::new(Primal::new(&objective)) };
+        // A first update elsewhere shows that nothing is left over from one to the next.
+        curvature.update(&Point::new(&objective, &self.direction));
+        curvature.update(&point);
+        assert!(curvature.factor(DAMPING));
+        let [mut step, mut solved, mut acceleration] = [(); 3].map(|()| self.direction.clone());
+        curvature.step(&point, &mut step);
+        curvature.solve(&mut solved);
+        curvature.acceleration(&point, &self.direction, &mut acceleration);
+        vec![
+            vec![point.value.objective],
+            point.gradient,
+            vec![curvature.largest_diagonal()],
+            step,
+            solved,
+            acceleration,
+        ]
+    }
+
+    fn is_smooth(&self) -> bool {
+        self.rows.iter().all(|row| self.forward(&self.weights, row).1 > 2e-3)
+    }
+}
+
+fn assert_agree(found: &[Vec<f64>], expected: &[Vec<f64>], tolerance: f64) {
+    let names = ["value", "gradient", "largest diagonal", "step", "solve", "acceleration"];
+    for ((found, expected), name) in found.iter().zip(expected).zip(names) {
+        let size = expected.iter().fold(1.0f64, |size, entry| size.max(entry.abs()));
+        for (found, expected) in found.iter().zip(expected) {
+            assert!((found - expected).abs() <= tolerance * size, "{name}: {found} is not {expected}");
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 150,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 0,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn derivatives_and_both_curvature_forms_match_finite_differences(seed: u64) {
+        let case = Case::random(seed);
+        prop_assume!(case.is_smooth());
+        let expected = case.expected();
+        for dual in [false, true] {
+            assert_agree(&case.found::<f64>(dual), &expected, 3e-6);
+            assert_agree(&case.found::<f32>(dual), &expected, 3e-3);
+        }
+    }
+
+    #[test]
+    fn every_vector_level_agrees_with_the_baseline(seed: u64, dual: bool) {
+        let case = Case::random(seed);
+        prop_assume!(case.is_smooth());
+        let results = on_every_level(|| (case.found::<f64>(dual), case.found::<f32>(dual)));
+        for (double, single) in &results[1..] {
+            assert_agree(double, &results[0].0, 1e-11);
+            assert_agree(single, &results[0].1, 3e-3);
+        }
+    }
+}
+
+#[test]
+fn a_matrix_split_among_threads_matches_the_dual_form() {
+    let mut case = (0..).map(Case::random).find(|case| case.rows.len() > 240).unwrap();
+    case.shape = Shape::new(case.shape.inputs(), &[140, 3], case.shape.outputs(), Activation::Tanh);
+    case.decay = case.shape.on_weights(0.01);
+    case.weights = starting_weights(&case.shape, &mut generator(1, Stream::Start, 0));
+    case.direction = starting_weights(&case.shape, &mut generator(2, Stream::Start, 0));
+    let shared = crate::parallel::run(f64::INFINITY, || case.found::<f64>(false));
+    assert_eq!(shared, case.found::<f64>(false));
+    assert_agree(&shared, &case.found::<f64>(true), 1e-10);
+}

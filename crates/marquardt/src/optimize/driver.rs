@@ -1,0 +1,270 @@
+//! The one loop that every method runs under: budgets, goals, validation, history and cancellation.
+
+use std::cell::Cell;
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Method, Objective, Point, Solver, Step, Stop, Value};
+use crate::parallel::Cancel;
+use crate::simd::vectors::norm;
+use crate::{Error, Result};
+
+/// When to stop.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// Stop once the loss is at or below this.
+    pub goal: Option<f64>,
+    /// The most iterations.
+    pub max_iter: usize,
+    /// The most seconds.
+    pub max_time: Option<f64>,
+    /// Stop once the objective falls by less than this share in `window` iterations; 0 for never.
+    pub tolerance: f64,
+    /// Iterations over which the decrease is measured.
+    pub window: usize,
+    /// Stop once the gradient's norm is at or below this.
+    pub gradient_tolerance: f64,
+    /// Iterations without a better validation loss after which to stop.
+    pub patience: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            goal: None,
+            max_iter: 1000,
+            max_time: None,
+            tolerance: 1e-12,
+            window: 10,
+            gradient_tolerance: 0.0,
+            patience: 10,
+        }
+    }
+}
+
+/// The state after one iteration. Iteration 0 is the start.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Iteration {
+    /// Iterations done.
+    pub iteration: usize,
+    /// The loss, as goals are given.
+    pub loss: f64,
+    /// The loss on the validation data, if there is any.
+    pub validation_loss: Option<f64>,
+    /// Values and gradients computed so far.
+    pub evaluations: usize,
+    /// Seconds since the start. Not saved, so that equal fits give equal files.
+    #[serde(skip)]
+    pub seconds: f64,
+}
+
+/// The result of a run.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    /// The best weights: by validation loss if there is one, or else by the objective.
+    pub weights: Vec<f64>,
+    /// The value at those weights.
+    pub value: Value,
+    /// Why the run ended.
+    pub stop: Stop,
+    /// The start and every iteration.
+    pub history: Vec<Iteration>,
+}
+
+struct Best {
+    weights: Vec<f64>,
+    value: Value,
+    score: f64,
+    iteration: usize,
+}
+
+type Validation<'a> = &'a dyn Fn(&[f64]) -> f64;
+
+/// Runs methods until a limit is met.
+pub struct Driver<'a> {
+    limits: Limits,
+    validation: Option<Validation<'a>>,
+    observer: Option<&'a dyn Fn(&Iteration)>,
+    cancel: Cancel,
+    started: Instant,
+    evaluations: Cell<usize>,
+    history: Vec<Iteration>,
+    /// The lowest objective so far, after each iteration of this stage.
+    lowest: Vec<f64>,
+    best: Option<Best>,
+}
+
+impl<'a> Driver<'a> {
+    /// A driver whose clock starts now.
+    pub fn new(limits: Limits) -> Self {
+        Self {
+            limits,
+            validation: None,
+            observer: None,
+            cancel: Cancel::default(),
+            started: Instant::now(),
+            evaluations: Cell::new(0),
+            history: Vec::new(),
+            lowest: Vec::new(),
+            best: None,
+        }
+    }
+
+    /// Counts time from an earlier moment.
+    pub fn started_at(self, started: Instant) -> Self {
+        Self { started, ..self }
+    }
+
+    /// Stops when `loss` of the weights no longer improves, and keeps the weights at which it was lowest.
+    pub fn validate_with(self, loss: Validation<'a>) -> Self {
+        Self { validation: Some(loss), ..self }
+    }
+
+    /// Calls `observer` after each iteration.
+    pub fn observe(self, observer: &'a dyn Fn(&Iteration)) -> Self {
+        Self { observer: Some(observer), ..self }
+    }
+
+    /// Stops when `cancel` is set.
+    pub fn cancel_on(self, cancel: Cancel) -> Self {
+        Self { cancel, ..self }
+    }
+
+    /// Minimises `objective` from `start`.
+    pub fn minimize(mut self, objective: &dyn Objective, solver: Solver, start: &[f64]) -> Result<Outcome> {
+        let mut method = solver.method(objective, start.len())?;
+        let mut point = self.begin(objective, start)?;
+        let stop = self.run(objective, method.as_mut(), &mut point);
+        Ok(self.finish(stop))
+    }
+
+    /// Begins a stage: a new objective that takes over the weights and what is left of the budget.
+    pub(crate) fn begin(&mut self, objective: &dyn Objective, weights: &[f64]) -> Result<Point> {
+        let point = Point::new(&Counted(objective, &self.evaluations), weights);
+        if !point.value.objective.is_finite() && self.history.is_empty() {
+            return Err(if self.cancel.is_cancelled() {
+                Error::Cancelled
+            } else {
+                Error::option("start", "the objective is not finite at the starting weights; start elsewhere")
+            });
+        }
+        self.lowest.clear();
+        if self.history.is_empty() {
+            self.record(&point);
+        }
+        Ok(point)
+    }
+
+    /// Iterates until there is a reason to stop.
+    pub(crate) fn run(
+        &mut self,
+        objective: &dyn Objective,
+        method: &mut dyn Method,
+        point: &mut Point,
+    ) -> Stop {
+        loop {
+            if let Some(stop) = self.advance(objective, method, point) {
+                return stop;
+            }
+        }
+    }
+
+    /// Does one iteration, unless there is a reason to stop.
+    pub(crate) fn advance(
+        &mut self,
+        objective: &dyn Objective,
+        method: &mut dyn Method,
+        point: &mut Point,
+    ) -> Option<Stop> {
+        if let Some(stop) = self.reason_to_stop(point) {
+            return Some(stop);
+        }
+        match method.step(&Counted(objective, &self.evaluations), point) {
+            Step::Taken => self.record(point),
+            Step::Stalled if self.cancel.is_cancelled() => return Some(Stop::Cancelled),
+            Step::Stalled => return Some(Stop::Stalled),
+        }
+        None
+    }
+
+    pub(crate) fn finish(self, stop: Stop) -> Outcome {
+        let best = self.best.expect("the start is recorded before any step");
+        Outcome { weights: best.weights, value: best.value, stop, history: self.history }
+    }
+
+    fn record(&mut self, point: &Point) {
+        let iteration = self.history.len();
+        let validation_loss = self.validation.map(|loss| loss(&point.weights).min(f64::MAX));
+        let score = validation_loss.unwrap_or(point.value.objective);
+        if self.best.as_ref().is_none_or(|best| score < best.score) || self.goal_reached(point).is_some() {
+            self.best = Some(Best { weights: point.weights.clone(), value: point.value, score, iteration });
+        }
+        self.lowest.push(point.value.objective.min(*self.lowest.last().unwrap_or(&f64::INFINITY)));
+        let state = Iteration {
+            iteration,
+            loss: point.value.loss,
+            validation_loss,
+            evaluations: self.evaluations.get(),
+            seconds: self.started.elapsed().as_secs_f64(),
+        };
+        self.history.push(state);
+        if let Some(observer) = self.observer {
+            observer(&state);
+        }
+    }
+
+    fn reason_to_stop(&self, point: &Point) -> Option<Stop> {
+        let cancelled = self.cancel.is_cancelled().then_some(Stop::Cancelled);
+        cancelled
+            .or_else(|| self.goal_reached(point))
+            .or_else(|| self.converged(point))
+            .or_else(|| self.out_of_patience())
+            .or_else(|| self.out_of_budget())
+    }
+
+    fn goal_reached(&self, point: &Point) -> Option<Stop> {
+        let loss = point.value.loss;
+        self.limits.goal.filter(|&goal| loss <= goal).map(|goal| Stop::Goal { loss, goal })
+    }
+
+    fn converged(&self, point: &Point) -> Option<Stop> {
+        let Limits { tolerance, window, gradient_tolerance, .. } = self.limits;
+        let norm = norm(&point.gradient);
+        if norm <= gradient_tolerance {
+            return Some(Stop::SmallGradient { norm, tolerance: gradient_tolerance });
+        }
+        let (now, before) = (self.lowest.last()?, self.lowest.iter().nth_back(window)?);
+        let decrease = (before - now) / before.abs();
+        (decrease < tolerance).then_some(Stop::SmallDecrease { decrease, tolerance, iterations: window })
+    }
+
+    fn out_of_patience(&self) -> Option<Stop> {
+        let (best_iteration, patience) = (self.best.as_ref()?.iteration, self.limits.patience);
+        (self.validation.is_some() && self.history.len() > best_iteration.saturating_add(patience))
+            .then_some(Stop::Validation { best_iteration, patience })
+    }
+
+    fn out_of_budget(&self) -> Option<Stop> {
+        if self.history.len() > self.limits.max_iter {
+            return Some(Stop::MaxIter { iterations: self.limits.max_iter });
+        }
+        let seconds = self.limits.max_time?;
+        (self.started.elapsed().as_secs_f64() >= seconds).then_some(Stop::MaxTime { seconds })
+    }
+}
+
+/// An objective that counts its evaluations.
+struct Counted<'a>(&'a dyn Objective, &'a Cell<usize>);
+
+impl Objective for Counted<'_> {
+    fn gradient(&self, weights: &[f64], gradient: &mut [f64]) -> Value {
+        self.1.update(|count| count + 1);
+        self.0.gradient(weights, gradient)
+    }
+
+    fn value(&self, weights: &[f64]) -> Value {
+        self.1.update(|count| count + 1);
+        self.0.value(weights)
+    }
+}

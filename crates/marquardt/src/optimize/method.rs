@@ -1,0 +1,56 @@
+//! What the driver asks of a method.
+
+use super::{Objective, Value};
+use crate::simd::vectors::assign_sum;
+
+/// Weights, with the objective's value and gradient there.
+#[derive(Clone, Debug)]
+pub struct Point {
+    /// The variables.
+    pub weights: Vec<f64>,
+    /// The gradient at `weights`.
+    pub gradient: Vec<f64>,
+    /// The value at `weights`.
+    pub value: Value,
+}
+
+impl Point {
+    /// Evaluates `objective` at `weights`.
+    pub fn new(objective: &dyn Objective, weights: &[f64]) -> Self {
+        let mut gradient = vec![0.0; weights.len()];
+        let value = objective.gradient(weights, &mut gradient);
+        Self { weights: weights.to_vec(), gradient, value }
+    }
+
+    /// Room for a trial point.
+    pub(crate) fn blank(dimension: usize) -> Self {
+        Self { weights: vec![0.0; dimension], gradient: vec![0.0; dimension], value: f64::NAN.into() }
+    }
+
+    /// Becomes the point `from + length·direction`.
+    pub(crate) fn move_to(
+        &mut self,
+        objective: &dyn Objective,
+        from: &Point,
+        length: f64,
+        direction: &[f64],
+    ) {
+        assign_sum(&mut self.weights, &from.weights, length, direction);
+        self.value = objective.gradient(&self.weights, &mut self.gradient);
+    }
+}
+
+/// How an iteration ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// The method has updated the point.
+    Taken,
+    /// No step lowers the objective; the point is unchanged.
+    Stalled,
+}
+
+/// One way of taking steps downhill.
+pub trait Method {
+    /// Does one iteration from `point`.
+    fn step(&mut self, objective: &dyn Objective, point: &mut Point) -> Step;
+}

@@ -1,0 +1,35 @@
+//! Minimisers that know nothing of networks: give one an [`Objective`] of your own.
+//!
+//! A [`Method`] only takes steps. The [`Driver`] decides when to stop and keeps the best point.
+//!
+//! ```
+//! use marquardt::optimize::{Driver, Limits, Objective, Solver, Value};
+//!
+//! struct Bowl;
+//!
+//! impl Objective for Bowl {
+//!     fn gradient(&self, x: &[f64], gradient: &mut [f64]) -> Value {
+//!         gradient.copy_from_slice(&[2.0 * (x[0] - 3.0), 8.0 * x[1]]);
+//!         Value::from((x[0] - 3.0).powi(2) + 4.0 * x[1] * x[1])
+//!     }
+//! }
+//!
+//! let outcome = Driver::new(Limits::default()).minimize(&Bowl, Solver::Lbfgs, &[0.0, 1.0])?;
+//! assert!((outcome.weights[0] - 3.0).abs() < 1e-8);
+//! # Ok::<(), marquardt::Error>(())
+//! ```
+
+mod driver;
+mod lbfgs;
+mod line_search;
+mod lm;
+mod method;
+mod objective;
+mod solver;
+mod stop;
+
+pub use driver::{Driver, Iteration, Limits, Outcome};
+pub use method::{Method, Point, Step};
+pub use objective::{Linearization, Objective, Value};
+pub use solver::Solver;
+pub use stop::Stop;

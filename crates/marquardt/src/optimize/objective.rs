@@ -1,0 +1,63 @@
+//! What a method may ask of the function that it minimises.
+
+use super::Point;
+use crate::simd::vectors::assign_scaled;
+use crate::{Error, Result};
+
+/// A function's value at one point. If it is not finite, the step that led there is rejected.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Value {
+    /// What is minimised, penalties included.
+    pub objective: f64,
+    /// What the user reads and sets goals on.
+    pub loss: f64,
+}
+
+impl From<f64> for Value {
+    fn from(value: f64) -> Self {
+        Self { objective: value, loss: value }
+    }
+}
+
+/// A smooth function to minimise. It must not change while a method runs on it.
+pub trait Objective {
+    /// The value at `weights`; writes the gradient there too.
+    fn gradient(&self, weights: &[f64], gradient: &mut [f64]) -> Value;
+
+    /// The value alone. Override this if it is cheaper than the gradient.
+    fn value(&self, weights: &[f64]) -> Value {
+        self.gradient(weights, &mut vec![0.0; weights.len()])
+    }
+
+    /// Room for the curvature, which Levenberg-Marquardt methods need.
+    fn linearization(&self) -> Result<Box<dyn Linearization + '_>> {
+        Err(Error::option("solver", "this objective gives no curvature; use lbfgs"))
+    }
+}
+
+/// A positive semidefinite model H of an objective's curvature, however it is built and stored.
+pub trait Linearization {
+    /// Builds H at a point.
+    fn update(&mut self, at: &Point);
+
+    /// The largest diagonal entry of H, which sets the scale of the damping.
+    fn largest_diagonal(&self) -> f64;
+
+    /// Factors H + λI. False if rounding has left it indefinite.
+    fn factor(&mut self, damping: f64) -> bool;
+
+    /// Replaces `vector` by (H + λI)⁻¹·`vector`.
+    fn solve(&mut self, vector: &mut [f64]);
+
+    /// The step −(H + λI)⁻¹g, at the point of the last update.
+    fn step(&mut self, at: &Point, step: &mut [f64]) {
+        assign_scaled(step, -1.0, &at.gradient);
+        self.solve(step);
+    }
+
+    /// The geodesic acceleration −(H + λI)⁻¹Jᵀr″, where r″ is the residuals' second derivative along
+    /// `velocity`. Zero if that is not known.
+    fn acceleration(&mut self, _at: &Point, _velocity: &[f64], acceleration: &mut [f64]) {
+        acceleration.fill(0.0);
+    }
+}

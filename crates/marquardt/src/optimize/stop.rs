@@ -1,0 +1,56 @@
+//! Why a run ended.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// Why a run ended, with the evidence. Whatever the reason, the best weights are kept.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "reason", rename_all = "snake_case")]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each variant's text names its fields")]
+pub enum Stop {
+    /// The `loss` is at or below the `goal`.
+    Goal { loss: f64, goal: f64 },
+    /// The gradient's `norm` is at or below the `tolerance`.
+    SmallGradient { norm: f64, tolerance: f64 },
+    /// Over `iterations`, the objective fell by a share `decrease` that is below the `tolerance`.
+    SmallDecrease { decrease: f64, tolerance: f64, iterations: usize },
+    /// The validation loss did not improve for `patience` iterations after `best_iteration`.
+    Validation { best_iteration: usize, patience: usize },
+    /// No step lowers the objective at this precision.
+    Stalled,
+    /// The budget of `iterations` is spent.
+    MaxIter { iterations: usize },
+    /// The budget of `seconds` is spent.
+    MaxTime { seconds: f64 },
+    /// The caller asked to stop.
+    Cancelled,
+}
+
+impl Stop {
+    /// Whether more iterations or time would have given a better fit.
+    pub fn is_out_of_budget(self) -> bool {
+        matches!(self, Self::MaxIter { .. } | Self::MaxTime { .. })
+    }
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Self::Goal { loss, goal } => write!(out, "reached the goal: loss {loss:.3e} ≤ {goal:e}"),
+            Self::SmallGradient { norm, .. } => write!(out, "converged: the gradient's norm is {norm:.1e}"),
+            Self::SmallDecrease { tolerance, iterations, .. } => {
+                write!(out, "converged: relative gain under {tolerance:e} in {iterations} iterations")
+            }
+            Self::Validation { best_iteration, patience } => write!(
+                out,
+                "validation loss no better for {patience} iterations; kept iteration {best_iteration}"
+            ),
+            Self::Stalled => write!(out, "converged: no step lowers the loss further"),
+            Self::MaxIter { iterations } => write!(out, "used all {iterations} iterations"),
+            Self::MaxTime { seconds } => write!(out, "used all {seconds} s"),
+            Self::Cancelled => write!(out, "cancelled"),
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! Training rows, cut into tiles that fit the cache.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::parallel;
+use crate::simd::{ROW_GRAIN, Real, Strip, TILE_ROWS, vectorized};
+
+/// Above this many bytes, tiles are encoded afresh in each pass instead of doubling the user's data.
+const LARGEST_COPY: usize = 200 << 20;
+
+/// A choice of rows, in order.
+#[derive(Clone, Debug)]
+pub enum Rows {
+    /// The first so many.
+    All(usize),
+    /// Those listed.
+    Listed(Arc<[usize]>),
+}
+
+/// The rows of one tile.
+#[derive(Clone, Debug)]
+pub enum TileRows<'a> {
+    /// Consecutive rows.
+    Run(Range<usize>),
+    /// Those listed.
+    Listed(&'a [usize]),
+}
+
+impl Rows {
+    /// How many there are.
+    pub fn count(&self) -> usize {
+        match self {
+            Self::All(count) => *count,
+            Self::Listed(rows) => rows.len(),
+        }
+    }
+
+    /// The row at `position`.
+    pub fn get(&self, position: usize) -> usize {
+        match self {
+            Self::All(_) => position,
+            Self::Listed(rows) => rows[position],
+        }
+    }
+
+    /// Every row.
+    pub fn iter(&self) -> impl Iterator<Item = usize> {
+        (0..self.count()).map(|position| self.get(position))
+    }
+
+    /// How many tiles they make: one, or an even number, which two threads can share equally.
+    pub fn tile_count(&self) -> usize {
+        if self.count() <= TILE_ROWS { 1 } else { self.count().div_ceil(TILE_ROWS).next_multiple_of(2) }
+    }
+
+    /// The positions that tile `index` covers.
+    pub fn span(&self, index: usize) -> Range<usize> {
+        let grains = parallel::piece(self.count().div_ceil(ROW_GRAIN), self.tile_count(), index);
+        grains.start * ROW_GRAIN..self.count().min(grains.end * ROW_GRAIN)
+    }
+
+    /// The rows of tile `index`.
+    pub fn tile(&self, index: usize) -> TileRows<'_> {
+        match self {
+            Self::All(_) => TileRows::Run(self.span(index)),
+            Self::Listed(rows) => TileRows::Listed(&rows[self.span(index)]),
+        }
+    }
+}
+
+impl FromIterator<usize> for Rows {
+    fn from_iter<I: IntoIterator<Item = usize>>(rows: I) -> Self {
+        Self::Listed(rows.into_iter().collect())
+    }
+}
+
+/// One quantity of a training row.
+#[derive(Clone, Copy)]
+pub enum Field {
+    /// An input of the network.
+    Input(usize),
+    /// A target value or class number; NaN for a gap.
+    Target(usize),
+    /// The row's weight.
+    Weight,
+}
+
+/// Rows as the numbers that a network sees.
+pub trait Source: Sync {
+    /// Inputs in a row.
+    fn inputs(&self) -> usize;
+    /// Target fields in a row.
+    fn targets(&self) -> usize;
+    /// Whether any row lacks a target.
+    fn has_gaps(&self) -> bool;
+    /// Writes one field of some rows.
+    fn read(&self, field: Field, rows: &TileRows, out: &mut [f64]);
+}
+
+/// Up to [`TILE_ROWS`] rows.
+pub struct Tile<T> {
+    /// Rows in use.
+    pub rows: usize,
+    /// A strip of ones, for the biases, and then the inputs.
+    pub inputs: Vec<Strip<T>>,
+    /// Target values or class numbers.
+    pub targets: Vec<Strip<T>>,
+    /// Row weights; zero in the padding.
+    pub weights: Strip<T>,
+}
+
+impl<T: Real> Tile<T> {
+    /// Room for rows of `source`.
+    pub fn new(source: &dyn Source) -> Self {
+        let inputs = vec![Strip::filled(1.0); 1 + source.inputs()];
+        Self { rows: 0, inputs, targets: Strip::zeros(source.targets()), weights: Strip::filled(0.0) }
+    }
+
+    /// Reads tile `index` of `rows`.
+    pub fn load(&mut self, source: &dyn Source, rows: &Rows, index: usize) {
+        self.rows = rows.span(index).len();
+        let (rows, values) = (rows.tile(index), &mut [0.0; TILE_ROWS][..self.rows]);
+        let inputs = (0..).map(Field::Input).zip(&mut self.inputs[1..]);
+        let targets = (0..).map(Field::Target).zip(&mut self.targets);
+        for (field, strip) in inputs.chain(targets).chain([(Field::Weight, &mut self.weights)]) {
+            source.read(field, &rows, values);
+            vectorized!(_ => strip.assign(values));
+        }
+    }
+}
+
+/// Chosen rows of a source, as tiles of one precision.
+pub struct Tiles<'a, T> {
+    source: &'a dyn Source,
+    rows: Rows,
+    /// Empty if the rows are too many to copy.
+    stored: Vec<Tile<T>>,
+    total_weight: f64,
+}
+
+impl<'a, T: Real> Tiles<'a, T> {
+    /// Tiles for many passes.
+    pub fn new(source: &'a dyn Source, rows: Rows) -> Self {
+        let mut tiles = Self::streamed(source, rows);
+        let strips = tiles.count() * (source.inputs() + source.targets() + 2);
+        if strips * size_of::<Strip<T>>() <= LARGEST_COPY {
+            tiles.stored = parallel::map(tiles.count(), |index| tiles.copy(index));
+        }
+        tiles
+    }
+
+    /// Tiles for a single pass, which a copy would only slow.
+    pub fn streamed(source: &'a dyn Source, rows: Rows) -> Self {
+        let weight_of_tile = |index| {
+            let weights = &mut [0.0; TILE_ROWS][..rows.span(index).len()];
+            source.read(Field::Weight, &rows.tile(index), weights);
+            weights.iter().sum::<f64>()
+        };
+        let total_weight = (0..rows.tile_count()).map(weight_of_tile).sum();
+        Self { source, rows, stored: Vec::new(), total_weight }
+    }
+
+    /// Where the rows come from.
+    pub fn source(&self) -> &'a dyn Source {
+        self.source
+    }
+
+    /// Which rows these are.
+    pub fn rows(&self) -> &Rows {
+        &self.rows
+    }
+
+    /// How many tiles there are.
+    pub fn count(&self) -> usize {
+        self.rows.tile_count()
+    }
+
+    /// The sum of the rows' weights.
+    pub fn total_weight(&self) -> f64 {
+        self.total_weight
+    }
+
+    /// Tile `index`, read into `spare` if it is not stored.
+    pub fn get<'b>(&'b self, index: usize, spare: &'b mut Option<Tile<T>>) -> &'b Tile<T> {
+        self.stored.get(index).unwrap_or_else(|| {
+            let tile = spare.get_or_insert_with(|| Tile::new(self.source));
+            tile.load(self.source, &self.rows, index);
+            tile
+        })
+    }
+
+    /// A copy of tile `index`.
+    pub fn copy(&self, index: usize) -> Tile<T> {
+        let mut tile = Tile::new(self.source);
+        tile.load(self.source, &self.rows, index);
+        tile
+    }
+}
