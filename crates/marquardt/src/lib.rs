@@ -43,7 +43,7 @@ pub use model::{
 pub use ndarray;
 pub use network::{Activation, Layer, Shape};
 pub use optimize::{Solver, Stop};
-pub use options::Options;
+pub use options::{ClassWeight, Options};
 pub use parallel::{Cancel, thread_count, with_threads};
 
 /// What the kernel benchmark times. No part of the API.

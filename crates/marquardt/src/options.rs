@@ -11,6 +11,16 @@ use crate::{Error, Result};
 const MAX_UNITS: usize = 1_000_000;
 const MAX_LAYERS: usize = 100;
 
+/// How much the rows of each class count.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ClassWeight {
+    /// Every class counts as much in all as every other.
+    Balanced,
+    /// A factor for each label listed; others have 1.
+    Given(std::collections::BTreeMap<String, f64>),
+}
+
 /// The settings of a fit. `None` leaves the choice to Marquardt.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -26,6 +36,8 @@ pub struct Options {
     /// Weight decay: α/2 times the sum of squared weights, biases excluded, joins the loss summed over
     /// the standardised rows. With a `goal`, the default is 0.
     pub alpha: Option<f64>,
+    /// Factors on the rows of each class.
+    pub class_weight: Option<ClassWeight>,
     /// Stop at this training loss: mean squared error in the user's units, or mean log-loss.
     pub goal: Option<f64>,
     /// The most iterations.

@@ -1,5 +1,6 @@
 //! The recipe from a dataset and options to a model.
 
+mod class_weight;
 mod plan;
 mod split;
 
@@ -55,7 +56,12 @@ impl Trainer<'_> {
         let started = Instant::now();
         options.check()?;
         let cells = data.inputs.rows() * data.inputs.columns().len();
-        let (schema, data, rows) = parallel::run(16.0 * cells as f64, || self.prepare(data, options))?;
+        let (schema, mut data, mut rows) =
+            parallel::run(16.0 * cells as f64, || self.prepare(data, options))?;
+        if let Some(rule) = &options.class_weight {
+            data = class_weight::apply(rule, &schema, &data, &rows)?;
+            rows = data.usable_rows()?;
+        }
         let source = Encoded::new(&schema, &data, &rows)?;
         let given = self.validation.map(|data| schema.align(data)).transpose()?;
         let given_source =

@@ -1,6 +1,6 @@
 //! Settles the choices that the user left open.
 
-use crate::data::{Schema, Targets};
+use crate::data::{Schema, Targets, Task};
 use crate::model::Model;
 use crate::network::{Criterion, Loss, Shape};
 use crate::optimize::{Limits, Solver};
@@ -23,7 +23,8 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(schema: &Schema, rows: usize, options: &Options, start: Option<&Model>) -> Result<Self> {
-        let shape = choose_shape(schema, rows, options, start)?;
+        start.map_or(Ok(()), |model| check_resumable(model, options))?;
+        let shape = start.map_or_else(|| choose_shape(schema, rows, options), |model| model.networks[0].shape.clone());
         let criterion = criterion(&schema.targets);
         let matrix = shape.weight_count().min(rows * shape.outputs());
         let worth_a_matrix = matrix <= LARGEST_MATRIX && criterion.loss != Loss::Softmax;
@@ -33,21 +34,28 @@ impl Plan {
     }
 }
 
-fn choose_shape(schema: &Schema, rows: usize, options: &Options, start: Option<&Model>) -> Result<Shape> {
+fn choose_shape(schema: &Schema, rows: usize, options: &Options) -> Shape {
     let (inputs, outputs) = (schema.inputs.len(), schema.targets.outputs());
-    let with = |hidden: &[usize]| Shape::new(inputs, hidden, outputs, options.activation);
-    match (options.hidden_layer_sizes.as_deref().map(with), start.map(|model| &model.networks[0].shape)) {
-        (Some(asked), Some(kept)) if asked.to_string() != kept.to_string() => Err(Error::option(
-            "hidden_layer_sizes",
-            format!(
-                "the model to go on from is {kept}, not {asked}; leave the layers unset, or start afresh"
-            ),
-        )),
-        (_, Some(kept)) => Ok(kept.clone()),
-        (Some(asked), None) => Ok(asked),
-        // About one weight for every five values to be fitted.
-        (None, None) => Ok(with(&[(rows * outputs / (5 * (inputs + outputs + 1))).clamp(3, 50)])),
-    }
+    // About one weight for every five values to be fitted.
+    let sized = [(rows * outputs / (5 * (inputs + outputs + 1))).clamp(3, 50)];
+    Shape::new(inputs, options.hidden_layer_sizes.as_deref().unwrap_or(&sized), outputs, options.activation)
+}
+
+/// Refuses options that ask for another network than the one to go on from.
+fn check_resumable(model: &Model, options: &Options) -> Result<()> {
+    let shape = &model.networks[0].shape;
+    let hidden: Vec<usize> = shape.layers[1..].iter().map(|layer| layer.inputs).collect();
+    let task = if let Targets::Classes(_) = model.schema.targets { Task::Classify } else { Task::Regress };
+    let (name, kept) = if options.hidden_layer_sizes.as_ref().is_some_and(|asked| *asked != hidden) {
+        ("hidden_layer_sizes", shape.to_string())
+    } else if options.activation != model.options.activation {
+        ("activation", model.options.activation.to_string())
+    } else if options.task.is_some_and(|asked| asked != task) {
+        ("task", task.to_string())
+    } else {
+        return Ok(());
+    };
+    Err(Error::option(name, format!("the model to go on from has {kept}; ask for the same, or start afresh")))
 }
 
 fn criterion(targets: &Targets) -> Criterion {

@@ -1,0 +1,31 @@
+//! The private extension under the Python package: arrays in, arrays out, and signals.
+
+mod arrays;
+mod errors;
+mod model;
+mod training;
+
+#[pyo3::pymodule]
+mod _marquardt {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{model::Model, training::fit};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// Runs the command line and returns its exit code.
+    #[pyfunction]
+    fn run_command(py: Python, arguments: Vec<OsString>) -> PyResult<u8> {
+        crate::errors::detached(py, || Ok(marquardt_cli::run(arguments)))
+    }
+
+    /// How many threads a large job would use under this limit.
+    #[pyfunction]
+    fn thread_count(threads: Option<usize>) -> usize {
+        marquardt::with_threads(threads, marquardt::thread_count)
+    }
+}

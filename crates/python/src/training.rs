@@ -1,0 +1,87 @@
+//! Training on another thread, while the caller's thread watches for Ctrl-C.
+
+use std::sync::{OnceLock, mpsc};
+use std::time::Duration;
+
+use marquardt::{Cancel, Options, Progress, Trainer, with_threads};
+use pyo3::prelude::*;
+
+use crate::arrays::Rows;
+use crate::errors::{exception, guarded, settings};
+use crate::model::Model;
+
+const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
+
+/// Stops a job when Python raises an exception, and keeps that for the caller.
+#[derive(Default)]
+pub struct Interruption {
+    pub cancel: Cancel,
+    pub raised: OnceLock<PyErr>,
+}
+
+impl Interruption {
+    fn raise(&self, error: PyErr) {
+        let _ = self.raised.set(error);
+        self.cancel.cancel();
+    }
+
+    /// Runs `job` without the GIL. Python handles signals only on its main thread, so that one waits here.
+    pub fn watch<R: Send>(
+        &self,
+        py: Python,
+        threads: Option<usize>,
+        job: impl FnOnce() -> marquardt::Result<R> + Send,
+    ) -> PyResult<R> {
+        let outcome = py.detach(|| {
+            std::thread::scope(|scope| {
+                let (sender, receiver) = mpsc::channel();
+                scope.spawn(move || sender.send(guarded(|| with_threads(threads, job))).is_ok());
+                loop {
+                    match receiver.recv_timeout(SIGNAL_INTERVAL) {
+                        Ok(outcome) => return outcome,
+                        Err(_) => {
+                            Python::attach(|py| py.check_signals()).unwrap_or_else(|error| self.raise(error))
+                        }
+                    }
+                }
+            })
+        });
+        outcome.map_err(|error| self.raised.get().map_or(error, |raised| raised.clone_ref(py)))
+    }
+}
+
+/// Fits a model. With it comes any exception that cut the fit short, to be raised once the model is kept.
+#[pyfunction]
+pub fn fit(
+    py: Python,
+    rows: Rows,
+    validation: Option<Rows>,
+    options: &str,
+    start: Option<PyRef<Model>>,
+    observer: Option<Py<PyAny>>,
+    threads: Option<usize>,
+) -> PyResult<(Model, Option<PyErr>)> {
+    let options: Options = settings(options)?;
+    let data = rows.dataset().map_err(exception)?;
+    let validation = validation.as_ref().map(Rows::dataset).transpose().map_err(exception)?;
+    let interruption = Interruption::default();
+    let observe = |&Progress { state, max_iter }: &Progress| {
+        let Some(observer) = observer.as_ref().filter(|_| !interruption.cancel.is_cancelled()) else {
+            return;
+        };
+        let arguments = (state.iteration, max_iter, state.loss, state.validation_loss, state.seconds);
+        match Python::attach(|py| observer.call1(py, arguments)?.is_truthy(py)) {
+            Ok(true) => interruption.cancel.cancel(),
+            Ok(false) => {}
+            Err(error) => interruption.raise(error),
+        }
+    };
+    let trainer = Trainer {
+        validation: validation.as_ref(),
+        start: start.as_ref().map(|model| &model.0),
+        observer: Some(&observe),
+        cancel: interruption.cancel.clone(),
+    };
+    let model = interruption.watch(py, threads, || trainer.fit(&data, &options))?;
+    Ok((Model(model), interruption.raised.into_inner()))
+}

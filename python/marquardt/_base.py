@@ -1,0 +1,258 @@
+"""What the regressor and the classifier share."""
+
+import json
+import warnings
+from collections.abc import Callable, Sequence
+from os import PathLike
+from typing import Any, Literal, NamedTuple, NoReturn, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from . import _arrays, _marquardt, _options
+from ._arrays import Floats, Rows
+from ._progress import Observer, Progress
+
+
+class Network(NamedTuple):
+    """One of a model's networks, from raw inputs to raw targets or to logits."""
+
+    coefs: list[Floats]
+    intercepts: list[Floats]
+    share: float
+    """Its weight in the model's average."""
+
+
+class BaseMLP(BaseEstimator):
+    """
+    Parameters
+    ----------
+    hidden_layer_sizes : sequence of int or "auto", default="auto"
+        Units in each hidden layer; `()` gives a linear model.
+    activation : {"tanh", "logistic", "relu", "softplus", "silu", "identity"}, default="tanh"
+    solver : str, default="auto"
+        The optimizer, such as "lm" or "lbfgs". A named one is never replaced.
+    alpha : float or "auto", default="auto"
+        Weight decay, by scikit-learn's formula on the standardised data.
+    goal : float, optional
+        Stop at this training loss: mean squared error in the units of `y`, or mean log-loss.
+    max_iter, max_time, tol : optional
+        Stop after so many iterations or seconds, or once ten iterations gain less than the share `tol`.
+    early_stopping : bool, default=False
+        Stop when the loss on `validation_fraction` of the rows has not improved for `n_iter_no_change`
+        iterations, and keep the best weights. Giving `fit` its `X_val` and `y_val` does so with those.
+    random_state : int, RandomState or None, default=0
+    warm_start : bool, default=False
+        Go on from the last fit's scaling and weights.
+    n_jobs : int, optional
+        The most threads; by default all cores. The result is the same for any number.
+    verbose : bool, default=False
+        Show a progress bar.
+    callback : callable, optional
+        Receives a `Progress` after each iteration, and stops the fit by returning true.
+    class_weight : dict or "balanced", optional
+        For the classifier, a factor on each class's rows.
+    loss : str, optional
+        Accepts scikit-learn's "squared_error".
+
+    scikit-learn's other parameters are accepted; `fit` warns of those that were set and had no use.
+
+    Attributes
+    ----------
+    loss_ : float
+        On the training rows, as `goal` is given.
+    loss_curve_ : list of float
+        The loss after each iteration.
+    history_ : dict of str to array
+        The iteration, loss, validation loss, evaluations and seconds, from the start on.
+    n_iter_ : int
+    solver_ : str
+        The method that ran.
+    stop_reason_ : str
+        Such as "goal", "small_decrease", "validation" or "max_iter".
+    coefs_, intercepts_ : list of array
+        Each layer's weights and biases, which apply to raw inputs.
+    networks_ : list of Network
+    n_features_in_ : int
+    feature_names_in_ : array of str
+        Only if `X` had names.
+    """
+
+    def __init__(
+        self,
+        hidden_layer_sizes: Sequence[int] | int | Literal["auto"] = "auto",
+        activation: str = "tanh",
+        *,
+        solver: str = "auto",
+        alpha: float | Literal["auto"] = "auto",
+        goal: float | None = None,
+        max_iter: int | None = None,
+        max_time: float | None = None,
+        tol: float | None = None,
+        early_stopping: bool = False,
+        validation_fraction: float = 0.1,
+        n_iter_no_change: int | None = None,
+        random_state: int | np.random.RandomState | np.random.Generator | None = 0,
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+        callback: Callable[[Progress], object] | None = None,
+        class_weight: dict[Any, float] | Literal["balanced"] | None = None,
+        loss: str | None = None,
+        learning_rate_init: float | None = None,
+        momentum: float | None = None,
+        batch_size: int | str = "auto",
+        learning_rate: str = "constant",
+        power_t: float = 0.5,
+        shuffle: bool = True,
+        nesterovs_momentum: bool = True,
+        beta_1: float = 0.9,
+        beta_2: float = 0.999,
+        epsilon: float = 1e-8,
+        max_fun: int = 15000,
+    ) -> None:
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.activation = activation
+        self.solver = solver
+        self.alpha = alpha
+        self.goal = goal
+        self.max_iter = max_iter
+        self.max_time = max_time
+        self.tol = tol
+        self.early_stopping = early_stopping
+        self.validation_fraction = validation_fraction
+        self.n_iter_no_change = n_iter_no_change
+        self.random_state = random_state
+        self.warm_start = warm_start
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.callback = callback
+        self.class_weight = class_weight
+        self.loss = loss
+        self.learning_rate_init = learning_rate_init
+        self.momentum = momentum
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.power_t = power_t
+        self.shuffle = shuffle
+        self.nesterovs_momentum = nesterovs_momentum
+        self.beta_1 = beta_1
+        self.beta_2 = beta_2
+        self.epsilon = epsilon
+        self.max_fun = max_fun
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, X_val: Any = None, y_val: Any = None) -> Self:
+        """Train on rows `X` with targets `y`. There is no need to scale either.
+
+        A row with `sample_weight` 2 counts as listed twice. With `X_val` and `y_val`, training stops when
+        their loss no longer improves. After Ctrl-C the estimator holds its best weights so far.
+        """
+        before = dict(vars(self))
+        observer = Observer(self.callback, verbose=self.verbose)
+        try:
+            start = before.get("_model") if self.warm_start else None
+            rows, validation, options = self._problem(X, y, sample_weight, X_val, y_val, reset=start is None)
+            watching = observer if self.callback or self.verbose else None
+            threads = _options.threads(self.n_jobs)
+            model, interruption = _marquardt.fit(rows, validation, _options.to_json(options), start, watching, threads)
+        except BaseException:
+            # Otherwise the last model would be left with this call's names and classes.
+            self.__dict__ = before
+            raise
+        self._adopt(model)
+        stop, out_of_budget = model.stop()
+        observer.finish(f"{self.solver_}, {self.n_iter_} iterations, loss {self.loss_:.4g}; {stop}")
+        if interruption is not None:
+            raise interruption
+        if unused := _options.unused(self):
+            warnings.warn(f"Marquardt had no use for {', '.join(unused)}; they can be left out", stacklevel=2)
+        if out_of_budget and (self.max_iter, self.max_time, self.goal) != (None, None, None):
+            warnings.warn(f"Training {stop} before it converged; allow it more", ConvergenceWarning, stacklevel=2)
+        return self
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a model file, which `marquardt.load`, the command line and the Rust library open."""
+        self._fitted().save(path)
+
+    @property
+    def networks_(self) -> list[Network]:
+        """The networks whose predictions the model averages."""
+        return [
+            Network([weights for weights, _ in layers], [biases for _, biases in layers], share)
+            for layers, share in zip(self._fitted().layers(), self._shares, strict=True)
+        ]
+
+    @property
+    def coefs_(self) -> list[Floats]:
+        """Each layer's weights, inputs by units, in the user's units."""
+        return self.networks_[0].coefs
+
+    @property
+    def intercepts_(self) -> list[Floats]:
+        """Each layer's biases, in the user's units."""
+        return self.networks_[0].intercepts
+
+    @property
+    def partial_fit(self) -> NoReturn:
+        """Not offered: these optimizers need all the rows at once."""
+        raise AttributeError("Marquardt has no partial_fit; set warm_start=True and call fit with all rows so far")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_model" in vars(self)
+
+    def _problem(
+        self, X: Any, y: Any, sample_weight: Any, X_val: Any, y_val: Any, *, reset: bool
+    ) -> tuple[Rows, Rows | None, dict[str, Any]]:
+        """The training rows, the validation rows and the options."""
+        if y is None:
+            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+        if (X_val is None) != (y_val is None):
+            raise ValueError("X_val and y_val go together; give both")
+        inputs = _arrays.inputs(self, X, reset=reset)
+        rows = self._rows(inputs, y, reset=reset)
+        rows.weights = _arrays.weights(sample_weight, len(inputs))
+        if hasattr(self, "feature_names_in_"):
+            rows.input_names = list(self.feature_names_in_)
+        validation = None if X_val is None else self._rows(_arrays.inputs(self, X_val, reset=False), y_val, reset=False)
+        return rows, validation, _options.of(self, own_validation=validation is not None) | self._task_options()
+
+    def _rows(self, inputs: Floats, y: Any, *, reset: bool) -> Rows:
+        """Join inputs with targets; with `reset`, learn what the targets are."""
+        raise NotImplementedError
+
+    def _task_options(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _adopt(self, model: _marquardt.Model) -> dict[str, Any]:
+        """Set the fitted attributes from a model, and return its description."""
+        description: dict[str, Any] = json.loads(model.describe())
+        best = description["networks"][0]
+        history = best["training"]["history"]
+        self._model = model
+        self._shares = [network["share"] for network in description["networks"]]
+        self.history_ = {name: np.array([state[name] for state in history], dtype=float) for name in history[0]}
+        self.history_["seconds"] = np.array(model.seconds())
+        self.loss_: float = description["summary"]["loss"]
+        self.loss_curve_: list[float] = self.history_["loss"][1:].tolist()
+        self.n_iter_ = len(self.loss_curve_)
+        self.n_layers_ = len(best["shape"]) + 1
+        self.n_outputs_: int = best["shape"][-1]["units"]
+        self.solver_: str = best["training"]["solver"]
+        self.stop_reason_: str = best["training"]["stop"]["reason"]
+        return description
+
+    def _fitted(self) -> _marquardt.Model:
+        if "_model" not in vars(self):
+            check_is_fitted(self)
+        return self._model
+
+    def _predict(self, X: Any) -> Floats:
+        return self._fitted().predict(_arrays.inputs(self, X, reset=False), _options.threads(self.n_jobs))

@@ -1,0 +1,119 @@
+"""The regressor, the classifier, and opening their files."""
+
+import json
+from os import PathLike
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
+
+from . import _arrays, _marquardt, _options
+from ._arrays import Floats, Rows
+from ._base import BaseMLP
+
+
+class MLPRegressor(MultiOutputMixin, RegressorMixin, BaseMLP):
+    __doc__ = f"A feedforward network that predicts numbers. NaN in `y` is a gap.\n{BaseMLP.__doc__}"
+
+    def predict(self, X: Any) -> Floats:
+        """A value for each row, or a row of values if there are several targets."""
+        values = self._predict(X)
+        return values[:, 0] if values.shape[1] == 1 else values
+
+    def _rows(self, inputs: Floats, y: Any, *, reset: bool) -> Rows:
+        targets = _arrays.doubles(y, "y")
+        targets = targets[:, None] if targets.ndim == 1 else targets
+        names = _arrays.target_names(y, targets.shape[1])
+        if reset:
+            self._target_names = names
+        elif len(names) != len(self._target_names):
+            raise ValueError(f"y has {len(names)} columns and the model has {len(self._target_names)} targets")
+        return Rows(inputs, None, targets, names if set(names) == set(self._target_names) else self._target_names)
+
+    def _task_options(self) -> dict[str, Any]:
+        if self.loss not in (None, "squared_error"):
+            raise ValueError(f'loss: {self.loss!r} is not known; use "squared_error"')
+        return {"task": "regress", "class_weight": self.class_weight}
+
+    def _adopt(self, model: _marquardt.Model) -> dict[str, Any]:
+        description = super()._adopt(model)
+        self._target_names = [target["name"] for target in description["schema"]["targets"]["quantities"]]
+        self.out_activation_ = "identity"
+        return description
+
+
+class MLPClassifier(ClassifierMixin, BaseMLP):
+    __doc__ = f"A feedforward network that predicts classes, which `classes_` lists.\n{BaseMLP.__doc__}"
+
+    classes_: NDArray[Any]
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Each row's likeliest class."""
+        likeliest = self._predict(X).argmax(axis=1)
+        return self.classes_[self._places[likeliest]]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Each row's probability of each class, in the order of `classes_`."""
+        known = self._predict(X)
+        if self._places.tolist() == list(range(len(self.classes_))):
+            return known
+        probabilities = np.zeros((len(known), len(self.classes_)))
+        probabilities[:, self._places] = known
+        return probabilities
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """The logarithm of `predict_proba`."""
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+    def _rows(self, inputs: Floats, y: Any, *, reset: bool) -> Rows:
+        labels, indices = _arrays.classes(y)
+        if reset:
+            self.classes_, self._target_names = labels, _arrays.target_names(y, 1)
+        keys = _arrays.label_keys(labels)
+        if all(isinstance(key, float) for key in keys):
+            return Rows(inputs, None, np.array(keys)[indices, None], self._target_names)
+        return Rows(inputs, None, indices[:, None].astype(float), self._target_names, [str(key) for key in keys])
+
+    def _task_options(self) -> dict[str, Any]:
+        if self.loss not in (None, "log_loss"):
+            raise ValueError(f"loss: a classifier has no use for {self.loss!r}; leave it out")
+        weights: Any = self.class_weight
+        if isinstance(weights, dict):
+            keys = dict(zip(self.classes_, _arrays.label_keys(self.classes_), strict=True))
+            weights = {"given": {str(keys.get(label, label)): factor for label, factor in weights.items()}}
+        return {"task": "classify", "class_weight": weights}
+
+    def _adopt(self, model: _marquardt.Model) -> dict[str, Any]:
+        description = super()._adopt(model)
+        classes = description["schema"]["targets"]["classes"]
+        keys = [float(label) if classes["numeric"] else label for label in classes["labels"]]
+        if not hasattr(self, "classes_"):
+            whole = classes["numeric"] and all(float(key).is_integer() for key in keys)
+            self.classes_ = np.array([int(key) for key in keys] if whole else keys)
+        # The model sorts labels by their text, and lacks any class whose rows all had weight zero.
+        places = {key: place for place, key in enumerate(_arrays.label_keys(self.classes_))}
+        self._places = np.array([places[key] for key in keys])
+        self._target_names = [classes["name"]]
+        self.out_activation_ = "logistic" if self.n_outputs_ == 1 else "softmax"
+        return description
+
+
+def load(path: str | PathLike[str]) -> MLPRegressor | MLPClassifier:
+    """Open a model file written by `save`, by the command line or by the Rust library."""
+    model = _marquardt.Model.load(path)
+    description = json.loads(model.describe())
+    schema = description["schema"]
+    kind = MLPClassifier if "classes" in schema["targets"] else MLPRegressor
+    estimator = kind(**_options.parameters(description["options"]))
+    estimator.n_features_in_ = len(schema["inputs"])
+    if schema["named"]:
+        estimator.feature_names_in_ = np.array([column["name"] for column in schema["inputs"]], dtype=object)
+    estimator._adopt(model)
+    if (weights := description["options"]["class_weight"]) == "balanced":
+        estimator.class_weight = weights
+    elif weights is not None:
+        numeric = schema["targets"]["classes"]["numeric"]
+        estimator.class_weight = {float(key) if numeric else key: value for key, value in weights["given"].items()}
+    return estimator

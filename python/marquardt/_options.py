@@ -1,0 +1,90 @@
+"""An estimator's parameters as the library's options, and back. The library checks their values."""
+
+import json
+import math
+import numbers
+import os
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+# scikit-learn's parameters that no solver here has a use for, with its defaults.
+UNUSED = {
+    "batch_size": "auto",
+    "learning_rate": "constant",
+    "learning_rate_init": None,
+    "momentum": None,
+    "power_t": 0.5,
+    "shuffle": True,
+    "nesterovs_momentum": True,
+    "beta_1": 0.9,
+    "beta_2": 0.999,
+    "epsilon": 1e-8,
+    "max_fun": 15000,
+}
+
+# Parameters that are "auto" when the library chooses, and those that are None.
+_AUTO = ("hidden_layer_sizes", "solver", "alpha")
+_PLAIN = ("activation", "goal", "max_iter", "max_time", "tol")
+
+
+def of(estimator: BaseEstimator, *, own_validation: bool) -> dict[str, Any]:
+    """The options for a fit; `own_validation` says that the user gave rows to validate on."""
+    options = {name: getattr(estimator, name) for name in _AUTO + _PLAIN}
+    options |= {name: None for name in _AUTO if isinstance(options[name], str) and options[name] == "auto"}
+    if options["solver"] in ("adam", "sgd"):
+        raise ValueError(f'solver: Marquardt has no "{options["solver"]}"; use solver="auto", which needs no tuning')
+    if isinstance(options["hidden_layer_sizes"], numbers.Integral):
+        options["hidden_layer_sizes"] = [options["hidden_layer_sizes"]]
+    if options["activation"] == "identity":
+        # Linear layers multiply out to one.
+        options |= {"activation": "tanh", "hidden_layer_sizes": []}
+    if estimator.early_stopping and not own_validation:
+        options["validation_fraction"] = estimator.validation_fraction
+    if estimator.n_iter_no_change != math.inf:
+        options["patience"] = estimator.n_iter_no_change
+    return options | {"seed": _seed(estimator.random_state)}
+
+
+def parameters(options: dict[str, Any]) -> dict[str, Any]:
+    """The parameters that would give these options."""
+    found = {name: options[name] for name in _AUTO + _PLAIN if options[name] is not None}
+    if "hidden_layer_sizes" in found:
+        found["hidden_layer_sizes"] = tuple(found["hidden_layer_sizes"])
+    if options["validation_fraction"] is not None:
+        found |= {"early_stopping": True, "validation_fraction": options["validation_fraction"]}
+    return found | {"random_state": options["seed"], "n_iter_no_change": options["patience"]}
+
+
+def unused(estimator: BaseEstimator) -> list[str]:
+    """The parameters that the user set to no effect."""
+    return [name for name, default in UNUSED.items() if getattr(estimator, name) != default]
+
+
+def to_json(options: dict[str, Any]) -> str:
+    """Options as JSON, with NumPy's numbers and any kind of sequence made plain."""
+    for name, value in options.items():
+        if isinstance(value, float | np.floating) and not math.isfinite(value):
+            raise ValueError(f"{name}: must be a finite number, not {value}")
+    return json.dumps(options, default=lambda value: value.tolist() if hasattr(value, "tolist") else list(value))
+
+
+def threads(n_jobs: int | None) -> int | None:
+    """A limit on threads, from joblib's convention that -1 is all cores and -2 all but one."""
+    if n_jobs is None:
+        return None
+    if not isinstance(n_jobs, numbers.Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs: must be a whole number other than 0, or None for all cores, not {n_jobs!r}")
+    return n_jobs if n_jobs > 0 else max((os.cpu_count() or 1) + 1 + n_jobs, 1)
+
+
+def _seed(random_state: Any) -> int:
+    # None draws on the system, so that NumPy's global generator is never touched.
+    if random_state is None:
+        random_state = np.random.default_rng()
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(random_state.bytes(4), "little")
+    if isinstance(random_state, numbers.Integral) and 0 <= int(random_state) < 2**64:
+        return int(random_state)
+    raise ValueError(f"random_state: must be a whole number from 0, None or a RandomState, not {random_state!r}")
