@@ -46,6 +46,9 @@ impl Dataset<'_> {
             table.matching(&own.columns().iter().map(|column| &column.name[..]).collect::<Vec<_>>())
         };
         let other = Dataset::new(like(&self.inputs)?, like(&self.targets)?);
+        if self.targets.columns().iter().all(|column| column.as_text().is_none()) {
+            other.targets.require_numbers()?;
+        }
         other.checked_rows()?;
         Ok(other)
     }
@@ -58,6 +61,7 @@ impl Dataset<'_> {
             self.inputs.first_bad_cell(&rows, false).or_else(|| self.targets.first_bad_cell(&rows, true));
         fault.map_or(Ok(rows), Err)
     }
+
     /// The rows that have a target and a weight above zero: at least one.
     pub(crate) fn usable_rows(&self) -> Result<Rows> {
         let (rows, whole) = (self.inputs.rows(), self.inputs.place(None, None));

@@ -19,6 +19,10 @@ impl Table<'static> {
         let explain = |error| explain(error, file, bytes);
         let mut reader = open();
         let names = reader.headers().map_err(explain)?.clone();
+        if names.is_empty() {
+            let place = Place { file: Some(file.to_owned()), ..Place::default() };
+            return Err(place.error("the file is empty; give a header line and rows below it"));
+        }
         // A column is numbers until a cell shows otherwise; the few that do are read a second time.
         let mut numbers = vec![Some(Vec::new()); names.len()];
         let (mut record, mut starts) = (csv::StringRecord::new(), Vec::new());
