@@ -54,3 +54,8 @@ pub mod internals {
     pub use crate::simd::Real;
     pub use crate::tiles::{Field, Rows, Source, TileRows, Tiles};
 }
+
+/// Runs the guide's example with the other doctests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust.md")]
+struct Guide;
