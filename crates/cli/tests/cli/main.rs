@@ -1,0 +1,9 @@
+//! The real command, run in scratch folders. One binary, since each takes long to link.
+
+mod bad_input;
+mod classes;
+mod common;
+mod process;
+mod public_data;
+mod quantities;
+mod readme;

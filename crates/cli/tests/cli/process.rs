@@ -1,0 +1,42 @@
+//! Signals and pipes.
+
+use std::process::Stdio;
+
+use crate::common::Folder;
+
+#[test]
+fn a_closed_pipe_is_no_failure() {
+    let folder = Folder::trained();
+    for line in ["predict m.mq throws.csv", "test m.mq throws.csv", "show m.mq --json", "example"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = folder.command(line).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+        assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]), "{line}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn ctrl_c_keeps_a_partial_model_beside_the_finished_one() {
+    let folder = Folder::trained();
+    let finished = folder.read("m.mq");
+    let endless = "train throws.csv -t range_m --hidden 40,40 --solver lbfgs --alpha 0 --tol 0 \
+                   --max-iter 100000000 --max-time 120 --threads 1 -o m.mq";
+    let mut child = folder.command(endless).stderr(Stdio::piped()).spawn().unwrap();
+    // Processor time, unlike the clock, shows on a busy machine too that training is under way.
+    let id = child.id();
+    let user_ticks = || {
+        let status = std::fs::read_to_string(format!("/proc/{id}/stat")).unwrap();
+        status.split(' ').nth(13).unwrap().parse::<u64>().unwrap()
+    };
+    while user_ticks() < 20 {
+        assert!(child.try_wait().unwrap().is_none(), "training ended by itself");
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    std::process::Command::new("sh").args(["-c", &format!("kill -INT {id}")]).status().unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(130));
+    crate::common::assert_says(&String::from_utf8_lossy(&output.stderr), &["m.mq.partial", "--resume"]);
+    assert_eq!(folder.json("show m.mq.partial")["stop"]["reason"], "cancelled");
+    assert!(folder.read("m.mq") == finished);
+}

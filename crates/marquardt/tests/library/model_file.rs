@@ -1,0 +1,52 @@
+//! A saved model comes back exactly, or not at all.
+
+use marquardt::{Error, Model};
+
+use crate::common::{fit, options, predict, surface};
+
+fn model() -> Model {
+    let (x, y) = surface(30, 0.0);
+    fit(&x, &y, &options(&[3, 2], 3))
+}
+
+#[test]
+fn a_round_trip_changes_nothing_and_leaves_one_file() {
+    let (model, folder, (x, _)) = (model(), tempfile::tempdir().unwrap(), surface(50, 0.0));
+    let path = folder.path().join("m.mq");
+    std::fs::write(&path, "an older model").unwrap();
+    model.save(&path).unwrap();
+    let loaded = Model::load(&path).unwrap();
+    assert_eq!(predict(&loaded, &x), predict(&model, &x));
+    assert!(loaded.to_bytes() == model.to_bytes());
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn every_truncation_is_refused() {
+    let bytes = model().to_bytes();
+    for length in 0..bytes.len() {
+        assert!(matches!(Model::from_bytes(&bytes[..length], "m"), Err(Error::ModelFile { .. })), "{length}");
+    }
+}
+
+#[test]
+fn no_flipped_bit_gives_another_model() {
+    let bytes = model().to_bytes();
+    for bit in 0..8 * bytes.len() {
+        let mut flipped = bytes.clone();
+        flipped[bit / 8] ^= 1 << (bit % 8);
+        match Model::from_bytes(&flipped, "m") {
+            Ok(model) => assert!(model.to_bytes() == bytes, "bit {bit}"),
+            Err(error) => assert!(matches!(error, Error::ModelFile { .. }), "bit {bit}: {error}"),
+        }
+    }
+}
+
+#[test]
+fn a_newer_format_asks_for_an_upgrade() {
+    let (mut bytes, key) = (model().to_bytes(), br#"format\":"#);
+    let digit = bytes.windows(key.len()).position(|window| window == key).unwrap() + key.len();
+    bytes[digit] = b'9';
+    let message = Model::from_bytes(&bytes, "m.mq").unwrap_err().to_string();
+    assert!(message.starts_with("m.mq has format 9") && message.ends_with("upgrade Marquardt"), "{message}");
+}
