@@ -61,7 +61,9 @@ def blas_lm(work: Workload, X: Array, y: Array, seed: int, limit: float, dtype: 
 def scikit_learn(work: Workload, X: Array, y: Array, seed: int, limit: float) -> Run:
     """L-BFGS on single precision. It has no goal, so SciPy's minimiser is handed a callback that has."""
     kind = sklearn.neural_network.MLPClassifier if work.classify else sklearn.neural_network.MLPRegressor
-    model = kind(hidden_layer_sizes=work.hidden, activation="tanh", solver="lbfgs", alpha=0, tol=0, random_state=seed)
+    model = kind(
+        hidden_layer_sizes=work.hidden, activation="tanh", solver="lbfgs", alpha=0, tol=0, random_state=seed
+    )
     model.set_params(max_iter=10**6, max_fun=10**7)
     inputs, targets = X.astype(np.float32), y if work.classify else y.astype(np.float32).squeeze()
     curve: list[tuple[float, float]] = []
@@ -90,7 +92,9 @@ def torch_lm(work: Workload, X: Array, y: Array, seed: int, limit: float, batch:
 
     torch.manual_seed(seed)
     sizes = [X.shape[1], *work.hidden, int(y.max()) + 1 if work.classify else y.shape[1]]
-    layers = [part for pair in itertools.pairwise(sizes) for part in (torch.nn.Linear(*pair), torch.nn.Tanh())]
+    layers = [
+        part for pair in itertools.pairwise(sizes) for part in (torch.nn.Linear(*pair), torch.nn.Tanh())
+    ]
     network = torch.nn.Sequential(*layers[:-1])
     loss = tlm.loss.CrossEntropyLoss() if work.classify else tlm.loss.MSELoss()
     inputs = torch.tensor(X, dtype=torch.float32)
@@ -99,7 +103,9 @@ def torch_lm(work: Workload, X: Array, y: Array, seed: int, limit: float, batch:
 
     def fit() -> None:
         started = time.perf_counter()
-        module = tlm.training.LevenbergMarquardtModule(network, loss, solve_method="solve", max_batch_size=20_000)
+        module = tlm.training.LevenbergMarquardtModule(
+            network, loss, solve_method="solve", max_batch_size=20_000
+        )
         while time.perf_counter() - started < limit:
             rows = torch.randint(len(X), (batch,)) if batch else slice(None)
             _, value, stuck, _ = module.training_step(inputs[rows], targets[rows])

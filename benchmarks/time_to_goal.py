@@ -35,7 +35,9 @@ def measure(contender: Contender, work: Workload, X: Array, y: Array, seeds: int
 
 def race(work: Workload, arguments: argparse.Namespace) -> dict[str, Result]:
     X, y = work.load()
-    results = {"Marquardt": measure(partial(ours, solver=arguments.solver), work, X, y, arguments.seeds, LONGEST_RUN)}
+    results = {
+        "Marquardt": measure(partial(ours, solver=arguments.solver), work, X, y, arguments.seeds, LONGEST_RUN)
+    }
     entrants = {name: peer for name, peer in peers(work, len(X)).items() if arguments.peers in name}
     limit = LONGEST_RUN
     for name in sorted(entrants, key=lambda name: name != work.favourite):
@@ -54,7 +56,9 @@ def plot(races: dict[Workload, dict[str, Result]], path: str) -> None:
         axes.axhline(work.goal, color="gray", linestyle=":")
         for name, result in results.items():
             if result.run.curve:
-                (lines[name],) = axes.plot(*zip(*result.run.curve, strict=True), color=f"C{names.index(name)}")
+                (lines[name],) = axes.plot(
+                    *zip(*result.run.curve, strict=True), color=f"C{names.index(name)}"
+                )
     figure.supxlabel("Seconds")
     figure.supylabel("Training loss; the goal is dotted")
     figure.legend(lines.values(), lines.keys(), loc="outside upper center", ncols=len(lines), frameon=False)

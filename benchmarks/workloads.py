@@ -61,7 +61,9 @@ def table(name: str, targets: int = 1) -> Callable[[], Data]:
     return read
 
 
-def sampled(function: Callable[..., Array], rows: int, inputs: int, low: float, high: float, noise: float = 0) -> Callable[[], Data]:
+def sampled(
+    function: Callable[..., Array], rows: int, inputs: int, low: float, high: float, noise: float = 0
+) -> Callable[[], Data]:
     """A function of `inputs` arguments at uniform random points."""
 
     def draw() -> Data:
@@ -108,7 +110,9 @@ STANDARD = [
     Workload("peaks", sampled(peaks, 2048, 2, -3, 3), (20, 20), 1e-6),
     Workload("sarcos", table("sarcos_test", targets=7), (30,), 0.027, favourite=LBFGS),
     Workload("yacht-wide", table("yacht"), (50, 50), 1e-6),
-    Workload("friedman-tall", sampled(friedman, 500_000, 10, 0, 1, noise=0.1), (20,), 4.5e-4, favourite=BATCHES),
+    Workload(
+        "friedman-tall", sampled(friedman, 500_000, 10, 0, 1, noise=0.1), (20,), 4.5e-4, favourite=BATCHES
+    ),
     Workload("pendigits", table("pendigits"), (20,), 0.003, classify=True, favourite=LBFGS),
     Workload("letter", table("letter"), (50,), 0.12, classify=True, favourite=LBFGS),
 ]

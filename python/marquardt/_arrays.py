@@ -35,7 +35,12 @@ def inputs(estimator: BaseEstimator, X: Any, *, reset: bool) -> Floats:
     plain = type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in (np.float64, np.float32)
     if not plain or hasattr(estimator, "feature_names_in_"):
         X = validate_data(
-            estimator, X, reset=reset, dtype=[np.float64, np.float32], accept_sparse=True, ensure_all_finite=False
+            estimator,
+            X,
+            reset=reset,
+            dtype=[np.float64, np.float32],
+            accept_sparse=True,
+            ensure_all_finite=False,
         )
     elif reset:
         estimator.n_features_in_ = X.shape[1]
@@ -52,7 +57,9 @@ def _aligned(array: Floats) -> Floats:
 def doubles(values: Any, name: str) -> Floats:
     """Targets or weights as doubles, in which NaN is left for the library to judge."""
     if not (type(values) is np.ndarray and values.dtype == np.float64 and values.ndim in (1, 2)):
-        values = check_array(values, dtype=np.float64, ensure_2d=False, ensure_all_finite=False, input_name=name)
+        values = check_array(
+            values, dtype=np.float64, ensure_2d=False, ensure_all_finite=False, input_name=name
+        )
     return _aligned(values)
 
 
@@ -60,9 +67,13 @@ def weights(sample_weight: Any, rows: int) -> Floats | None:
     """One weight for each row, or none."""
     if sample_weight is None:
         return None
-    values = doubles(np.full(rows, sample_weight) if np.isscalar(sample_weight) else sample_weight, "sample_weight")
+    values = doubles(
+        np.full(rows, sample_weight) if np.isscalar(sample_weight) else sample_weight, "sample_weight"
+    )
     if values.shape != (rows,):
-        raise ValueError(f"sample_weight has shape {values.shape}; give one weight for each of the {rows} rows")
+        raise ValueError(
+            f"sample_weight has shape {values.shape}; give one weight for each of the {rows} rows"
+        )
     return values
 
 
@@ -89,7 +100,9 @@ def classes(y: Any) -> tuple[NDArray[Any], NDArray[np.intp]]:
     try:
         return np.unique(y, return_inverse=True)
     except TypeError as error:
-        raise ValueError("y mixes labels of different types, or has gaps; give every row a like label") from error
+        raise ValueError(
+            "y mixes labels of different types, or has gaps; give every row a like label"
+        ) from error
 
 
 def label_keys(labels: NDArray[Any]) -> list[float] | list[str]:

@@ -157,7 +157,9 @@ class BaseMLP(BaseEstimator):
             rows, validation, options = self._problem(X, y, sample_weight, X_val, y_val, reset=start is None)
             watching = observer if self.callback or self.verbose else None
             threads = _options.threads(self.n_jobs)
-            model, interruption = _marquardt.fit(rows, validation, _options.to_json(options), start, watching, threads)
+            model, interruption = _marquardt.fit(
+                rows, validation, _options.to_json(options), start, watching, threads
+            )
         except BaseException:
             # Otherwise the last model would be left with this call's names and classes.
             self.__dict__ = before
@@ -170,7 +172,9 @@ class BaseMLP(BaseEstimator):
         if unused := _options.unused(self):
             warnings.warn(f"Marquardt had no use for {', '.join(unused)}; they can be left out", stacklevel=2)
         if out_of_budget and (self.max_iter, self.max_time, self.goal) != (None, None, None):
-            warnings.warn(f"Training {stop} before it converged; allow it more", ConvergenceWarning, stacklevel=2)
+            warnings.warn(
+                f"Training {stop} before it converged; allow it more", ConvergenceWarning, stacklevel=2
+            )
         return self
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -198,7 +202,9 @@ class BaseMLP(BaseEstimator):
     @property
     def partial_fit(self) -> NoReturn:
         """Not offered: these optimizers need all the rows at once."""
-        raise AttributeError("Marquardt has no partial_fit; set warm_start=True and call fit with all rows so far")
+        raise AttributeError(
+            "Marquardt has no partial_fit; set warm_start=True and call fit with all rows so far"
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -221,8 +227,16 @@ class BaseMLP(BaseEstimator):
         rows.weights = _arrays.weights(sample_weight, len(inputs))
         if hasattr(self, "feature_names_in_"):
             rows.input_names = list(self.feature_names_in_)
-        validation = None if X_val is None else self._rows(_arrays.inputs(self, X_val, reset=False), y_val, reset=False)
-        return rows, validation, _options.of(self, own_validation=validation is not None) | self._task_options()
+        validation = (
+            None
+            if X_val is None
+            else self._rows(_arrays.inputs(self, X_val, reset=False), y_val, reset=False)
+        )
+        return (
+            rows,
+            validation,
+            _options.of(self, own_validation=validation is not None) | self._task_options(),
+        )
 
     def _rows(self, inputs: Floats, y: Any, *, reset: bool) -> Rows:
         """Join inputs with targets; with `reset`, learn what the targets are."""
@@ -238,7 +252,9 @@ class BaseMLP(BaseEstimator):
         history = best["training"]["history"]
         self._model = model
         self._shares = [network["share"] for network in description["networks"]]
-        self.history_ = {name: np.array([state[name] for state in history], dtype=float) for name in history[0]}
+        self.history_ = {
+            name: np.array([state[name] for state in history], dtype=float) for name in history[0]
+        }
         self.history_["seconds"] = np.array(model.seconds())
         self.loss_: float = description["summary"]["loss"]
         self.loss_curve_: list[float] = self.history_["loss"][1:].tolist()

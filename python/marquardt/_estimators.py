@@ -28,8 +28,12 @@ class MLPRegressor(MultiOutputMixin, RegressorMixin, BaseMLP):
         if reset:
             self._target_names = names
         elif len(names) != len(self._target_names):
-            raise ValueError(f"y has {len(names)} columns and the model has {len(self._target_names)} targets")
-        return Rows(inputs, None, targets, names if set(names) == set(self._target_names) else self._target_names)
+            raise ValueError(
+                f"y has {len(names)} columns and the model has {len(self._target_names)} targets"
+            )
+        return Rows(
+            inputs, None, targets, names if set(names) == set(self._target_names) else self._target_names
+        )
 
     def _task_options(self) -> dict[str, Any]:
         if self.loss not in (None, "squared_error"):
@@ -74,7 +78,9 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
         keys = _arrays.label_keys(labels)
         if all(isinstance(key, float) for key in keys):
             return Rows(inputs, None, np.array(keys)[indices, None], self._target_names)
-        return Rows(inputs, None, indices[:, None].astype(float), self._target_names, [str(key) for key in keys])
+        return Rows(
+            inputs, None, indices[:, None].astype(float), self._target_names, [str(key) for key in keys]
+        )
 
     def _task_options(self) -> dict[str, Any]:
         if self.loss not in (None, "log_loss"):
@@ -115,5 +121,7 @@ def load(path: str | PathLike[str]) -> MLPRegressor | MLPClassifier:
         estimator.class_weight = weights
     elif weights is not None:
         numeric = schema["targets"]["classes"]["numeric"]
-        estimator.class_weight = {float(key) if numeric else key: value for key, value in weights["given"].items()}
+        estimator.class_weight = {
+            float(key) if numeric else key: value for key, value in weights["given"].items()
+        }
     return estimator

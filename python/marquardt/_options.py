@@ -34,7 +34,9 @@ def of(estimator: BaseEstimator, *, own_validation: bool) -> dict[str, Any]:
     options = {name: getattr(estimator, name) for name in _AUTO + _PLAIN}
     options |= {name: None for name in _AUTO if isinstance(options[name], str) and options[name] == "auto"}
     if options["solver"] in ("adam", "sgd"):
-        raise ValueError(f'solver: Marquardt has no "{options["solver"]}"; use solver="auto", which needs no tuning')
+        raise ValueError(
+            f'solver: Marquardt has no "{options["solver"]}"; use solver="auto", which needs no tuning'
+        )
     if isinstance(options["hidden_layer_sizes"], numbers.Integral):
         options["hidden_layer_sizes"] = [options["hidden_layer_sizes"]]
     if options["activation"] == "identity":
@@ -67,7 +69,9 @@ def to_json(options: dict[str, Any]) -> str:
     for name, value in options.items():
         if isinstance(value, float | np.floating) and not math.isfinite(value):
             raise ValueError(f"{name}: must be a finite number, not {value}")
-    return json.dumps(options, default=lambda value: value.tolist() if hasattr(value, "tolist") else list(value))
+    return json.dumps(
+        options, default=lambda value: value.tolist() if hasattr(value, "tolist") else list(value)
+    )
 
 
 def threads(n_jobs: int | None) -> int | None:
@@ -75,7 +79,9 @@ def threads(n_jobs: int | None) -> int | None:
     if n_jobs is None:
         return None
     if not isinstance(n_jobs, numbers.Integral) or n_jobs == 0:
-        raise ValueError(f"n_jobs: must be a whole number other than 0, or None for all cores, not {n_jobs!r}")
+        raise ValueError(
+            f"n_jobs: must be a whole number other than 0, or None for all cores, not {n_jobs!r}"
+        )
     return n_jobs if n_jobs > 0 else max((os.cpu_count() or 1) + 1 + n_jobs, 1)
 
 
@@ -87,4 +93,6 @@ def _seed(random_state: Any) -> int:
         return int.from_bytes(random_state.bytes(4), "little")
     if isinstance(random_state, numbers.Integral) and 0 <= int(random_state) < 2**64:
         return int(random_state)
-    raise ValueError(f"random_state: must be a whole number from 0, None or a RandomState, not {random_state!r}")
+    raise ValueError(
+        f"random_state: must be a whole number from 0, None or a RandomState, not {random_state!r}"
+    )

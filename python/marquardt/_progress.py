@@ -26,7 +26,9 @@ class Observer:
         self._verbose = verbose
         self._next_drawing = 0.0
 
-    def __call__(self, iteration: int, max_iter: int, loss: float, held: float | None, seconds: float) -> object:
+    def __call__(
+        self, iteration: int, max_iter: int, loss: float, held: float | None, seconds: float
+    ) -> object:
         if self._verbose and seconds >= self._next_drawing:
             self._next_drawing = seconds + _SECONDS_BETWEEN_DRAWINGS
             bar = ("█" * (_BAR_WIDTH * iteration // max(max_iter, 1))).ljust(_BAR_WIDTH, "░")

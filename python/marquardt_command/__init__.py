@@ -15,7 +15,9 @@ def main() -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     package = importlib.util.find_spec("marquardt")
     assert package is not None
-    spec = importlib.machinery.PathFinder.find_spec("marquardt._marquardt", package.submodule_search_locations)
+    spec = importlib.machinery.PathFinder.find_spec(
+        "marquardt._marquardt", package.submodule_search_locations
+    )
     assert spec is not None and spec.loader is not None
     extension = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(extension)
