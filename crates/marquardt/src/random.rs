@@ -9,6 +9,8 @@ pub enum Stream {
     Start,
     Split,
     Example,
+    Sample,
+    Signs,
 }
 
 /// The generator for one use under the user's seed; `index` tells apart networks or folds.

@@ -120,6 +120,10 @@ pub enum Targets {
 }
 
 impl Targets {
+    /// The kind of answer that they are.
+    pub fn task(&self) -> Task {
+        if let Self::Classes(_) = self { Task::Classify } else { Task::Regress }
+    }
     /// The target columns' names.
     pub fn names(&self) -> Vec<&str> {
         match self {

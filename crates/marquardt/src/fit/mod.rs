@@ -1,15 +1,21 @@
 //! The recipe from a dataset and options to a model.
 
 mod class_weight;
+mod job;
+mod ladder;
 mod plan;
+mod rung;
 mod split;
 
 use std::time::Instant;
 
+use self::job::Job;
+use self::ladder::Ladder;
 use self::plan::Plan;
+use self::rung::Rung;
 use crate::data::{Dataset, Encoded, Schema};
 use crate::model::{Model, Network, Summary, Training};
-use crate::network::{NetworkObjective, starting_weights};
+use crate::network::starting_weights;
 use crate::optimize::{Driver, Iteration, Objective};
 use crate::parallel::{self, Cancel};
 use crate::random::{Stream, generator};
@@ -83,7 +89,12 @@ impl Trainer<'_> {
             parallel::run(operations, || self.train(&plan, &training, validation.as_ref(), started))?;
         let validation_rows = validation.map_or(0, |part| part.rows.count());
         let summary = Summary { rows: training.rows.count(), validation_rows, loss };
-        Ok(Model { schema: schema.clone(), networks: vec![network], options: options.clone(), summary })
+        Ok(Model {
+            schema: schema.clone(),
+            networks: vec![network],
+            options: Options { task: Some(schema.targets.task()), ..options.clone() },
+            summary,
+        })
     }
 
     /// The schema, the data in its order, and the rows to use.
@@ -109,16 +120,14 @@ impl Trainer<'_> {
         validation: Option<&Part>,
         started: Instant,
     ) -> Result<(Network, f64)> {
-        let Plan { shape, criterion, .. } = plan;
+        let shape = &plan.shape;
         let vectors = 8.0 * 130.0 * shape.weight_count() as f64;
         Error::unless_memory_for(format_args!("a {shape} network"), vectors, "choose smaller layers")?;
-        let tiles = Tiles::<f64>::new(training.source, training.rows.clone());
-        let decay = shape.on_weights(plan.alpha / tiles.total_weight());
-        let objective = NetworkObjective::new(shape, &tiles, criterion, &decay, &self.cancel);
+        let total_weight = Tiles::<f64>::streamed(training.source, training.rows.clone()).total_weight();
+        let decay = shape.on_weights(plan.alpha / total_weight);
+        let job = Job { plan, source: training.source, rows: &training.rows, decay, cancel: &self.cancel };
         let held_tiles = validation.map(|part| Tiles::<f64>::new(part.source, part.rows.clone()));
-        let held = held_tiles
-            .as_ref()
-            .map(|tiles| NetworkObjective::new(shape, tiles, criterion, &decay, &self.cancel));
+        let held = held_tiles.as_ref().map(|tiles| job.objective(tiles));
         let held_loss = held.map(|held| move |weights: &[f64]| held.value(weights).loss);
         let report = |state: &Iteration| {
             self.observer
@@ -131,16 +140,19 @@ impl Trainer<'_> {
         }
         let fresh = || starting_weights(shape, &mut generator(plan.seed, Stream::Start, 0));
         let start = self.start.map_or_else(fresh, |model| model.networks[0].weights.clone());
-        let outcome = driver.minimize(&objective, plan.solver, &start)?;
+        let mut ladder = Ladder::new(&job, Rung::first(&job, self.start.is_some()), start);
+        let stop = ladder.climb(&mut driver)?;
+        let outcome = driver.finish(stop);
+        // After cancellation no pass runs, and the last stage's figure has to do.
+        let loss = Some(ladder.exact_value(&outcome.weights).loss)
+            .filter(|loss| loss.is_finite())
+            .unwrap_or(outcome.value.loss);
         let training = Training {
-            solver: plan.solver.to_string(),
+            solver: ladder.methods(),
             alpha: plan.alpha,
             stop: outcome.stop,
             history: outcome.history,
         };
-        Ok((
-            Network { shape: shape.clone(), weights: outcome.weights, share: 1.0, training },
-            outcome.value.loss,
-        ))
+        Ok((Network { shape: shape.clone(), weights: outcome.weights, share: 1.0, training }, loss))
     }
 }

@@ -1,21 +1,21 @@
 //! Settles the choices that the user left open.
 
-use crate::data::{Schema, Targets, Task};
+use crate::data::{Schema, Targets};
 use crate::model::Model;
 use crate::network::{Criterion, Loss, Shape};
-use crate::optimize::{Limits, Solver};
+use crate::optimize::{Limits, Settings, Solver};
 use crate::{Error, Options, Result};
 
 /// Weight decay when nothing else is known.
 const LIGHT_DECAY: f64 = 0.03;
-/// The largest curvature matrix that is worth building.
-const LARGEST_MATRIX: usize = 1500;
 
 /// Everything about the training of one network.
 pub struct Plan {
     pub shape: Shape,
     pub criterion: Criterion,
-    pub solver: Solver,
+    /// `None` for `auto`.
+    pub solver: Option<Solver>,
+    pub settings: Settings,
     pub alpha: f64,
     pub limits: Limits,
     pub seed: u64,
@@ -24,13 +24,20 @@ pub struct Plan {
 impl Plan {
     pub fn new(schema: &Schema, rows: usize, options: &Options, start: Option<&Model>) -> Result<Self> {
         start.map_or(Ok(()), |model| check_resumable(model, options))?;
-        let shape = start.map_or_else(|| choose_shape(schema, rows, options), |model| model.networks[0].shape.clone());
+        let shape = start
+            .map_or_else(|| choose_shape(schema, rows, options), |model| model.networks[0].shape.clone());
         let criterion = criterion(&schema.targets);
-        let matrix = shape.weight_count().min(rows * shape.outputs());
-        let worth_a_matrix = matrix <= LARGEST_MATRIX && criterion.loss != Loss::Softmax;
-        let solver = options.solver.unwrap_or(if worth_a_matrix { Solver::Lm } else { Solver::Lbfgs });
+        let solver = options.solver;
         let alpha = options.alpha.unwrap_or(if options.goal.is_some() { 0.0 } else { LIGHT_DECAY });
-        Ok(Self { shape, criterion, solver, alpha, limits: limits(options, solver), seed: options.seed })
+        Ok(Self {
+            shape,
+            criterion,
+            solver,
+            settings: Settings::default(),
+            alpha,
+            limits: limits(options),
+            seed: options.seed,
+        })
     }
 }
 
@@ -45,7 +52,7 @@ fn choose_shape(schema: &Schema, rows: usize, options: &Options) -> Shape {
 fn check_resumable(model: &Model, options: &Options) -> Result<()> {
     let shape = &model.networks[0].shape;
     let hidden: Vec<usize> = shape.layers[1..].iter().map(|layer| layer.inputs).collect();
-    let task = if let Targets::Classes(_) = model.schema.targets { Task::Classify } else { Task::Regress };
+    let task = model.schema.targets.task();
     let (name, kept) = if options.hidden_layer_sizes.as_ref().is_some_and(|asked| *asked != hidden) {
         ("hidden_layer_sizes", shape.to_string())
     } else if options.activation != model.options.activation {
@@ -71,8 +78,9 @@ fn criterion(targets: &Targets) -> Criterion {
 }
 
 /// A goal says that the user wants to get there, so it brings more patience with slow progress.
-fn limits(options: &Options, solver: Solver) -> Limits {
-    let (max_iter, patience) = if solver.is_second_order() { (300, 10) } else { (2000, 50) };
+fn limits(options: &Options) -> Limits {
+    let (max_iter, patience) =
+        if options.solver.is_some_and(Solver::is_second_order) { (300, 10) } else { (2000, 50) };
     let (effort, tolerance) = if options.goal.is_some() { (10, 1e-7) } else { (1, 1e-4) };
     Limits {
         goal: options.goal,

@@ -1,5 +1,6 @@
-//! Holds rows back for validation.
+//! Chooses rows: some to hold back for validation, or a sample to stand for all.
 
+use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use crate::random::{Stream, generator};
@@ -30,6 +31,17 @@ pub fn hold_out(rows: &Rows, share: f64, seed: u64, class: impl Fn(usize) -> usi
     kept.sort_unstable();
     held.sort_unstable();
     Ok((Rows::from_iter(kept), Rows::from_iter(held)))
+}
+
+/// One random row from each of `count` equal runs, so that sorted data is covered evenly.
+pub fn sample(rows: &Rows, count: usize, seed: u64) -> Rows {
+    if count >= rows.count() {
+        return rows.clone();
+    }
+    let mut random = generator(seed, Stream::Sample, count);
+    (0..count)
+        .map(|run| rows.get(random.random_range(crate::parallel::piece(rows.count(), count, run))))
+        .collect()
 }
 
 #[cfg(test)]

@@ -5,9 +5,10 @@
 
 use fearless_simd::prelude::*;
 
+use super::Shape;
 use crate::simd::math::{constant, exp, ln, logistic, softplus};
 use crate::simd::{Real, Strip, Vector, multiply_strips, steps, sum_of_products, vectorized};
-use crate::tiles::Tile;
+use crate::tiles::{Source, Tile};
 
 /// How outputs are compared with targets.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -122,6 +123,12 @@ impl Criterion {
     /// `targets` targets that count equally and need no change of units.
     pub fn plain(loss: Loss, targets: usize) -> Self {
         Self { loss, importance: vec![1.0; targets], units: vec![1.0; targets] }
+    }
+
+    /// Whether its curvature is the same in every row, apart from the row's weight.
+    pub fn is_uniform(&self, shape: &Shape, source: &dyn Source) -> bool {
+        let linear_outputs = shape.layers.last().is_some_and(|layer| layer.activation.is_none());
+        linear_outputs && self.loss == Loss::Squared && !source.has_gaps()
     }
 
     /// Adds a tile's rows to `totals`, and writes the loss's slopes and curvature at `outputs`.

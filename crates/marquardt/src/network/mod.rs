@@ -2,6 +2,7 @@
 
 mod activation;
 mod dual;
+mod kronecker;
 mod loss;
 mod objective;
 mod pairs;
@@ -13,8 +14,9 @@ mod start;
 mod tests;
 
 pub use activation::Activation;
+pub use kronecker::Kronecker;
 pub use loss::{Criterion, Loss};
-pub use objective::NetworkObjective;
+pub use objective::{NetworkObjective, matrix_cost};
 pub use pairs::pair_count;
 pub use pass::{Order, Packed, Pass};
 pub use shape::{Layer, Shape};

@@ -5,13 +5,28 @@
 use super::dual::Dual;
 use super::loss::{Curvature, Totals};
 use super::primal::Primal;
-use super::{Criterion, Loss, Order, Packed, Pass, Shape};
+use super::{Criterion, Order, Packed, Pass, Shape};
 use crate::optimize::{Linearization, Objective, Value};
 use crate::parallel::{self, Cancel, PerThread};
 use crate::simd::vectors::add_scaled;
 use crate::simd::{Real, Strip};
 use crate::tiles::{Tile, Tiles};
 use crate::{Error, Result};
+
+/// Multiply-adds that building and factoring the curvature matrix is worth, in whichever form is used.
+pub fn matrix_cost(shape: &Shape, rows: usize, uniform_curvature: bool) -> f64 {
+    let (weights, residuals) = (shape.weight_count() as f64, (rows * shape.outputs()) as f64);
+    let building = if residuals < weights {
+        residuals
+            * residuals
+            * shape.layers.iter().map(|layer| (layer.inputs + layer.units) as f64).sum::<f64>()
+            / 2.0
+    } else {
+        rows as f64 * super::pair_count(shape, uniform_curvature)
+    };
+    // Factoring takes a sixth of the cube, at half the rate of the other kernels.
+    building + weights.min(residuals).powi(3) / 3.0
+}
 
 /// A tile's pass through the network and the loss.
 pub(super) struct Work<'a, T> {
@@ -81,10 +96,13 @@ impl<'a, T: Real> NetworkObjective<'a, T> {
         self.tiles.rows().count() * self.shape.outputs()
     }
 
-    /// Whether the loss's curvature is the same in every row, apart from the row's weight.
+    /// Whether weights outnumber residuals, so that the curvature takes the dual form.
+    pub fn is_wide(&self) -> bool {
+        self.residual_count() < self.shape.weight_count()
+    }
+
     pub(super) fn has_uniform_curvature(&self) -> bool {
-        let linear_outputs = self.shape.layers.last().is_some_and(|layer| layer.activation.is_none());
-        linear_outputs && self.criterion.loss == Loss::Squared && !self.tiles.source().has_gaps()
+        self.criterion.is_uniform(self.shape, self.tiles.source())
     }
 
     pub(super) fn new_work(&self) -> Work<'a, T> {
@@ -173,8 +191,7 @@ impl<T: Real> Objective for NetworkObjective<'_, T> {
     }
 
     fn linearization(&self) -> Result<Box<dyn Linearization + '_>> {
-        let (residuals, weights) = (self.residual_count(), self.shape.weight_count());
-        let dual = residuals < weights;
+        let (dual, weights) = (self.is_wide(), self.shape.weight_count());
         let needed = if dual { Dual::bytes(self) } else { Primal::bytes(self) };
         let what = format_args!("the curvature matrix of a {} network ({weights} weights)", self.shape);
         Error::unless_memory_for(what, needed, "the solvers auto and lbfgs need no such matrix")?;

@@ -2,16 +2,41 @@
 
 use rand::RngExt;
 
-use super::Shape;
+use super::{Layer, Shape};
 use crate::random::Random;
+use crate::simd::vectors::norm;
 
-/// Uniform weights that give each unit's sum a spread near 1 on standardised inputs (LeCun's rule).
+/// How far standardised data reaches from its mean: √3 if it is uniform.
+const HALF_WIDTH: f64 = 1.73;
+/// Nguyen and Widrow's 0.7, for data of that width and not of ±1.
+const STEEPNESS: f64 = 0.7 / HALF_WIDTH;
+
+/// Weights for standardised inputs. The first hidden layer is spread over the data; the others give
+/// their sums a spread near 1 (LeCun's rule), and the outputs start small.
 pub fn starting_weights(shape: &Shape, random: &mut Random) -> Vec<f64> {
     let mut weights = Vec::with_capacity(shape.weight_count());
     for layer in &shape.layers {
-        let gain = if layer.activation.is_some() { 1.0 } else { 0.1 };
+        let gain = if layer.activation.is_some() { 1.0 } else { 0.5 };
         let limit = gain * (3.0 / layer.sources() as f64).sqrt();
         weights.extend((0..layer.weight_count()).map(|_| random.random_range(-limit..limit)));
     }
+    if shape.layers.len() > 1 && shape.layers[0].bias {
+        spread(&shape.layers[0], &mut weights, random);
+    }
     weights
+}
+
+/// Nguyen and Widrow's idea: H units in D dimensions should each cover 1/ᴰ√H of the data's width, and
+/// have their centres at even steps across it.
+fn spread(layer: &Layer, weights: &mut [f64], random: &mut Random) {
+    let Layer { inputs, units, .. } = *layer;
+    let steepness = STEEPNESS * (units as f64).powf(1.0 / inputs as f64);
+    for unit in 0..units {
+        let places = (1..=inputs).map(|source| source * units + unit);
+        let direction: Vec<f64> = places.clone().map(|place| weights[place]).collect();
+        let factor = steepness / norm(&direction).max(f64::MIN_POSITIVE).copysign(direction[0]);
+        let center = HALF_WIDTH * (2.0 * (unit as f64 + random.random::<f64>()) / units as f64 - 1.0);
+        places.for_each(|place| weights[place] *= factor);
+        weights[unit] = -steepness * center;
+    }
 }

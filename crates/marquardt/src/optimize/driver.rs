@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Method, Objective, Point, Solver, Step, Stop, Value};
+use super::{Method, Objective, Point, Settings, Solver, Step, Stop, Value};
 use crate::parallel::Cancel;
 use crate::simd::vectors::norm;
 use crate::{Error, Result};
@@ -133,10 +133,16 @@ impl<'a> Driver<'a> {
 
     /// Minimises `objective` from `start`.
     pub fn minimize(mut self, objective: &dyn Objective, solver: Solver, start: &[f64]) -> Result<Outcome> {
-        let mut method = solver.method(objective, start.len())?;
+        let mut method = solver.method(objective, start.len(), &Settings::default())?;
         let mut point = self.begin(objective, start)?;
-        let stop = self.run(objective, method.as_mut(), &mut point);
-        Ok(self.finish(stop))
+        loop {
+            if let Some(stop) = self.advance(objective, method.as_mut(), &mut point, self.limits.goal) {
+                if let Stop::Goal { .. } = stop {
+                    self.settle(&point);
+                }
+                return Ok(self.finish(stop));
+            }
+        }
     }
 
     /// Begins a stage: a new objective that takes over the weights and what is left of the budget.
@@ -152,32 +158,28 @@ impl<'a> Driver<'a> {
         self.lowest.clear();
         if self.history.is_empty() {
             self.record(&point);
+        } else if self.validation.is_none() && point.value.objective.is_finite() {
+            // Values of different objectives cannot be compared.
+            self.settle(&point);
         }
         Ok(point)
     }
 
-    /// Iterates until there is a reason to stop.
-    pub(crate) fn run(
-        &mut self,
-        objective: &dyn Objective,
-        method: &mut dyn Method,
-        point: &mut Point,
-    ) -> Stop {
-        loop {
-            if let Some(stop) = self.advance(objective, method, point) {
-                return stop;
-            }
-        }
+    /// Makes `point` the one to keep, whatever came before.
+    pub(crate) fn settle(&mut self, point: &Point) {
+        let (weights, iteration) = (point.weights.clone(), self.history.len() - 1);
+        self.best = Some(Best { weights, value: point.value, score: point.value.objective, iteration });
     }
 
-    /// Does one iteration, unless there is a reason to stop.
+    /// Does one iteration, unless there is a reason to stop. A stage may aim at a `goal` of its own.
     pub(crate) fn advance(
         &mut self,
         objective: &dyn Objective,
         method: &mut dyn Method,
         point: &mut Point,
+        goal: Option<f64>,
     ) -> Option<Stop> {
-        if let Some(stop) = self.reason_to_stop(point) {
+        if let Some(stop) = self.reason_to_stop(point, goal) {
             return Some(stop);
         }
         match method.step(&Counted(objective, &self.evaluations), point) {
@@ -197,7 +199,7 @@ impl<'a> Driver<'a> {
         let iteration = self.history.len();
         let validation_loss = self.validation.map(|loss| loss(&point.weights).min(f64::MAX));
         let score = validation_loss.unwrap_or(point.value.objective);
-        if self.best.as_ref().is_none_or(|best| score < best.score) || self.goal_reached(point).is_some() {
+        if self.best.as_ref().is_none_or(|best| score < best.score) {
             self.best = Some(Best { weights: point.weights.clone(), value: point.value, score, iteration });
         }
         self.lowest.push(point.value.objective.min(*self.lowest.last().unwrap_or(&f64::INFINITY)));
@@ -214,18 +216,14 @@ impl<'a> Driver<'a> {
         }
     }
 
-    fn reason_to_stop(&self, point: &Point) -> Option<Stop> {
+    fn reason_to_stop(&self, point: &Point, goal: Option<f64>) -> Option<Stop> {
+        let loss = point.value.loss;
         let cancelled = self.cancel.is_cancelled().then_some(Stop::Cancelled);
         cancelled
-            .or_else(|| self.goal_reached(point))
+            .or_else(|| goal.filter(|&goal| loss <= goal).map(|goal| Stop::Goal { loss, goal }))
             .or_else(|| self.converged(point))
             .or_else(|| self.out_of_patience())
             .or_else(|| self.out_of_budget())
-    }
-
-    fn goal_reached(&self, point: &Point) -> Option<Stop> {
-        let loss = point.value.loss;
-        self.limits.goal.filter(|&goal| loss <= goal).map(|goal| Stop::Goal { loss, goal })
     }
 
     fn converged(&self, point: &Point) -> Option<Stop> {

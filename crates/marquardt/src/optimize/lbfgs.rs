@@ -24,6 +24,14 @@ struct Pair {
     share: f64,
 }
 
+/// The inverse curvature that the recursion starts from, as a function that applies it.
+pub enum Seed<'a> {
+    /// Right up to a factor, which the newest pair supplies.
+    Rough(&'a mut dyn FnMut(&mut [f64])),
+    /// Right in scale too.
+    Exact(&'a mut dyn FnMut(&mut [f64])),
+}
+
 pub struct Lbfgs {
     pairs: VecDeque<Pair>,
     direction: Vec<f64>,
@@ -39,16 +47,47 @@ impl Lbfgs {
         }
     }
 
-    fn choose_direction(&mut self, gradient: &[f64]) {
+    /// Drops the pairs.
+    pub fn forget(&mut self) {
+        self.pairs.clear();
+    }
+
+    /// One iteration, with the recursion started from `seed`.
+    pub fn step_from(&mut self, objective: &dyn Objective, point: &mut Point, mut seed: Seed) -> Step {
+        loop {
+            self.choose_direction(&point.gradient, &mut seed);
+            if self.search.search(objective, point, &self.direction, 1.0).is_some() {
+                self.remember(point);
+                return Step::Taken;
+            }
+            if self.pairs.is_empty() {
+                return Step::Stalled;
+            }
+            self.forget();
+        }
+    }
+
+    fn choose_direction(&mut self, gradient: &[f64], seed: &mut Seed) {
         let direction = &mut self.direction;
         assign_scaled(direction, -1.0, gradient);
         for pair in self.pairs.iter_mut().rev() {
             pair.share = dot(&pair.step, direction) / pair.curvature;
             add_scaled(direction, -pair.share, &pair.change);
         }
-        let newest = self.pairs.back();
-        let inverse_curvature = newest.map(|pair| pair.curvature / dot(&pair.change, &pair.change));
-        scale(direction, inverse_curvature.unwrap_or_else(|| 1.0 / norm(gradient)));
+        match (seed, self.pairs.back()) {
+            (Seed::Exact(apply), _) => apply(direction),
+            (Seed::Rough(apply), Some(newest)) => {
+                let mut change = newest.change.clone();
+                apply(&mut change);
+                apply(direction);
+                scale(direction, newest.curvature / dot(&newest.change, &change));
+            }
+            (Seed::Rough(apply), None) => {
+                apply(direction);
+                let length = norm(direction);
+                scale(direction, 1.0 / length);
+            }
+        }
         for pair in &self.pairs {
             let correction = pair.share - dot(&pair.change, direction) / pair.curvature;
             add_scaled(direction, correction, &pair.step);
@@ -70,16 +109,6 @@ impl Lbfgs {
 
 impl Method for Lbfgs {
     fn step(&mut self, objective: &dyn Objective, point: &mut Point) -> Step {
-        loop {
-            self.choose_direction(&point.gradient);
-            if self.search.search(objective, point, &self.direction, 1.0).is_some() {
-                self.remember(point);
-                return Step::Taken;
-            }
-            if self.pairs.is_empty() {
-                return Step::Stalled;
-            }
-            self.pairs.clear();
-        }
+        self.step_from(objective, point, Seed::Rough(&mut |_| {}))
     }
 }

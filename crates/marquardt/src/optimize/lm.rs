@@ -5,7 +5,7 @@
 //! reject the step. An iteration costs one curvature matrix, a factorisation for each trial, and about
 //! four gradients.
 
-use super::{Linearization, Method, Objective, Point, Step};
+use super::{Damping, Linearization, Method, Objective, Point, Step};
 use crate::simd::vectors::{add_scaled, dot, norm};
 
 /// The first damping, as a share of the largest diagonal entry (Nielsen's τ).
@@ -19,6 +19,7 @@ pub struct Lm<'a> {
     curvature: Box<dyn Linearization + 'a>,
     /// λ; unknown until the first matrix is.
     damping: Option<f64>,
+    largest_diagonal: f64,
     step: Vec<f64>,
     acceleration: Vec<f64>,
     trial: Point,
@@ -27,7 +28,24 @@ pub struct Lm<'a> {
 impl<'a> Lm<'a> {
     pub fn new(curvature: Box<dyn Linearization + 'a>, dimension: usize) -> Self {
         let (step, acceleration) = (vec![0.0; dimension], vec![0.0; dimension]);
-        Self { curvature, damping: None, step, acceleration, trial: Point::blank(dimension) }
+        Self {
+            curvature,
+            damping: None,
+            largest_diagonal: 0.0,
+            step,
+            acceleration,
+            trial: Point::blank(dimension),
+        }
+    }
+
+    /// Goes on from the damping of an earlier stage, if there was one.
+    pub fn with_damping(self, damping: Option<f64>) -> Self {
+        Self { damping, ..self }
+    }
+
+    /// Applies the damped inverse that the last step was taken with.
+    pub fn solve(&mut self, vector: &mut [f64]) {
+        self.curvature.solve(vector);
     }
 
     /// Proposes a step at this damping and returns the reduction that the quadratic model predicts.
@@ -47,7 +65,8 @@ impl<'a> Lm<'a> {
 impl Method for Lm<'_> {
     fn step(&mut self, objective: &dyn Objective, point: &mut Point) -> Step {
         self.curvature.update(point);
-        let mut damping = self.damping.unwrap_or_else(|| FIRST_DAMPING * self.curvature.largest_diagonal());
+        self.largest_diagonal = self.curvature.largest_diagonal();
+        let mut damping = self.damping.unwrap_or(FIRST_DAMPING * self.largest_diagonal);
         for failures in 1..=MAX_FAILURES {
             if let Some(predicted) = self.propose(point, damping) {
                 self.trial.move_to(objective, point, 1.0, &self.step);
@@ -64,5 +83,9 @@ impl Method for Lm<'_> {
             damping *= 2f64.powi(failures);
         }
         Step::Stalled
+    }
+
+    fn damping(&self) -> Option<Damping> {
+        self.damping.map(|value| Damping { value, relative: value / self.largest_diagonal })
     }
 }

@@ -49,8 +49,22 @@ pub enum Step {
     Stalled,
 }
 
+/// The λ of a Levenberg-Marquardt method.
+#[derive(Clone, Copy, Debug)]
+pub struct Damping {
+    /// λ.
+    pub value: f64,
+    /// λ as a share of the curvature's largest diagonal entry.
+    pub relative: f64,
+}
+
 /// One way of taking steps downhill.
 pub trait Method {
     /// Does one iteration from `point`.
     fn step(&mut self, objective: &dyn Objective, point: &mut Point) -> Step;
+
+    /// Its damping, if it has one.
+    fn damping(&self) -> Option<Damping> {
+        None
+    }
 }

@@ -20,16 +20,23 @@
 //! ```
 
 mod driver;
+mod hybrid;
 mod lbfgs;
 mod line_search;
 mod lm;
 mod method;
 mod objective;
+mod preconditioned;
+mod settings;
 mod solver;
 mod stop;
 
 pub use driver::{Driver, Iteration, Limits, Outcome};
-pub use method::{Method, Point, Step};
+pub(crate) use hybrid::Hybrid;
+pub(crate) use lm::Lm;
+pub use method::{Damping, Method, Point, Step};
 pub use objective::{Linearization, Objective, Value};
+pub(crate) use preconditioned::{Preconditioned, Preconditioner};
+pub use settings::Settings;
 pub use solver::Solver;
 pub use stop::Stop;

@@ -2,7 +2,7 @@
 
 use super::lbfgs::Lbfgs;
 use super::lm::Lm;
-use super::{Method, Objective};
+use super::{Method, Objective, Settings};
 use crate::Result;
 use crate::named::named_enum;
 
@@ -18,9 +18,16 @@ named_enum! {
 
 impl Solver {
     /// The method, ready to run on `objective`, which has `dimension` variables.
-    pub fn method<'a>(self, objective: &'a dyn Objective, dimension: usize) -> Result<Box<dyn Method + 'a>> {
+    pub fn method<'a>(
+        self,
+        objective: &'a dyn Objective,
+        dimension: usize,
+        settings: &Settings,
+    ) -> Result<Box<dyn Method + 'a>> {
         Ok(match self {
-            Self::Lm => Box::new(Lm::new(objective.linearization()?, dimension)),
+            Self::Lm => {
+                Box::new(Lm::new(objective.linearization()?, dimension).with_damping(settings.damping))
+            }
             Self::Lbfgs => Box::new(Lbfgs::new(dimension)),
         })
     }

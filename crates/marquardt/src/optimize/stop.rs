@@ -29,6 +29,10 @@ pub enum Stop {
 }
 
 impl Stop {
+    /// Whether the method ran out of progress, as opposed to meeting a limit.
+    pub fn is_convergence(self) -> bool {
+        matches!(self, Self::SmallGradient { .. } | Self::SmallDecrease { .. } | Self::Stalled)
+    }
     /// Whether more iterations or time would have given a better fit.
     pub fn is_out_of_budget(self) -> bool {
         matches!(self, Self::MaxIter { .. } | Self::MaxTime { .. })
