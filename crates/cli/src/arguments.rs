@@ -1,12 +1,13 @@
 //! The commands, and the training options that several of them share.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::num::NonZeroUsize;
 use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
-use marquardt::{Activation, Options, Solver, Task};
+use marquardt::{Activation, ClassWeight, Options, Solver, Task};
 
 use crate::commands;
 
@@ -67,6 +68,25 @@ impl FromStr for Layers {
     }
 }
 
+/// Reads `balanced` or `LABEL=WEIGHT,...`. The library checks the labels and the weights' range.
+fn class_weight(text: &str) -> Result<ClassWeight, &'static str> {
+    if text == "balanced" {
+        return Ok(ClassWeight::Balanced);
+    }
+    let mut given = BTreeMap::new();
+    for pair in text.split(',') {
+        // From the right, since a label such as "<=50" may hold the sign too.
+        let (label, weight) = pair
+            .rsplit_once('=')
+            .and_then(|(label, weight)| Some((label.trim(), weight.trim().parse().ok()?)))
+            .ok_or("give balanced, or weights such as faulty=10,good=1")?;
+        if given.insert(label.to_owned(), weight).is_some() {
+            return Err("give each label once");
+        }
+    }
+    Ok(ClassWeight::Given(given))
+}
+
 /// Accepts the names of `choices`, and lists them in the help.
 pub fn one_of<T>(choices: impl IntoIterator<Item = impl Display>) -> impl TypedValueParser<Value = T>
 where
@@ -104,6 +124,9 @@ pub struct SharedRecipe {
     /// Weight decay on the standardised data
     #[arg(long, default_value = "auto", allow_negative_numbers = true)]
     alpha: Auto<f64>,
+    /// Factors on the rows of each class; balanced makes all classes count alike
+    #[arg(long, value_name = "balanced|LABEL=W,...", value_parser = class_weight, allow_hyphen_values = true)]
+    class_weight: Option<ClassWeight>,
     /// The seed of the starting weights and of any split
     #[arg(long, value_name = "N", default_value_t)]
     seed: u64,
@@ -144,6 +167,7 @@ impl SharedRecipe {
             task: self.task,
             activation: self.activation,
             alpha: self.alpha.0,
+            class_weight: self.class_weight.clone(),
             goal: self.goal,
             max_iter: self.max_iter,
             max_time: self.max_time,

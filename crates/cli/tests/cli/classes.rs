@@ -41,3 +41,22 @@ fn a_few_whole_numbers_need_a_task() {
     folder.run(&format!("{train} --task classify"));
     assert!(folder.run("predict m.mq bands.csv").starts_with("band\n1\n"));
 }
+
+#[test]
+fn class_weights_shift_the_odds() {
+    let folder = Folder::trained();
+    // The input says nothing of the label, so the best probability is the class's share of the weight.
+    folder.write(
+        "odds.csv",
+        "x,size\n".to_owned() + &"0,<=5\n0,>5\n0,>5\n0,>5\n1,<=5\n1,>5\n1,>5\n1,>5\n".repeat(4),
+    );
+    let train = "train odds.csv -t size --hidden none --solver lm -o m.mq --class-weight";
+    for (weights, share) in [("balanced", 0.5), ("<=5=18,>5=2", 0.75)] {
+        folder.run(&format!("{train} {weights}"));
+        let found: f64 = cells(&folder.run("predict m.mq odds.csv --probabilities"))[0][1].parse().unwrap();
+        assert!((found - share).abs() < 1e-3, "{weights}: {found}");
+    }
+    folder.refuses(&format!("{train} heavy"), 2, &["--class-weight", "balanced"]);
+    folder.refuses(&format!("{train} >5=1,>5=2"), 2, &["once"]);
+    folder.refuses(&format!("{train} huge=2"), 2, &["--class-weight", "no class"]);
+}
