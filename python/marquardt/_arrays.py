@@ -80,8 +80,9 @@ def weights(sample_weight: Any, rows: int) -> Floats | None:
 def target_names(y: Any, count: int) -> list[str]:
     """The names of a frame's columns or of a series, or else made-up ones."""
     names = list(y.columns) if hasattr(y, "columns") else [getattr(y, "name", None)]
-    if len(names) == count and all(isinstance(name, str) and name for name in names):
-        return names
+    texts = [name for name in names if isinstance(name, str) and name]
+    if len(set(texts)) == count:
+        return texts
     return ["y"] if count == 1 else [f"y{index}" for index in range(count)]
 
 
@@ -91,8 +92,8 @@ def classes(y: Any) -> tuple[NDArray[Any], NDArray[np.intp]]:
         y = check_array(y, dtype=None, ensure_2d=False, input_name="y")
         if y.ndim == 2 and y.shape[1] > 1:
             raise ValueError(
-                "y has several columns, and MLPClassifier predicts one class for each row. For one-hot targets "
-                "use y.argmax(axis=1); for multilabel ones, sklearn.multioutput.MultiOutputClassifier"
+                "y has several columns, and MLPClassifier predicts one class for each row. For one-hot "
+                "targets use y.argmax(axis=1); for multilabel ones, sklearn.multioutput.MultiOutputClassifier"
             )
         y = column_or_1d(y, warn=True)
         if y.dtype.kind == "f":

@@ -68,7 +68,10 @@ class BaseMLP(BaseEstimator):
         The loss after each iteration.
     history_ : dict of str to array
         The iteration, loss, validation loss, evaluations and seconds, from the start on.
-    n_iter_ : int
+    best_loss_ : float
+        The lowest loss in `history_`.
+    n_iter_, t_ : int
+        The iterations, and those times the training rows.
     solver_ : str
         The method that ran.
     stop_reason_ : str
@@ -192,12 +195,23 @@ class BaseMLP(BaseEstimator):
     @property
     def coefs_(self) -> list[Floats]:
         """Each layer's weights, inputs by units, in the user's units."""
-        return self.networks_[0].coefs
+        return self._only_network().coefs
 
     @property
     def intercepts_(self) -> list[Floats]:
         """Each layer's biases, in the user's units."""
-        return self.networks_[0].intercepts
+        return self._only_network().intercepts
+
+    @property
+    def validation_scores_(self) -> None:
+        """None without validation, as in scikit-learn. With it, see `history_["validation_loss"]`."""
+        self._fitted()
+        if not np.isnan(self.history_["validation_loss"]).all():
+            raise AttributeError(
+                'Marquardt validates on the loss, not on the score; use history_["validation_loss"]'
+            )
+
+    best_validation_score_ = validation_scores_
 
     @property
     def partial_fit(self) -> NoReturn:
@@ -259,6 +273,8 @@ class BaseMLP(BaseEstimator):
         self.loss_: float = description["summary"]["loss"]
         self.loss_curve_: list[float] = self.history_["loss"][1:].tolist()
         self.n_iter_ = len(self.loss_curve_)
+        self.best_loss_ = float(self.history_["loss"].min())
+        self.t_: int = self.n_iter_ * description["summary"]["rows"]
         self.n_layers_ = len(best["shape"]) + 1
         self.n_outputs_: int = best["shape"][-1]["units"]
         self.solver_: str = best["training"]["solver"]
@@ -269,6 +285,12 @@ class BaseMLP(BaseEstimator):
         if "_model" not in vars(self):
             check_is_fitted(self)
         return self._model
+
+    def _only_network(self) -> Network:
+        first, *others = self.networks_
+        if others:
+            raise AttributeError("this model averages several networks; networks_ has the weights of each")
+        return first
 
     def _predict(self, X: Any) -> Floats:
         return self._fitted().predict(_arrays.inputs(self, X, reset=False), _options.threads(self.n_jobs))

@@ -55,7 +55,7 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's likeliest class."""
         likeliest = self._predict(X).argmax(axis=1)
-        return self.classes_[self._places[likeliest]]
+        return self.classes_.take(self._places[likeliest])
 
     def predict_proba(self, X: Any) -> Floats:
         """Each row's probability of each class, in the order of `classes_`."""
@@ -87,8 +87,14 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
             raise ValueError(f"loss: a classifier has no use for {self.loss!r}; leave it out")
         weights: Any = self.class_weight
         if isinstance(weights, dict):
-            keys = dict(zip(self.classes_, _arrays.label_keys(self.classes_), strict=True))
+            # Whole numbers are written as at the command line, so that the two give the same file.
+            keys = {
+                label: int(key) if isinstance(key, float) and key.is_integer() else key
+                for label, key in zip(self.classes_, _arrays.label_keys(self.classes_), strict=True)
+            }
             weights = {"given": {str(keys.get(label, label)): factor for label, factor in weights.items()}}
+        elif weights not in (None, "balanced"):
+            raise ValueError(f'class_weight: must be a dict, "balanced" or None, not {weights!r}')
         return {"task": "classify", "class_weight": weights}
 
     def _adopt(self, model: _marquardt.Model) -> dict[str, Any]:

@@ -28,6 +28,9 @@ UNUSED = {
 _AUTO = ("hidden_layer_sizes", "solver", "alpha")
 _PLAIN = ("activation", "goal", "max_iter", "max_time", "tol")
 
+# More iterations than any fit takes; JSON has no infinity.
+_ENDLESS = 2**31
+
 
 def of(estimator: BaseEstimator, *, own_validation: bool) -> dict[str, Any]:
     """The options for a fit; `own_validation` says that the user gave rows to validate on."""
@@ -44,9 +47,11 @@ def of(estimator: BaseEstimator, *, own_validation: bool) -> dict[str, Any]:
         options |= {"activation": "tanh", "hidden_layer_sizes": []}
     if estimator.early_stopping and not own_validation:
         options["validation_fraction"] = estimator.validation_fraction
-    if estimator.n_iter_no_change != math.inf:
-        options["patience"] = estimator.n_iter_no_change
-    return options | {"seed": _seed(estimator.random_state)}
+    patience = _ENDLESS if estimator.n_iter_no_change == math.inf else estimator.n_iter_no_change
+    # The library's own complaint would call this "patience".
+    if patience is not None and not (isinstance(patience, numbers.Integral) and int(patience) > 0):
+        raise ValueError(f"n_iter_no_change: must be a whole number from 1, not {patience!r}")
+    return options | {"patience": patience, "seed": _seed(estimator.random_state)}
 
 
 def parameters(options: dict[str, Any]) -> dict[str, Any]:
@@ -66,12 +71,18 @@ def unused(estimator: BaseEstimator) -> list[str]:
 
 def to_json(options: dict[str, Any]) -> str:
     """Options as JSON, with NumPy's numbers and any kind of sequence made plain."""
-    for name, value in options.items():
-        if isinstance(value, float | np.floating) and not math.isfinite(value):
-            raise ValueError(f"{name}: must be a finite number, not {value}")
-    return json.dumps(
-        options, default=lambda value: value.tolist() if hasattr(value, "tolist") else list(value)
-    )
+
+    def entry(name: str, value: Any) -> str:
+        try:
+            return f'"{name}":{json.dumps(value, allow_nan=False, default=_plain)}'
+        except (TypeError, ValueError):
+            raise ValueError(f"{name}: {value!r} cannot be used; numbers must be real and finite") from None
+
+    return "{" + ",".join(entry(name, value) for name, value in options.items()) + "}"
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else list(value)
 
 
 def threads(n_jobs: int | None) -> int | None:

@@ -22,6 +22,8 @@ class Observer:
     """Passes each iteration to the user's callback, and draws a bar on standard error if asked."""
 
     def __init__(self, callback: Callable[[Progress], object] | None, *, verbose: bool) -> None:
+        if callback is not None and not callable(callback):
+            raise ValueError(f"callback: must be a function or None, not {callback!r}")
         self._callback = callback
         self._verbose = verbose
         self._next_drawing = 0.0
