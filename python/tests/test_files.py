@@ -1,0 +1,54 @@
+"""Model files, shared with the command that pip installs."""
+
+import io
+import subprocess
+import sysconfig
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from marquardt import load
+
+
+def command(line):
+    return subprocess.check_output(
+        [Path(sysconfig.get_path("scripts"), "marquardt"), *line.split()], text=True
+    )
+
+
+@pytest.mark.parametrize("target", ["quantity", "number", "text"])
+def test_the_command_and_python_write_the_same_file(target, request, X, y, bands, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    model = request.getfixturevalue("regressor" if target == "quantity" else "classifier")
+    values, weights, flags = {
+        "quantity": (y, None, "--task regress"),
+        "number": (5 * bands, {5: 2}, "--task classify --class-weight 5=2"),
+        "text": ([f"band {band}" for band in bands], "balanced", "--task classify --class-weight balanced"),
+    }[target]
+    inputs = pd.DataFrame(X, columns=["a", "b", "c"])
+    table = inputs.assign(out=values)
+    table.to_csv("rows.csv", index=False)
+    model.set_params(class_weight=weights, random_state=3).fit(inputs, table["out"]).save("python.mq")
+    command(
+        f"train rows.csv -t out -o command.mq {flags} --seed 3 --hidden {model.hidden_layer_sizes[0]} "
+        f"--solver {model.solver} --alpha {model.alpha} --max-iter {model.max_iter}"
+    )
+    assert Path("command.mq").read_bytes() == Path("python.mq").read_bytes()
+
+    opened = load("command.mq")
+    assert opened.get_params() == model.get_params()
+    assert_array_equal(opened.predict(inputs), model.predict(inputs))
+    printed = pd.read_csv(io.StringIO(command("predict python.mq rows.csv")), dtype=str)
+    assert_array_equal(printed["out"].to_numpy().astype(table["out"].to_numpy().dtype), model.predict(inputs))
+
+
+def test_bad_files_raise_ordinary_errors(regressor, X, y, tmp_path):
+    path = tmp_path / "model.mq"
+    with pytest.raises(FileNotFoundError, match=path.name):
+        load(path)
+    regressor.fit(X, y).save(path)
+    path.write_bytes(path.read_bytes()[:-9])
+    with pytest.raises(ValueError, match=path.name):
+        load(path)
