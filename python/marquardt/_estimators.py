@@ -55,7 +55,7 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's likeliest class."""
         likeliest = self._predict(X).argmax(axis=1)
-        return self.classes_.take(self._places[likeliest])
+        return np.asarray(self.classes_[self._places[likeliest]])
 
     def predict_proba(self, X: Any) -> Floats:
         """Each row's probability of each class, in the order of `classes_`."""
