@@ -1,8 +1,19 @@
 """Fast, accurate training of small feedforward networks; a drop-in for scikit-learn's MLP."""
 
 from ._base import Network
+from ._compare import Run, Trial, compare
 from ._estimators import MLPClassifier, MLPRegressor, load
 from ._marquardt import VERSION as __version__
 from ._progress import Progress
 
-__all__ = ["MLPClassifier", "MLPRegressor", "Network", "Progress", "__version__", "load"]
+__all__ = [
+    "MLPClassifier",
+    "MLPRegressor",
+    "Network",
+    "Progress",
+    "Run",
+    "Trial",
+    "__version__",
+    "compare",
+    "load",
+]

@@ -4,7 +4,7 @@ from typing import Self, final
 
 from ._arrays import Floats, Rows
 
-__all__ = ["VERSION", "Model", "fit", "run_command", "thread_count"]
+__all__ = ["VERSION", "Model", "compare", "fit", "run_command", "thread_count"]
 
 VERSION: str
 
@@ -21,6 +21,9 @@ class Model:
     def stop(self) -> tuple[str, bool]: ...
     def layers(self) -> list[list[tuple[Floats, Floats]]]: ...
 
+def compare(
+    rows: Rows, validation: Rows | None, test: Rows | None, study: str, options: str, threads: int | None
+) -> str: ...
 def fit(
     rows: Rows,
     validation: Rows | None,

@@ -39,6 +39,7 @@ pub enum Command {
     Train(Box<commands::train::Arguments>),
     Predict(commands::predict::Arguments),
     Test(commands::test::Arguments),
+    Compare(Box<commands::compare::Arguments>),
     Show(commands::show::Arguments),
     Example(commands::example::Arguments),
 }
@@ -96,6 +97,11 @@ where
         .try_map(|name| name.parse::<T>())
 }
 
+/// Accepts a solver's name, or `auto`.
+pub fn any_solver() -> impl TypedValueParser<Value = Auto<Solver>> {
+    one_of(Solver::ALL.iter().map(|solver| solver.name()).chain(["auto"]))
+}
+
 /// Which network to train, and how.
 #[derive(Args)]
 #[command(next_help_heading = "Network")]
@@ -104,8 +110,7 @@ pub struct Recipe {
     #[arg(long, value_name = "SIZES", default_value = "auto")]
     hidden: Auto<Layers>,
     /// The optimizer
-    #[arg(long, value_name = "NAME", default_value = "auto")]
-    #[arg(value_parser = one_of::<Auto<Solver>>(Solver::ALL.iter().map(|solver| solver.name()).chain(["auto"])))]
+    #[arg(long, value_name = "NAME", default_value = "auto", value_parser = any_solver())]
     solver: Auto<Solver>,
     #[command(flatten)]
     shared: SharedRecipe,

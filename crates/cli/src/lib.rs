@@ -30,6 +30,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Train(arguments) => commands::train::run(&arguments),
         Command::Predict(arguments) => commands::predict::run(&arguments),
         Command::Test(arguments) => commands::test::run(&arguments),
+        Command::Compare(arguments) => commands::compare::run(&arguments),
         Command::Show(arguments) => commands::show::run(&arguments),
         Command::Example(arguments) => commands::example::run(&arguments),
     });

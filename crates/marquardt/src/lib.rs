@@ -35,7 +35,7 @@ mod tiles;
 
 pub use data::{Classes, Column, Dataset, Quantity, Schema, Table, Targets, Task, example_csv};
 pub use error::{Error, Place, Result};
-pub use fit::{Progress, Trainer, fit};
+pub use fit::{Comparer, Comparison, Progress, Run, Study, Trainer, Trial, compare, fit};
 pub use model::{
     ClassScore, FoldedLayer, Model, Network, QuantityScore, Score, Summary, Training, WorstRow,
     check_writable, likeliest,

@@ -1,6 +1,7 @@
 //! The private extension under the Python package: arrays in, arrays out, and signals.
 
 mod arrays;
+mod comparing;
 mod errors;
 mod model;
 mod training;
@@ -12,7 +13,7 @@ mod _marquardt {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::{model::Model, training::fit};
+    use crate::{comparing::compare, model::Model, training::fit};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,5 +1,6 @@
 //! One file for each command: its arguments, and what it does with them.
 
+pub mod compare;
 pub mod example;
 pub mod predict;
 pub mod show;

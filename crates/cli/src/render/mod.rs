@@ -1,5 +1,6 @@
 //! Results as text for people and as JSON for programs.
 
+pub mod comparison;
 pub mod model;
 pub mod score;
 

@@ -3,6 +3,7 @@
 mod bad_input;
 mod classes;
 mod common;
+mod compare;
 mod process;
 mod public_data;
 mod quantities;

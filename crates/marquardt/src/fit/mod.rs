@@ -1,6 +1,8 @@
 //! The recipe from a dataset and options to a model.
 
 mod class_weight;
+mod compare;
+mod comparison;
 mod job;
 mod ladder;
 mod plan;
@@ -9,6 +11,8 @@ mod split;
 
 use std::time::Instant;
 
+pub use self::compare::{Comparer, Study, compare};
+pub use self::comparison::{Comparison, Run, Trial};
 use self::job::Job;
 use self::ladder::Ladder;
 use self::plan::Plan;

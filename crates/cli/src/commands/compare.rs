@@ -1,0 +1,87 @@
+//! `marquardt compare`.
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use anyhow::{Context, Result};
+use marquardt::{Comparer, Error, Solver, Study, Table, Trainer};
+
+use super::train::column_keys;
+use crate::arguments::{Auto, Layers, SharedRecipe, any_solver};
+use crate::progress::{Bar, cancel_on_interrupt};
+use crate::{output, render};
+
+/// Train with several solvers from the same starting weights, and compare them
+#[derive(clap::Args)]
+#[command(after_help = "\
+There is no weight decay unless --alpha gives it. The limits under Stopping hold for each run.
+
+Examples:
+  marquardt compare beams.csv --target deflection --goal 1e-4 --max-time 2
+  marquardt compare beams.csv --target stress --solvers lm,scg --hidden 10 --hidden 20,20 --validation 0.2")]
+pub struct Arguments {
+    /// A CSV file with a header; every column but the targets is an input
+    file: PathBuf,
+    /// The columns to predict, by name or by number from 1
+    #[arg(short, long, value_name = "COL[,COL]", required = true)]
+    target: Vec<String>,
+    /// The optimizers to compare [default: all but auto]
+    #[arg(long, value_name = "NAME[,NAME]", value_delimiter = ',', value_parser = any_solver())]
+    solvers: Vec<Auto<Solver>>,
+    /// Units in each hidden layer, such as 30,30; repeat it for more networks [default: 10]
+    #[arg(long, value_name = "SIZES")]
+    hidden: Vec<Layers>,
+    /// Runs of each solver on each network, counting up from --seed
+    #[arg(long, value_name = "N", default_value_t = Study::default().seeds)]
+    seeds: u64,
+    /// Also score each run on this file
+    #[arg(long, value_name = "FILE")]
+    test: Option<PathBuf>,
+    /// Print JSON, with every run and its loss against time
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    recipe: SharedRecipe,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let table = Table::read(&arguments.file)?;
+    let data = table.with_targets(&column_keys(&table, &arguments.target))?;
+    let read_like_training = |path: &Path| data.same_columns_of(&Table::read(path)?);
+    let validation =
+        arguments.recipe.validation_file().map(|path| read_like_training(path.as_ref())).transpose()?;
+    let test = arguments.test.as_deref().map(read_like_training).transpose()?;
+    let study = Study {
+        solvers: arguments.solvers.iter().map(|solver| solver.0).collect(),
+        hidden_layer_sizes: arguments.hidden.iter().map(|layers| layers.0.clone()).collect(),
+        seeds: arguments.seeds,
+    };
+
+    let bar = Mutex::new(Bar::new());
+    let lock = || bar.lock().expect("drawing does not panic");
+    let comparer = Comparer {
+        trainer: Trainer {
+            validation: validation.as_ref(),
+            observer: Some(&|progress| lock().show(progress)),
+            cancel: cancel_on_interrupt()?,
+            ..Trainer::default()
+        },
+        test: test.as_ref(),
+        announce: Some(&|trial| {
+            // Dropping the last trial's bar clears the line.
+            *lock() = Bar::new();
+            output::notice(render::comparison::title(trial));
+        }),
+    };
+    let comparison = comparer.compare(&data, &study, &arguments.recipe.options())?;
+    drop(bar);
+    if arguments.json {
+        output::print_json(&comparison)?;
+    } else {
+        output::print(render::comparison::table(&comparison))?;
+    }
+    if !comparison.complete {
+        return Err(Error::Cancelled).context("interrupted; only the solvers that had finished are listed");
+    }
+    Ok(())
+}

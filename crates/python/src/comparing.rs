@@ -1,0 +1,37 @@
+//! Comparing solvers.
+
+use marquardt::{Comparer, Options, Study, Trainer};
+use pyo3::prelude::*;
+
+use crate::arrays::Rows;
+use crate::errors::{exception, settings};
+use crate::training::Interruption;
+
+/// Runs a study, and gives its trials as JSON.
+#[pyfunction]
+pub fn compare(
+    py: Python,
+    rows: Rows,
+    validation: Option<Rows>,
+    test: Option<Rows>,
+    study: &str,
+    options: &str,
+    threads: Option<usize>,
+) -> PyResult<String> {
+    let (study, options): (Study, Options) = (settings(study)?, settings(options)?);
+    let data = rows.dataset().map_err(exception)?;
+    let validation = validation.as_ref().map(Rows::dataset).transpose().map_err(exception)?;
+    let test = test.as_ref().map(Rows::dataset).transpose().map_err(exception)?;
+    let interruption = Interruption::default();
+    let trainer = Trainer {
+        validation: validation.as_ref(),
+        cancel: interruption.cancel.clone(),
+        ..Trainer::default()
+    };
+    let comparer = Comparer { trainer, test: test.as_ref(), announce: None };
+    let comparison = interruption.watch(py, threads, || comparer.compare(&data, &study, &options))?;
+    match interruption.raised.into_inner() {
+        Some(raised) => Err(raised),
+        None => Ok(serde_json::to_string(&comparison.trials).expect("trials are plain data")),
+    }
+}
