@@ -8,6 +8,7 @@ mod objective;
 mod pairs;
 mod pass;
 mod primal;
+mod row;
 mod shape;
 mod start;
 #[cfg(test)]

@@ -5,8 +5,9 @@
 use super::dual::Dual;
 use super::loss::{Curvature, Totals};
 use super::primal::Primal;
+use super::row::RowTerms;
 use super::{Criterion, Order, Packed, Pass, Shape};
-use crate::optimize::{Linearization, Objective, Value};
+use crate::optimize::{Linearization, Objective, Terms, Value};
 use crate::parallel::{self, Cancel, PerThread};
 use crate::simd::vectors::add_scaled;
 use crate::simd::{Real, Strip};
@@ -26,6 +27,11 @@ pub fn matrix_cost(shape: &Shape, rows: usize, uniform_curvature: bool) -> f64 {
     };
     // Factoring takes a sixth of the cube, at half the rate of the other kernels.
     building + weights.min(residuals).powi(3) / 3.0
+}
+
+/// What weight decay adds to the objective.
+pub(super) fn penalty(decay: &[f64], weights: &[f64]) -> f64 {
+    0.5 * weights.iter().zip(decay).map(|(weight, decay)| decay * weight * weight).sum::<f64>()
 }
 
 /// A tile's pass through the network and the loss.
@@ -153,6 +159,12 @@ impl<'a, T: Real> NetworkObjective<'a, T> {
         totals
     }
 
+    fn unless_memory_for_matrix(&self, needed: f64) -> Result<()> {
+        let weights = self.shape.weight_count();
+        let what = format_args!("the curvature matrix of a {} network ({weights} weights)", self.shape);
+        Error::unless_memory_for(what, needed, "the solvers auto and lbfgs need no such matrix")
+    }
+
     fn value_from(&self, totals: &[Totals], weights: &[f64]) -> Value {
         if self.cancel.is_cancelled() {
             return f64::NAN.into();
@@ -160,10 +172,8 @@ impl<'a, T: Real> NetworkObjective<'a, T> {
         let Criterion { importance, units, .. } = self.criterion;
         let loss: f64 = totals.iter().zip(importance).map(|(total, factor)| total.loss * factor).sum();
         let error: f64 = totals.iter().zip(units).map(|(total, factor)| total.error * factor).sum();
-        let penalty: f64 =
-            weights.iter().zip(self.decay).map(|(weight, decay)| decay * weight * weight).sum();
         Value {
-            objective: loss / self.tiles.total_weight() + 0.5 * penalty,
+            objective: loss / self.tiles.total_weight() + penalty(self.decay, weights),
             loss: error / totals.iter().map(|total| total.weight).sum::<f64>(),
         }
     }
@@ -191,10 +201,22 @@ impl<T: Real> Objective for NetworkObjective<'_, T> {
     }
 
     fn linearization(&self) -> Result<Box<dyn Linearization + '_>> {
-        let (dual, weights) = (self.is_wide(), self.shape.weight_count());
-        let needed = if dual { Dual::bytes(self) } else { Primal::bytes(self) };
-        let what = format_args!("the curvature matrix of a {} network ({weights} weights)", self.shape);
-        Error::unless_memory_for(what, needed, "the solvers auto and lbfgs need no such matrix")?;
+        let dual = self.is_wide();
+        self.unless_memory_for_matrix(if dual { Dual::bytes(self) } else { Primal::bytes(self) })?;
         Ok(if dual { Box::new(Dual::new(self)) } else { Box::new(Primal::new(self)) })
+    }
+
+    /// Always primal: the dual form needs the damping to be equal within a row of a layer's matrix.
+    fn scaled_linearization(&self) -> Result<Box<dyn Linearization + '_>> {
+        self.unless_memory_for_matrix(Primal::bytes(self))?;
+        Ok(Box::new(Primal::new(self).scaled()))
+    }
+
+    fn terms(&self) -> Result<Box<dyn Terms + '_>> {
+        Ok(Box::new(RowTerms::new(self)))
+    }
+
+    fn divisor(&self) -> f64 {
+        self.tiles.total_weight()
     }
 }

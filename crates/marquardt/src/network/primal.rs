@@ -4,7 +4,7 @@ use super::objective::NetworkObjective;
 use super::pairs::{PairProducts, pair_count};
 use super::{Order, Packed};
 use crate::cholesky::{Cholesky, column_mut};
-use crate::optimize::{Linearization, Point};
+use crate::optimize::{Linearization, Metric, Point};
 use crate::simd::Real;
 use crate::simd::vectors::scale;
 
@@ -13,6 +13,7 @@ pub(super) struct Primal<'o, 'a, T> {
     weights: Packed<T>,
     products: PairProducts<'o, 'a, T>,
     factor: Cholesky<T>,
+    metric: Metric,
 }
 
 impl<'o, 'a, T: Real> Primal<'o, 'a, T> {
@@ -24,7 +25,18 @@ impl<'o, 'a, T: Real> Primal<'o, 'a, T> {
 
     pub fn new(objective: &'o NetworkObjective<'a, T>) -> Self {
         let factor = Cholesky::new(objective.shape.weight_count());
-        Self { objective, weights: Packed::default(), products: PairProducts::new(objective), factor }
+        Self {
+            objective,
+            weights: Packed::default(),
+            products: PairProducts::new(objective),
+            factor,
+            metric: Metric::Identity,
+        }
+    }
+
+    /// Damps with the matrix's own diagonal.
+    pub fn scaled(self) -> Self {
+        Self { metric: Metric::Diagonal, ..self }
     }
 }
 
@@ -47,7 +59,8 @@ impl<T: Real> Linearization for Primal<'_, '_, T> {
             for index in 0..panel.ncols() {
                 let column = &mut column_mut(&mut panel, index)[index..];
                 self.products.write_column(first + index, column);
-                column[0] += T::of(decay[first + index] + damping);
+                let decay = decay[first + index];
+                column[0] += T::of(decay + damping * self.metric.entry(column[0].widen() + decay));
             }
         });
         self.factor.factor(cancel)

@@ -265,6 +265,39 @@ proptest! {
     }
 
     #[test]
+    fn single_rows_average_to_the_objective_and_its_scaled_curvature(seed: u64) {
+        let case = Case::random(seed);
+        prop_assume!(case.is_smooth());
+        let (count, share) = (case.weights.len(), 1.0 / case.rows.len() as f64);
+        let tiles = Tiles::<f64>::new(&case, Rows::All(case.rows.len()));
+        let (cancel, no_decay) = (Cancel::default(), vec![0.0; count]);
+        let objective = |decay| NetworkObjective::new(&case.shape, &tiles, &case.criterion, decay, &cancel);
+        let (decayed, plain) = (objective(&case.decay), objective(&no_decay));
+
+        let (mut value, mut gradient, mut slopes) = (0.0, vec![0.0; count], vec![0.0; count]);
+        decayed.terms().unwrap().sweep(&mut |term| {
+            value += share * term.gradient(&case.weights, &mut slopes);
+            gradient = shifted(&gradient, share, &slopes);
+        });
+        let point = Point::new(&decayed, &case.weights);
+        assert_agree(&[vec![value], gradient], &[vec![point.value.objective], point.gradient.clone()], 1e-11);
+
+        // The rows' curvature, damped by its own diagonal, takes Marquardt's step back to the gradient.
+        let (mut curvature, mut step) = (decayed.scaled_linearization().unwrap(), vec![0.0; count]);
+        curvature.update(&point);
+        assert!(curvature.factor(DAMPING));
+        curvature.step(&point, &mut step);
+        let mut undone: Vec<f64> = (0..count).map(|i| -(1.0 + DAMPING) * case.decay[i] * step[i]).collect();
+        plain.terms().unwrap().sweep(&mut |term| {
+            term.curvature_roots(&case.weights, &mut |root| {
+                let along = crate::simd::vectors::dot(root, &step);
+                (0..count).for_each(|i| undone[i] -= share * root[i] * (along + DAMPING * root[i] * step[i]));
+            });
+        });
+        assert_agree(&[vec![], undone], &[vec![], point.gradient], 1e-7);
+    }
+
+    #[test]
     fn every_vector_level_agrees_with_the_baseline(seed: u64, dual: bool) {
         let case = Case::random(seed);
         prop_assume!(case.is_smooth());

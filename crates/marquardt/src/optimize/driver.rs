@@ -84,6 +84,7 @@ type Validation<'a> = &'a dyn Fn(&[f64]) -> f64;
 /// Runs methods until a limit is met.
 pub struct Driver<'a> {
     limits: Limits,
+    settings: Settings,
     validation: Option<Validation<'a>>,
     observer: Option<&'a dyn Fn(&Iteration)>,
     cancel: Cancel,
@@ -100,6 +101,7 @@ impl<'a> Driver<'a> {
     pub fn new(limits: Limits) -> Self {
         Self {
             limits,
+            settings: Settings::default(),
             validation: None,
             observer: None,
             cancel: Cancel::default(),
@@ -109,6 +111,11 @@ impl<'a> Driver<'a> {
             lowest: Vec::new(),
             best: None,
         }
+    }
+
+    /// Gives the solver these settings instead of its defaults.
+    pub fn with_settings(self, settings: Settings) -> Self {
+        Self { settings, ..self }
     }
 
     /// Counts time from an earlier moment.
@@ -133,7 +140,7 @@ impl<'a> Driver<'a> {
 
     /// Minimises `objective` from `start`.
     pub fn minimize(mut self, objective: &dyn Objective, solver: Solver, start: &[f64]) -> Result<Outcome> {
-        let mut method = solver.method(objective, start.len(), &Settings::default())?;
+        let mut method = solver.method(objective, start.len(), &self.settings)?;
         let mut point = self.begin(objective, start)?;
         loop {
             if let Some(stop) = self.advance(objective, method.as_mut(), &mut point, self.limits.goal) {

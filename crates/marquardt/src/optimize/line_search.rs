@@ -8,6 +8,8 @@ use crate::simd::vectors::dot;
 
 /// c₁, as Nocedal and Wright advise.
 const SUFFICIENT_DECREASE: f64 = 1e-4;
+/// c₂ for quasi-Newton methods, as they advise.
+pub const QUASI_NEWTON_FLATNESS: f64 = 0.9;
 const MAX_TRIALS: usize = 30;
 
 #[derive(Clone, Copy)]

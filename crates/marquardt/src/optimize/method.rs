@@ -38,6 +38,15 @@ impl Point {
         assign_sum(&mut self.weights, &from.weights, length, direction);
         self.value = objective.gradient(&self.weights, &mut self.gradient);
     }
+
+    /// Trades places with `trial`, unless the objective is not finite there.
+    pub(crate) fn accept_if_finite(&mut self, trial: &mut Point) -> Step {
+        if !trial.value.objective.is_finite() {
+            return Step::Stalled;
+        }
+        std::mem::swap(self, trial);
+        Step::Taken
+    }
 }
 
 /// How an iteration ended.

@@ -1,4 +1,5 @@
-//! Minimisers that know nothing of networks: give one an [`Objective`] of your own.
+//! Minimisers that know nothing of networks: give one an [`Objective`] of your own, or
+//! [`Residuals`] in [`LeastSquares`].
 //!
 //! A [`Method`] only takes steps. The [`Driver`] decides when to stop and keeps the best point.
 //!
@@ -19,23 +20,39 @@
 //! # Ok::<(), marquardt::Error>(())
 //! ```
 
+mod bfgs;
+mod conjugate_gradient;
 mod driver;
 mod hybrid;
+mod incremental_descent;
+mod incremental_levenberg;
 mod lbfgs;
+mod le;
+mod le_search;
+mod least_squares;
+mod levenberg;
+mod line;
 mod line_search;
 mod lm;
 mod method;
 mod objective;
+mod powell;
 mod preconditioned;
+mod rprop;
+mod scg;
 mod settings;
 mod solver;
+mod steepest_descent;
 mod stop;
+mod symmetric;
 
 pub use driver::{Driver, Iteration, Limits, Outcome};
 pub(crate) use hybrid::Hybrid;
+pub use least_squares::{LeastSquares, Residuals};
 pub(crate) use lm::Lm;
 pub use method::{Damping, Method, Point, Step};
-pub use objective::{Linearization, Objective, Value};
+pub(crate) use objective::Metric;
+pub use objective::{Linearization, Objective, Term, Terms, Value};
 pub(crate) use preconditioned::{Preconditioned, Preconditioner};
 pub use settings::Settings;
 pub use solver::Solver;

@@ -33,6 +33,62 @@ pub trait Objective {
     fn linearization(&self) -> Result<Box<dyn Linearization + '_>> {
         Err(Error::option("solver", "this objective gives no curvature; use lbfgs"))
     }
+
+    /// The same for Marquardt's method: [`Linearization::factor`] is to damp with λ·diag(H), not λI, and
+    /// with λ where that diagonal is zero.
+    fn scaled_linearization(&self) -> Result<Box<dyn Linearization + '_>> {
+        Err(Error::option("solver", "this objective gives no scaled curvature; use lm or lbfgs"))
+    }
+
+    /// The objective as a mean of terms, which incremental methods need.
+    fn terms(&self) -> Result<Box<dyn Terms + '_>> {
+        Err(Error::option(
+            "solver",
+            "this objective is not split into rows; use a solver that is not incremental",
+        ))
+    }
+
+    /// What a sum was divided by, if the objective is a mean. The papers' constants are meant for the sum.
+    fn divisor(&self) -> f64 {
+        1.0
+    }
+}
+
+/// Terms, such as one for each row of data, whose mean is an objective.
+pub trait Terms {
+    /// Visits each in turn.
+    fn sweep(&mut self, visit: &mut dyn FnMut(&mut dyn Term));
+}
+
+/// One row's share of an objective.
+pub trait Term {
+    /// The value at `weights`.
+    fn value(&mut self, weights: &[f64]) -> f64;
+
+    /// The value at `weights`; writes the gradient there too.
+    fn gradient(&mut self, weights: &[f64], gradient: &mut [f64]) -> f64;
+
+    /// Visits vectors v for which Σ v·vᵀ models the curvature: in least squares, the Jacobian's rows.
+    fn curvature_roots(&mut self, weights: &[f64], visit: &mut dyn FnMut(&[f64]));
+}
+
+/// The D of a damped curvature H + λD.
+#[derive(Clone, Copy)]
+pub(crate) enum Metric {
+    /// Levenberg's.
+    Identity,
+    /// Marquardt's: the diagonal of H, with ones for its zeros.
+    Diagonal,
+}
+
+impl Metric {
+    /// The entry of D that goes with this `diagonal` entry of H.
+    pub fn entry(self, diagonal: f64) -> f64 {
+        match self {
+            Self::Diagonal if diagonal > 0.0 => diagonal,
+            _ => 1.0,
+        }
+    }
 }
 
 /// A positive semidefinite model H of an objective's curvature, however it is built and stored.

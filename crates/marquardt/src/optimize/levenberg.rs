@@ -1,0 +1,72 @@
+//! The methods of Levenberg and of Marquardt, as Tio (1996, sections 3.4 and 3.5) has them.
+//!
+//! The step is −(H + λD)⁻¹g; λ falls tenfold after a success and rises tenfold after a failure.
+//! Levenberg's D is the identity. Marquardt's is the diagonal of H, which frees the steps of the variables'
+//! units; the thesis's listing adds 1 to it and loses that, so we follow its text. An iteration costs one
+//! curvature matrix, and a factorisation and a gradient for each trial, in O(P²) memory for P weights.
+
+use super::{Linearization, Method, Objective, Point, Step};
+use crate::Result;
+
+/// The first λ, its factor, and the value past which no step is sought (the thesis's LM).
+const FIRST_DAMPING: f64 = 1e-3;
+const FACTOR: f64 = 10.0;
+const LARGEST_DAMPING: f64 = 1e10;
+/// A floor, since a λ that underflowed to zero could never rise again.
+const SMALLEST_DAMPING: f64 = 1e-20;
+
+pub struct Levenberg<'a> {
+    curvature: Box<dyn Linearization + 'a>,
+    /// λ, as meant for the sum of squares.
+    damping: f64,
+    /// What λ is divided by to suit the objective.
+    divisor: f64,
+    step: Vec<f64>,
+    trial: Point,
+}
+
+impl<'a> Levenberg<'a> {
+    /// Levenberg's method.
+    pub fn plain(objective: &'a dyn Objective, dimension: usize, damping: Option<f64>) -> Result<Self> {
+        Ok(Self::new(objective.linearization()?, objective.divisor(), dimension, damping))
+    }
+
+    /// Marquardt's method, whose λ is a pure number.
+    pub fn scaled(objective: &'a dyn Objective, dimension: usize, damping: Option<f64>) -> Result<Self> {
+        Ok(Self::new(objective.scaled_linearization()?, 1.0, dimension, damping))
+    }
+
+    fn new(
+        curvature: Box<dyn Linearization + 'a>,
+        divisor: f64,
+        dimension: usize,
+        damping: Option<f64>,
+    ) -> Self {
+        let damping = damping.unwrap_or(FIRST_DAMPING);
+        Self { curvature, damping, divisor, step: vec![0.0; dimension], trial: Point::blank(dimension) }
+    }
+
+    /// Whether the step at this damping lowers the objective.
+    fn try_step(&mut self, objective: &dyn Objective, point: &Point) -> bool {
+        if !self.curvature.factor(self.damping / self.divisor) {
+            return false;
+        }
+        self.curvature.step(point, &mut self.step);
+        self.trial.move_to(objective, point, 1.0, &self.step);
+        self.trial.value.objective < point.value.objective
+    }
+}
+
+impl Method for Levenberg<'_> {
+    fn step(&mut self, objective: &dyn Objective, point: &mut Point) -> Step {
+        self.curvature.update(point);
+        while !self.try_step(objective, point) {
+            self.damping *= FACTOR;
+            if self.damping > LARGEST_DAMPING {
+                return Step::Stalled;
+            }
+        }
+        self.damping = (self.damping / FACTOR).max(SMALLEST_DAMPING);
+        point.accept_if_finite(&mut self.trial)
+    }
+}
