@@ -32,7 +32,7 @@ class BaseMLP(BaseEstimator):
     ----------
     hidden_layer_sizes : sequence of int or "auto", default="auto"
         Units in each hidden layer; `()` gives a linear model.
-    activation : {"tanh", "logistic", "relu", "softplus", "silu", "identity"}, default="tanh"
+    activation : {"tanh", "logistic", "half-logistic", "relu", "softplus", "silu", "identity"}, default="tanh"
     solver : str, default="auto"
         The optimizer, such as "lm" or "lbfgs". A named one is never replaced.
     alpha : float or "auto", default="auto"
@@ -57,6 +57,15 @@ class BaseMLP(BaseEstimator):
         For the classifier, a factor on each class's rows.
     loss : str, optional
         Accepts scikit-learn's "squared_error".
+    learning_rate_init, momentum : float, optional
+        The step length of "incremental-descent"; the momentum of that and of "steepest-descent".
+    p0, forgetting_factor : float, optional
+        The start of the inverse curvature in "incremental-levenberg", and its first forgetting factor.
+    damping : float, optional
+        The first damping of the Levenberg and Marquardt solvers.
+    classic : dict, optional
+        The ways of the papers' programs, such as `{"class_coding": "one-output", "start_range": 0.5}`.
+        docs/classic.md lists the keys.
 
     scikit-learn's other parameters are accepted; `fit` warns of those that were set and had no use.
 
@@ -76,6 +85,8 @@ class BaseMLP(BaseEstimator):
         The method that ran.
     stop_reason_ : str
         Such as "goal", "small_decrease", "validation" or "max_iter".
+    gradient_error_ : float or None
+        The result of `classic={"check_gradient": True}`.
     coefs_, intercepts_ : list of array
         Each layer's weights and biases, which apply to raw inputs.
     networks_ : list of Network
@@ -107,6 +118,10 @@ class BaseMLP(BaseEstimator):
         loss: str | None = None,
         learning_rate_init: float | None = None,
         momentum: float | None = None,
+        p0: float | None = None,
+        forgetting_factor: float | None = None,
+        damping: float | None = None,
+        classic: dict[str, Any] | None = None,
         batch_size: int | str = "auto",
         learning_rate: str = "constant",
         power_t: float = 0.5,
@@ -137,6 +152,10 @@ class BaseMLP(BaseEstimator):
         self.loss = loss
         self.learning_rate_init = learning_rate_init
         self.momentum = momentum
+        self.p0 = p0
+        self.forgetting_factor = forgetting_factor
+        self.damping = damping
+        self.classic = classic
         self.batch_size = batch_size
         self.learning_rate = learning_rate
         self.power_t = power_t
@@ -279,6 +298,8 @@ class BaseMLP(BaseEstimator):
         self.n_outputs_: int = best["shape"][-1]["units"]
         self.solver_: str = best["training"]["solver"]
         self.stop_reason_: str = best["training"]["stop"]["reason"]
+        self.gradient_error_: float | None = best["training"]["gradient_error"]
+        self.out_activation_: str = best["shape"][-1]["activation"] or "identity"
         return description
 
     def _fitted(self) -> _marquardt.Model:

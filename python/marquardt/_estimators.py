@@ -43,7 +43,6 @@ class MLPRegressor(MultiOutputMixin, RegressorMixin, BaseMLP):
     def _adopt(self, model: _marquardt.Model) -> dict[str, Any]:
         description = super()._adopt(model)
         self._target_names = [target["name"] for target in description["schema"]["targets"]["quantities"]]
-        self.out_activation_ = "identity"
         return description
 
 
@@ -70,6 +69,10 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
         """The logarithm of `predict_proba`."""
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))
+
+    def strict_score(self, X: Any, y: Any) -> float:
+        """The share of correct rows: as `score`, but by the 40-20-40 rule with the one-output coding."""
+        return self._fitted().accuracy(self._rows(_arrays.inputs(self, X, reset=False), y, reset=False))
 
     def _rows(self, inputs: Floats, y: Any, *, reset: bool) -> Rows:
         labels, indices = _arrays.classes(y)
@@ -108,7 +111,8 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
         places = {key: place for place, key in enumerate(_arrays.label_keys(self.classes_))}
         self._places = np.array([places[key] for key in keys])
         self._target_names = [classes["name"]]
-        self.out_activation_ = "logistic" if self.n_outputs_ == 1 else "softmax"
+        if classes["coding"] == "logits":
+            self.out_activation_ = "logistic" if self.n_outputs_ == 1 else "softmax"
         return description
 
 

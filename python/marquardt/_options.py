@@ -13,8 +13,6 @@ from sklearn.base import BaseEstimator
 UNUSED = {
     "batch_size": "auto",
     "learning_rate": "constant",
-    "learning_rate_init": None,
-    "momentum": None,
     "power_t": 0.5,
     "shuffle": True,
     "nesterovs_momentum": True,
@@ -22,6 +20,15 @@ UNUSED = {
     "beta_2": 0.999,
     "epsilon": 1e-8,
     "max_fun": 15000,
+}
+
+# Parameters of particular solvers: the library's name for each, and the solvers that use it.
+_SETTINGS = {
+    "learning_rate_init": ("learning_rate", ["incremental-descent"]),
+    "momentum": ("momentum", ["steepest-descent", "incremental-descent"]),
+    "p0": ("p0", ["incremental-levenberg"]),
+    "forgetting_factor": ("forgetting_factor", ["incremental-levenberg"]),
+    "damping": ("damping", ["lm", "levenberg", "marquardt", "incremental-levenberg"]),
 }
 
 # Parameters that are "auto" when the library chooses, and those that are None.
@@ -51,6 +58,12 @@ def of(estimator: BaseEstimator, *, own_validation: bool) -> dict[str, Any]:
     # The library's own complaint would call this "patience".
     if patience is not None and not (isinstance(patience, numbers.Integral) and int(patience) > 0):
         raise ValueError(f"n_iter_no_change: must be a whole number from 1, not {patience!r}")
+    options["settings"] = {
+        setting: getattr(estimator, name)
+        for name, (setting, solvers) in _SETTINGS.items()
+        if estimator.solver in solvers
+    }
+    options["classic"] = estimator.classic or {}
     return options | {"patience": patience, "seed": _seed(estimator.random_state)}
 
 
@@ -61,12 +74,16 @@ def parameters(options: dict[str, Any]) -> dict[str, Any]:
         found["hidden_layer_sizes"] = tuple(found["hidden_layer_sizes"])
     if options["validation_fraction"] is not None:
         found |= {"early_stopping": True, "validation_fraction": options["validation_fraction"]}
+    found |= {name: options["settings"][setting] for name, (setting, _) in _SETTINGS.items()}
+    classic = {name: value for name, value in options["classic"].items() if value and value != "logits"}
+    found["classic"] = classic or None
     return found | {"random_state": options["seed"], "n_iter_no_change": options["patience"]}
 
 
 def unused(estimator: BaseEstimator) -> list[str]:
     """The parameters that the user set to no effect."""
-    return [name for name, default in UNUSED.items() if getattr(estimator, name) != default]
+    idle = {name: None for name, (_, solvers) in _SETTINGS.items() if estimator.solver not in solvers}
+    return [name for name, default in (UNUSED | idle).items() if getattr(estimator, name) != default]
 
 
 def to_json(options: dict[str, Any]) -> str:

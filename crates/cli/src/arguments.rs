@@ -9,6 +9,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use marquardt::{Activation, ClassWeight, Options, Solver, Task};
 
+use crate::classic::{ClassicFlags, SolverFlags};
 use crate::commands;
 
 /// Fits small feedforward networks to tables: fast, accurately, and with no tuning.
@@ -148,6 +149,10 @@ pub struct SharedRecipe {
     /// Iterations to wait for a better validation loss [default: by solver]
     #[arg(long, value_name = "N", help_heading = "Stopping")]
     patience: Option<usize>,
+    #[command(flatten)]
+    settings: SolverFlags,
+    #[command(flatten)]
+    classic: ClassicFlags,
 }
 
 impl Recipe {
@@ -175,6 +180,8 @@ impl SharedRecipe {
             validation_fraction: self.validation.as_ref().and_then(|text| text.parse().ok()),
             patience: self.patience,
             seed: self.seed,
+            settings: self.settings.settings(),
+            classic: self.classic.classic(),
             ..Options::default()
         }
     }

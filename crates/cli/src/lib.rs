@@ -1,6 +1,7 @@
 //! The `marquardt` command, as a library so that the Python package can carry it too.
 
 mod arguments;
+mod classic;
 mod commands;
 mod output;
 mod progress;

@@ -19,6 +19,7 @@
 //! also work on functions of your own: see [`optimize`].
 
 mod cholesky;
+mod classic;
 mod data;
 mod error;
 mod fit;
@@ -33,7 +34,10 @@ mod random;
 mod simd;
 mod tiles;
 
-pub use data::{Classes, Column, Dataset, Quantity, Schema, Table, Targets, Task, example_csv};
+pub use classic::Classic;
+pub use data::{
+    Classes, Coding, Column, Dataset, Layout, Quantity, Schema, Table, Targets, Task, example_csv,
+};
 pub use error::{Error, Place, Result};
 pub use fit::{Progress, Trainer, fit};
 pub use model::{

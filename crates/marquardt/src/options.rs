@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::data::Task;
 use crate::network::Activation;
-use crate::optimize::Solver;
-use crate::{Error, Result};
+use crate::optimize::{Settings, Solver};
+use crate::{Classic, Error, Result};
 
 /// The most units in a layer, and the most layers.
 const MAX_UNITS: usize = 1_000_000;
@@ -33,8 +33,10 @@ pub struct Options {
     pub activation: Activation,
     /// The optimizer. A named one is never replaced.
     pub solver: Option<Solver>,
+    /// The settings that particular solvers have.
+    pub settings: Settings,
     /// Weight decay: α/2 times the sum of squared weights, biases excluded, joins the loss summed over
-    /// the standardised rows. With a `goal`, the default is 0.
+    /// the standardised rows. With a `goal` or a solver from the papers, the default is 0.
     pub alpha: Option<f64>,
     /// Factors on the rows of each class.
     pub class_weight: Option<ClassWeight>,
@@ -52,6 +54,8 @@ pub struct Options {
     pub patience: Option<usize>,
     /// The seed of the starting weights and of any split.
     pub seed: u64,
+    /// The ways of the two papers' programs.
+    pub classic: Classic,
 }
 
 impl Options {
@@ -67,14 +71,31 @@ impl Options {
             0.0 < *share && *share < 1.0
         })?;
         require("patience", self.patience, "1 or more", |patience| *patience > 0)?;
+        self.check_settings()?;
+        self.classic.check()?;
         let sizes = format!("at most {MAX_LAYERS} layers of 1 to {MAX_UNITS} units");
         require("hidden_layer_sizes", self.hidden_layer_sizes.as_ref(), &sizes, |sizes| {
             sizes.len() <= MAX_LAYERS && sizes.iter().all(|size| (1..=MAX_UNITS).contains(size))
         })
     }
+
+    fn check_settings(&self) -> Result<()> {
+        let Settings { momentum, learning_rate, p0, forgetting_factor, damping } = self.settings;
+        require("momentum", momentum, "from 0 to below 1", |share| (0.0..1.0).contains(share))?;
+        require("forgetting_factor", forgetting_factor, "above 0 and at most 1", |factor| {
+            0.0 < *factor && *factor <= 1.0
+        })?;
+        require_positive("learning_rate", learning_rate)?;
+        require_positive("p0", p0)?;
+        require_positive("damping", damping)
+    }
 }
 
-fn require<T: std::fmt::Debug>(
+pub(crate) fn require_positive(name: &'static str, value: Option<f64>) -> Result<()> {
+    require(name, value, "a finite number above zero", |value| value.is_finite() && *value > 0.0)
+}
+
+pub(crate) fn require<T: std::fmt::Debug>(
     name: &'static str,
     value: Option<T>,
     rule: &str,

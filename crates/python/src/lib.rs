@@ -3,6 +3,7 @@
 mod arrays;
 mod errors;
 mod model;
+mod patterns;
 mod training;
 
 #[pyo3::pymodule]
@@ -12,7 +13,7 @@ mod _marquardt {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::{model::Model, training::fit};
+    use crate::{model::Model, patterns::read_patterns, training::fit};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

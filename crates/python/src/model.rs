@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use marquardt::with_threads;
+use marquardt::{Score, with_threads};
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use crate::arrays::Matrix;
-use crate::errors::detached;
+use crate::arrays::{Matrix, Rows};
+use crate::errors::{detached, exception};
 
 type Layer<'py> = (Bound<'py, PyArray2<f64>>, Bound<'py, PyArray1<f64>>);
 
@@ -44,6 +44,15 @@ impl Model {
     ) -> PyResult<Bound<'py, PyArray2<f64>>> {
         let table = inputs.table();
         Ok(detached(py, || with_threads(threads, || self.0.predict(&table)))?.into_pyarray(py))
+    }
+
+    /// A classifier's share of correct rows, by the rule of its coding.
+    fn accuracy(&self, py: Python, rows: Rows) -> PyResult<f64> {
+        let data = rows.dataset().map_err(exception)?;
+        Ok(match detached(py, || self.0.score(&data))? {
+            Score::Classes(score) => score.accuracy,
+            Score::Quantities(_) => f64::NAN,
+        })
     }
 
     /// Everything but the weights, as JSON.

@@ -20,7 +20,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let model = Model::load(&arguments.model)?;
-    let predictions = model.predict(&Table::read(&arguments.file)?)?;
+    let predictions = model.predict(&Table::read_as(&arguments.file, Some(&model.schema().layout()))?)?;
     let targets = &model.schema().targets;
     let mut header: Vec<String> = targets.names().into_iter().map(text_cell).collect();
     let labels = if let Targets::Classes(classes) = targets { &classes.labels[..] } else { &[] };

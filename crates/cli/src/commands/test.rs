@@ -19,7 +19,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
-    let score = Model::load(&arguments.model)?.test(&Table::read(&arguments.file)?)?;
+    let model = Model::load(&arguments.model)?;
+    let score = model.test(&Table::read_as(&arguments.file, Some(&model.schema().layout()))?)?;
     if arguments.json {
         output::print_json(&render::score::json(&score))
     } else {

@@ -17,10 +17,10 @@ Examples:
   marquardt train beams.csv --target deflection
   marquardt train beams.csv --target stress,deflection --hidden 20,20 --test new.csv -o beams.mq")]
 pub struct Arguments {
-    /// A CSV file with a header; every column but the targets is an input
+    /// A CSV file with a header, or a pattern file such as FANN's; every column but the targets is an input
     file: PathBuf,
-    /// The columns to predict, by name or by number from 1
-    #[arg(short, long, value_name = "COL[,COL]", required = true)]
+    /// The columns to predict, by name or by number from 1; a pattern file has its own
+    #[arg(short, long, value_name = "COL[,COL]")]
     target: Vec<String>,
     /// Where to save the model [default: a new file named after the table and target]
     #[arg(short, long, value_name = "MODEL")]
@@ -55,10 +55,8 @@ impl std::fmt::Display for Interrupted {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let table = Table::read(&arguments.file)?;
     let data = table.with_targets(&column_keys(&table, &arguments.target))?;
-    let read_like_training = |path: &Path| data.same_columns_of(&Table::read(path)?);
-    let validation =
-        arguments.recipe.validation_file().map(|path| read_like_training(path.as_ref())).transpose()?;
-    let test = arguments.test.as_deref().map(read_like_training).transpose()?;
+    let validation = arguments.recipe.validation_file().map(|path| data.read_alike(path)).transpose()?;
+    let test = arguments.test.as_ref().map(|path| data.read_alike(path)).transpose()?;
     let start = arguments.resume.as_ref().map(Model::load).transpose()?;
     let path = arguments.destination(&data)?;
 

@@ -15,12 +15,16 @@ pub fn facts(model: &Model) -> Vec<(&'static str, String)> {
     if summary.validation_rows > 0 {
         rows += &format!(" and {} for validation", summary.validation_rows);
     }
-    vec![
+    let mut facts = vec![
         ("Data", format!("{rows}, {} → {targets}", counted(schema.inputs.len(), "input"))),
         ("Network", model.networks().iter().map(network).collect::<Vec<_>>().join("\n")),
         ("Solver", format!("{}, {}", training.solver, counted(training.iterations(), "iteration"))),
         ("Stopped", training.stop.to_string()),
-    ]
+    ];
+    let checked =
+        |error| ("Gradient", format!("within {error:.1e} of finite differences, relative to its size"));
+    facts.extend(training.gradient_error.map(checked));
+    facts
 }
 
 fn network(network: &Network) -> String {
@@ -100,6 +104,7 @@ pub fn json(model: &Model) -> Value {
     json["networks"] = model.networks().iter().map(network).collect();
     json["solver"] = json!(model.training().solver);
     json["iterations"] = json!(model.training().iterations());
+    json["gradient_error"] = json!(model.training().gradient_error);
     json["stop"] = json!(model.training().stop);
     json
 }

@@ -42,9 +42,7 @@ impl Dataset<'_> {
     /// This dataset's input and target columns as another table has them, such as one to test on.
     /// Its cells are checked now, so that a fault shows before any time is spent on training.
     pub fn same_columns_of<'b>(&self, table: &Table<'b>) -> Result<Dataset<'b>> {
-        let like = |own: &Table| {
-            table.matching(&own.columns().iter().map(|column| &column.name[..]).collect::<Vec<_>>())
-        };
+        let like = |own: &Table| table.matching(&own.names());
         let other = Dataset::new(like(&self.inputs)?, like(&self.targets)?);
         if self.targets.columns().iter().all(|column| column.as_text().is_none()) {
             other.targets.require_numbers()?;

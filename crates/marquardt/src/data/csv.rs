@@ -1,19 +1,11 @@
 //! Reads comma-separated text with a header.
 
-use std::path::Path;
-
 use super::table::Origin;
 use super::{Column, Table};
 use crate::{Error, Place, Result};
 
 impl Table<'static> {
-    /// Reads a CSV file whose first line names the columns. Empty cells are gaps.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        Self::from_csv(&std::fs::read(path).map_err(Error::io("read", path))?, &path.display().to_string())
-    }
-
-    /// Reads CSV from memory; `file` is its name in messages.
+    /// Reads CSV from memory; `file` is its name in messages. Empty cells are gaps.
     pub fn from_csv(bytes: &[u8], file: &str) -> Result<Self> {
         let open = || csv::ReaderBuilder::new().trim(csv::Trim::Headers).from_reader(bytes);
         let explain = |error| explain(error, file, bytes);
@@ -50,7 +42,7 @@ impl Table<'static> {
         });
         Self::with_origin(
             columns.collect(),
-            Some(Origin { file: file.to_owned(), lines: lines_at(bytes, starts) }),
+            Some(Origin { file: file.to_owned(), lines: lines_at(bytes, starts), layout: None }),
         )
     }
 }

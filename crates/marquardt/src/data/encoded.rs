@@ -71,7 +71,10 @@ impl Source for Encoded<'_> {
     }
 
     fn targets(&self) -> usize {
-        self.data.targets.columns().len()
+        match (&self.schema.targets, self.data.targets.columns().len()) {
+            (Targets::Classes(classes), 1) => classes.coding.targets(classes.labels.len()),
+            (_, columns) => columns,
+        }
     }
 
     fn has_gaps(&self) -> bool {
@@ -84,12 +87,16 @@ impl Source for Encoded<'_> {
                 self.data.inputs.columns()[index].read(rows, out);
                 standardize(&self.schema.inputs[index], out);
             }
-            Field::Target(index) => {
-                self.data.targets.columns()[index].read(rows, out);
-                if let Targets::Quantities(quantities) = &self.schema.targets {
+            Field::Target(index) => match &self.schema.targets {
+                Targets::Quantities(quantities) => {
+                    self.data.targets.columns()[index].read(rows, out);
                     standardize(&quantities[index], out);
                 }
-            }
+                Targets::Classes(Classes { coding, labels, .. }) => {
+                    self.data.targets.columns()[0].read(rows, out);
+                    out.iter_mut().for_each(|class| *class = coding.target(*class, labels.len(), index));
+                }
+            },
             Field::Weight => self.data.read_weights(rows, out),
         }
     }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::moments::Moments;
-use super::{Column, Dataset, Table};
+use super::{Coding, Column, Dataset, Table};
 use crate::named::named_enum;
 use crate::tiles::Rows;
 use crate::{Error, Result};
@@ -13,7 +13,7 @@ use crate::{Error, Result};
 /// Up to this many repeating whole numbers could be classes as well as quantities.
 const AMBIGUOUS_LEVELS: usize = 20;
 /// More classes than this are taken for a mistake, such as identifiers given as the target.
-const MAX_CLASSES: usize = 10_000;
+pub(crate) const MAX_CLASSES: usize = 10_000;
 /// Spreads whose squares are still ordinary numbers.
 const USABLE_SPREADS: std::ops::RangeInclusive<f64> = 1e-150..=1e150;
 
@@ -32,7 +32,7 @@ named_enum! {
 pub struct Quantity {
     /// The column's name.
     pub name: String,
-    /// Its mean.
+    /// Its mean, unless [`Classic`](crate::Classic) options set another scaling.
     pub center: f64,
     /// Its standard deviation. Zero for a constant column, which the network sees as zero.
     pub spread: f64,
@@ -80,6 +80,9 @@ pub struct Classes {
     pub labels: Vec<String>,
     /// Whether the labels were given as numbers.
     pub numeric: bool,
+    /// How the network's outputs stand for them.
+    #[serde(default)]
+    pub coding: Coding,
 }
 
 impl Classes {
@@ -90,7 +93,8 @@ impl Classes {
                 .error("classes need a single target column; train a model for each"));
         };
         let (place, numeric) = (table.place(None, Some(column)), column.as_text().is_none());
-        let Some(values) = distinct_values(column, rows, MAX_CLASSES) else {
+        let declared = table.declared_classes().map(|count| (1..=count).map(|class| class as f64).collect());
+        let Some(values) = declared.or_else(|| distinct_values(column, rows, MAX_CLASSES)) else {
             table.require_numbers()?;
             return Err(place
                 .error(format!("it has over {MAX_CLASSES} classes; if these are quantities, regress them")));
@@ -105,7 +109,7 @@ impl Classes {
         if let [only] = &labels[..] {
             return Err(place.error(format!("it has only one class, {only:?}; add rows of another")));
         }
-        Ok(Self { name: column.name.clone(), labels, numeric })
+        Ok(Self { name: column.name.clone(), labels, numeric, coding: Coding::default() })
     }
 }
 
@@ -142,9 +146,12 @@ impl Targets {
         }
     }
 
-    /// Outputs of the network. Two classes need only one, the log-odds of the second.
+    /// Outputs of the network.
     pub fn outputs(&self) -> usize {
-        if matches!(self, Self::Classes(_)) && self.width() == 2 { 1 } else { self.width() }
+        match self {
+            Self::Quantities(quantities) => quantities.len(),
+            Self::Classes(classes) => classes.coding.outputs(classes.labels.len()),
+        }
     }
 }
 
@@ -212,6 +219,9 @@ fn distinct_values(column: &Column, rows: &Rows, limit: usize) -> Option<Vec<f64
 
 fn infer_task(targets: &Table, rows: &Rows) -> Result<Task> {
     let [column] = targets.columns() else { return Ok(Task::Regress) };
+    if targets.declared_classes().is_some() {
+        return Ok(Task::Classify);
+    }
     if let Some(text) = column.as_text() {
         // Numbers with a few stray words are quantities with faults, which regression will name.
         let numbers = text.levels.iter().filter(|level| level.parse::<f64>().is_ok()).count();

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use ndarray::{ArcArray1, ArrayView1, ArrayView2, s};
+use ndarray::{ArcArray1, Array2, ArrayView1, ArrayView2, s};
 
+use super::Layout;
 use crate::tiles::TileRows;
-use crate::{Place, Result};
+use crate::{Error, Place, Result};
 
 /// Text cells, each as its place among the distinct texts.
 #[derive(Debug, Default)]
@@ -118,6 +119,8 @@ pub(super) struct Origin {
     pub file: String,
     /// The line on which each row begins.
     pub lines: Vec<usize>,
+    /// What a pattern file says of its columns.
+    pub layout: Option<Layout>,
 }
 
 /// Columns of equal length. Clones share the cells.
@@ -197,6 +200,27 @@ impl<'a> Table<'a> {
         &self.columns
     }
 
+    /// A copy of its cells, which must all be numbers.
+    pub fn to_array(&self) -> Result<Array2<f64>> {
+        self.require_numbers()?;
+        Ok(Array2::from_shape_fn((self.rows, self.columns.len()), |(row, index)| {
+            self.columns[index].number(row)
+        }))
+    }
+
+    pub(super) fn names(&self) -> Vec<&str> {
+        self.columns.iter().map(|column| &column.name[..]).collect()
+    }
+
+    pub(super) fn layout(&self) -> Option<&Layout> {
+        self.origin.as_ref()?.layout.as_ref()
+    }
+
+    /// How many classes its file says that its only column has.
+    pub(super) fn declared_classes(&self) -> Option<usize> {
+        self.layout().filter(|layout| layout.targets == self.names() && layout.targets.len() == 1)?.classes
+    }
+
     pub(crate) fn is_named(&self) -> bool {
         self.named
     }
@@ -261,8 +285,22 @@ impl<'a> Table<'a> {
         Ok(self.clone())
     }
 
-    /// The columns named or numbered by `targets` as targets, and all others as inputs.
+    /// The inputs and targets that a pattern file declares.
+    pub fn with_own_targets(&self) -> Result<Dataset<'a>> {
+        let unsaid = || Error::option("target", "only a pattern file says what to predict; name a column");
+        let targets: Vec<&str> =
+            self.layout().ok_or_else(unsaid)?.targets.iter().map(String::as_str).collect();
+        let inputs =
+            (0..self.columns.len()).filter(|&index| !targets.contains(&&self.columns[index].name[..]));
+        Ok(Dataset::new(self.select(inputs), self.matching(&targets)?))
+    }
+
+    /// The columns named or numbered by `targets` as targets, and all others as inputs. With none
+    /// given, a pattern file has those that it declares.
     pub fn with_targets(&self, targets: &[impl AsRef<str>]) -> Result<Dataset<'a>> {
+        if targets.is_empty() {
+            return self.with_own_targets();
+        }
         let targets = targets.iter().map(|key| self.find(key.as_ref())).collect::<Result<Vec<_>>>()?;
         if let Some(position) =
             (1..targets.len()).find(|&position| targets[..position].contains(&targets[position]))

@@ -133,6 +133,10 @@ impl<'a> Ladder<'a> {
         let matrix_cost = rung.matrix_cost(job).filter(|_| !rung.full_matrix);
         let (mut aim, mut steps, mut last_look) = (goal, 0, None);
         loop {
+            if job.is_all_correct(&point.weights) {
+                driver.settle(point);
+                return Ending::Stopped(Stop::AllCorrect);
+            }
             match (driver.advance(objective, method, point, aim), goal) {
                 (Some(Stop::Goal { loss: own, .. }), Some(goal)) => {
                     let loss = self.check_goal(point, wider, goal);

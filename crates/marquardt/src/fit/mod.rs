@@ -1,6 +1,7 @@
 //! The recipe from a dataset and options to a model.
 
 mod class_weight;
+mod classic;
 mod job;
 mod ladder;
 mod plan;
@@ -13,9 +14,8 @@ use self::job::Job;
 use self::ladder::Ladder;
 use self::plan::Plan;
 use self::rung::Rung;
-use crate::data::{Dataset, Encoded, Schema};
+use crate::data::{Coding, Dataset, Encoded, Schema, Task};
 use crate::model::{Model, Network, Summary, Training};
-use crate::network::starting_weights;
 use crate::optimize::{Driver, Iteration, Objective};
 use crate::parallel::{self, Cancel};
 use crate::random::{Stream, generator};
@@ -110,7 +110,9 @@ impl Trainer<'_> {
                 .place(None, None)
                 .error("there is only one sample to learn from; give at least two rows"));
         }
-        Ok((Schema::learn(data, &rows, options.task)?, data.clone(), rows))
+        let task =
+            options.task.or((options.classic.class_coding != Coding::Logits).then_some(Task::Classify));
+        Ok((options.classic.adapt_schema(Schema::learn(data, &rows, task)?)?, data.clone(), rows))
     }
 
     fn train(
@@ -138,8 +140,9 @@ impl Trainer<'_> {
         if let Some(loss) = &held_loss {
             driver = driver.validate_with(loss);
         }
-        let fresh = || starting_weights(shape, &mut generator(plan.seed, Stream::Start, 0));
+        let fresh = || plan.starting_weights(&mut generator(plan.seed, Stream::Start, 0));
         let start = self.start.map_or_else(fresh, |model| model.networks[0].weights.clone());
+        let gradient_error = job.gradient_error(&start);
         let mut ladder = Ladder::new(&job, Rung::first(&job, self.start.is_some()), start);
         let stop = ladder.climb(&mut driver)?;
         let outcome = driver.finish(stop);
@@ -152,6 +155,7 @@ impl Trainer<'_> {
             alpha: plan.alpha,
             stop: outcome.stop,
             history: outcome.history,
+            gradient_error,
         };
         Ok((Network { shape: shape.clone(), weights: outcome.weights, share: 1.0, training }, loss))
     }

@@ -18,7 +18,7 @@ pub struct FoldedLayer {
 }
 
 impl Model {
-    /// The layers of one of its networks, from raw inputs to raw targets or to the classes' logits.
+    /// The layers of one of its networks, from raw inputs to raw targets or to the classes' coding.
     pub fn folded_layers(&self, network: &Network) -> Vec<FoldedLayer> {
         let unfolded = network.shape.spans().map(|(layer, span)| {
             let matrix = ArrayView2::from_shape((layer.sources(), layer.units), &network.weights[span]);
@@ -35,11 +35,19 @@ impl Model {
             row *= input.gain();
             biases.scaled_add(-input.center, &row);
         }
-        if let (Targets::Quantities(targets), Some(last)) = (&self.schema.targets, layers.last_mut()) {
+        if let Targets::Quantities(targets) = &self.schema.targets {
+            // Scaling cannot be folded through an activation, so there it takes a layer of its own.
+            let identity = || FoldedLayer {
+                weights: Array2::eye(targets.len()),
+                biases: Array1::zeros(targets.len()),
+                activation: None,
+            };
+            let mut last = layers.pop_if(|last| last.activation.is_none()).unwrap_or_else(identity);
             for (unit, target) in targets.iter().enumerate() {
                 last.weights.column_mut(unit).map_inplace(|weight| *weight *= target.spread);
                 last.biases[unit] = last.biases[unit] * target.spread + target.center;
             }
+            layers.push(last);
         }
         layers
     }

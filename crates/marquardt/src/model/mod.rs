@@ -1,10 +1,12 @@
 //! A fitted model. It never changes, and takes and gives the user's own units and column names.
 
+mod correct;
 mod file;
 mod folded;
 mod predict;
 mod score;
 
+pub(crate) use correct::correct_rows;
 pub use file::check_writable;
 pub use folded::FoldedLayer;
 pub use predict::likeliest;
@@ -41,6 +43,8 @@ pub struct Training {
     pub stop: Stop,
     /// The start and every iteration.
     pub history: Vec<Iteration>,
+    /// If it was checked, the gradient's relative distance from finite differences at the start.
+    pub gradient_error: Option<f64>,
 }
 
 impl Training {
@@ -57,7 +61,8 @@ pub struct Summary {
     pub rows: usize,
     /// Rows used to decide when to stop.
     pub validation_rows: usize,
-    /// On the training rows: mean squared error in the user's units, or mean log-loss.
+    /// On the training rows: mean squared error in the user's units, or mean log-loss. Classes
+    /// that are not coded as logits have the mean squared error of the outputs.
     pub loss: f64,
 }
 

@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use ndarray::{Array2, ArrayView1};
 
 use super::Model;
-use crate::data::{Encoded, Table, Targets};
+use crate::data::{Coding, Encoded, Table, Targets};
 use crate::network::{Order, Packed, Pass};
 use crate::simd::math::{constant, exp, logistic};
 use crate::simd::vectors::add_scaled;
@@ -106,7 +106,10 @@ impl<'a> Predictor<'a> {
                     sum[..rows].iter_mut().for_each(|value| *value = *value * target.spread + target.center);
                 }
             }
-            Targets::Classes(_) => into_probabilities(&mut self.sums, rows),
+            Targets::Classes(classes) if classes.coding == Coding::Logits => {
+                into_probabilities(&mut self.sums, rows)
+            }
+            Targets::Classes(_) => {}
         }
         for (column, sum) in self.sums.iter().enumerate() {
             out.iter_mut()
@@ -114,6 +117,11 @@ impl<'a> Predictor<'a> {
                 .step_by(self.sums.len())
                 .zip(&sum[..rows])
                 .for_each(|(out, value)| *out = *value);
+        }
+        if let Targets::Classes(classes) = targets
+            && classes.coding != Coding::Logits
+        {
+            out.chunks_mut(self.sums.len()).for_each(|row| classes.coding.share_out(row));
         }
     }
 }

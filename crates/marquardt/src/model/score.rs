@@ -3,10 +3,10 @@
 use ndarray::{Array2, ArrayView1};
 use serde::Serialize;
 
-use super::Model;
 use super::predict::likeliest;
+use super::{Model, correct_rows};
 use crate::Result;
-use crate::data::{Classes, Column, Dataset, Table, Targets};
+use crate::data::{Classes, Coding, Column, Dataset, Encoded, Table, Targets};
 use crate::tiles::Rows;
 
 /// How many of the worst rows a score names.
@@ -60,9 +60,9 @@ pub struct WorstRow {
 pub struct ClassScore {
     /// Rows that have a class.
     pub rows: usize,
-    /// The share of them classified correctly.
+    /// The share of them classified correctly; with the one-output coding, by the 40-20-40 rule.
     pub accuracy: f64,
-    /// Mean log-loss over the rows whose class the model knows.
+    /// Mean log-loss over the rows whose class the model knows; NaN unless it gives logits.
     pub log_loss: f64,
     /// The model's classes, and then any others that the rows have.
     pub classes: Vec<String>,
@@ -78,21 +78,35 @@ impl Model {
 
     /// The model's errors on a dataset.
     pub fn score(&self, data: &Dataset) -> Result<Score> {
-        let (Dataset { inputs, targets, .. }, rows) = self.schema.align(data)?;
-        let predictions = self.predict_rows(&inputs, &rows)?;
+        let (data, rows) = self.schema.align(data)?;
+        let Dataset { inputs, targets, .. } = &data;
+        let predictions = self.predict_rows(inputs, &rows)?;
         Ok(match &self.schema.targets {
             Targets::Classes(classes) => {
-                Score::Classes(score_classes(classes, &targets.columns()[0], &rows, &predictions))
+                let mut score = score_classes(classes, &targets.columns()[0], &rows, &predictions);
+                if classes.coding == Coding::OneOutput {
+                    score.accuracy = self.within_margin(classes, &data, &rows)? as f64 / rows.count() as f64;
+                }
+                Score::Classes(score)
             }
             Targets::Quantities(_) => {
                 let pairs = targets.columns().iter().zip(predictions.columns());
                 Score::Quantities(
                     pairs
-                        .map(|(column, predicted)| score_quantity(&targets, column, &rows, predicted))
+                        .map(|(column, predicted)| score_quantity(targets, column, &rows, predicted))
                         .collect(),
                 )
             }
         })
+    }
+
+    /// The rows whose one output is near enough to their class's level: being nearest is not enough.
+    fn within_margin(&self, classes: &Classes, data: &Dataset, rows: &Rows) -> Result<usize> {
+        let (column, network) = (&data.targets.columns()[0], &self.networks[0]);
+        let is_known = |&row: &usize| classes.labels.contains(&column.label(column.number(row) + 0.0));
+        let known: Rows = rows.iter().filter(is_known).collect();
+        let source = Encoded::new(&self.schema, data, &known)?;
+        Ok(correct_rows(&network.shape, &network.weights, classes, &source, &known))
     }
 }
 
@@ -136,7 +150,11 @@ fn score_classes(classes: &Classes, column: &Column, rows: &Rows, probabilities:
     ClassScore {
         rows: rows.count(),
         accuracy: (0..known).map(|class| confusion[class][class]).sum::<usize>() as f64 / rows.count() as f64,
-        log_loss: losses.iter().sum::<f64>() / losses.len() as f64,
+        log_loss: if classes.coding == Coding::Logits {
+            losses.iter().sum::<f64>() / losses.len() as f64
+        } else {
+            f64::NAN
+        },
         classes: labels,
         confusion,
     }

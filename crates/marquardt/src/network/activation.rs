@@ -15,6 +15,8 @@ named_enum! {
         Tanh = "tanh",
         /// 1/(1 + e⁻ᶻ).
         Logistic = "logistic",
+        /// The logistic function of z/2: Tio's steepness of 0.5.
+        HalfLogistic = "half-logistic",
         /// max(z, 0).
         Relu = "relu",
         /// ln(1 + eᶻ).
@@ -38,6 +40,12 @@ impl Activation {
             Self::Logistic => {
                 let s = logistic(z);
                 [s, s * (one - s), s * (one - s) * (one - two * s)]
+            }
+            Self::HalfLogistic => {
+                let half = constant(z, 0.5);
+                let s = logistic(half * z);
+                let slope = half * s * (one - s);
+                [s, slope, slope * (half - s)]
             }
             Self::Relu => [zero.max(z), z.simd_gt(zero).select(one, zero), zero],
             Self::Softplus => {

@@ -15,6 +15,8 @@ use crate::tiles::{Source, Tile};
 pub enum Loss {
     /// Half the squared error of each output.
     Squared,
+    /// The same, but nothing for an output beyond its target, as seen from ½.
+    Cutoff,
     /// Cross-entropy for two classes: the one output is the log-odds of the second.
     Logistic,
     /// Cross-entropy of the outputs' softmax.
@@ -171,9 +173,14 @@ impl Loss {
             let loss = softplus(sign * output);
             return [loss, loss, sign * wrong, wrong * (one - wrong).max(T::of(T::PRECISION))];
         }
-        let residual = output - target;
+        let (mut residual, mut bend) = (output - target, one);
+        if self == Self::Cutoff {
+            let zero = constant(output, 0.0);
+            let beyond = (residual * (target - T::of(0.5))).simd_gt(zero);
+            (residual, bend) = (beyond.select(zero, residual), beyond.select(zero, one));
+        }
         let square = residual * residual;
-        [square * T::of(0.5), square, residual, one]
+        [square * T::of(0.5), square, residual, bend]
     }
 }
 

@@ -65,6 +65,7 @@ fn activate(activation: Option<Activation>, z: f64) -> f64 {
         None => z,
         Some(Activation::Tanh) => z.tanh(),
         Some(Activation::Logistic) => 1.0 / (1.0 + (-z).exp()),
+        Some(Activation::HalfLogistic) => 1.0 / (1.0 + (-0.5 * z).exp()),
         Some(Activation::Relu) => z.max(0.0),
         Some(Activation::Softplus) => z.exp().ln_1p(),
         Some(Activation::Silu) => z / (1.0 + (-z).exp()),
@@ -78,7 +79,8 @@ fn shifted(weights: &[f64], length: f64, direction: &[f64]) -> Vec<f64> {
 impl Case {
     fn random(seed: u64) -> Self {
         let mut random = generator(seed, Stream::Example, 0);
-        let loss = [Loss::Squared, Loss::Squared, Loss::Logistic, Loss::Softmax][random.random_range(0..4)];
+        let loss = [Loss::Squared, Loss::Squared, Loss::Cutoff, Loss::Logistic, Loss::Softmax]
+            [random.random_range(0..5)];
         let (outputs, targets) = match (loss, random.random_range(1..6)) {
             (Loss::Logistic, _) => (1, 1),
             (Loss::Softmax, count) => (count + 1, 1),
@@ -97,7 +99,8 @@ impl Case {
                 .map(|_| match loss {
                     _ if index > 0 && random.random_bool(gap_share) => f64::NAN,
                     Loss::Logistic | Loss::Softmax => random.random_range(0..outputs.max(2)) as f64,
-                    _ => random.random_range(-2.0..2.0),
+                    Loss::Cutoff => [0.3, 0.7][random.random_range(0..2)],
+                    Loss::Squared => random.random_range(-2.0..2.0),
                 })
                 .collect(),
             weight: if index % 7 == 3 { 0.0 } else { random.random_range(0.2..3.0) },
@@ -112,7 +115,7 @@ impl Case {
         Self { weights: vector(), direction: vector(), shape, criterion, rows, decay }
     }
 
-    /// The outputs, and the distance of the nearest ReLU from its kink.
+    /// The outputs, and the distance of the nearest ReLU or cutoff from its kink.
     fn forward(&self, weights: &[f64], row: &Row) -> (Vec<f64>, f64) {
         let (mut values, mut margin) = (row.inputs.clone(), f64::INFINITY);
         for (layer, span) in self.shape.spans() {
@@ -125,6 +128,13 @@ impl Case {
                 margin = sums.iter().filter(|&&z| z != 0.0).fold(margin, |margin, z| margin.min(z.abs()));
             }
             values = sums.into_iter().map(|z| activate(layer.activation, z)).collect();
+        }
+        if self.criterion.loss == Loss::Cutoff {
+            // Its slope is continuous, so a narrower berth will do.
+            margin = values
+                .iter()
+                .zip(&row.targets)
+                .fold(margin, |margin, (a, b)| margin.min(20.0 * (a - b).abs()));
         }
         (values, margin)
     }
@@ -145,6 +155,11 @@ impl Case {
             let (p, residual) = (1.0 / (1.0 + (-outputs[k]).exp()), outputs[k] - target);
             let (loss, bend) = match self.criterion.loss {
                 Loss::Logistic => (-(target * p + (1.0 - target) * (1.0 - p)).ln(), p * (1.0 - p)),
+                Loss::Cutoff
+                    if (target == 0.7 && outputs[k] > 0.7) || (target == 0.3 && outputs[k] < 0.3) =>
+                {
+                    (0.0, 0.0)
+                }
                 _ => (0.5 * residual * residual, 1.0),
             };
             total += factor * loss;

@@ -12,6 +12,8 @@ use serde::{Deserialize, Serialize};
 pub enum Stop {
     /// The `loss` is at or below the `goal`.
     Goal { loss: f64, goal: f64 },
+    /// Every training row is classified correctly.
+    AllCorrect,
     /// The gradient's `norm` is at or below the `tolerance`.
     SmallGradient { norm: f64, tolerance: f64 },
     /// Over `iterations`, the objective fell by a share `decrease` that is below the `tolerance`.
@@ -43,6 +45,7 @@ impl fmt::Display for Stop {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match *self {
             Self::Goal { loss, goal } => write!(out, "reached the goal: loss {loss:.3e} ≤ {goal:e}"),
+            Self::AllCorrect => write!(out, "every training row is classified correctly"),
             Self::SmallGradient { norm, .. } => write!(out, "converged: the gradient's norm is {norm:.1e}"),
             Self::SmallDecrease { tolerance, iterations, .. } => {
                 write!(out, "converged: relative gain under {tolerance:e} in {iterations} iterations")

@@ -1,0 +1,48 @@
+//! The options that rebuild the programs of Tio (1996) and of Barnard and Cole (1989).
+
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::data::Coding;
+use crate::network::Activation;
+use crate::options::{require, require_positive};
+
+/// How networks were set up before standardisation and softmax. All are off by default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Classic {
+    /// One of the two logistic functions, for the outputs. Each quantity's range is then mapped onto
+    /// 0.2 to 0.8.
+    pub output_activation: Option<Activation>,
+    /// How the outputs stand for classes. Any coding but logits makes the task classification, and the
+    /// outputs logistic.
+    pub class_coding: Coding,
+    /// Give the network its inputs and target quantities as they are.
+    pub unscaled: bool,
+    /// Leave out the biases of every layer but the first.
+    pub first_biases_only: bool,
+    /// Start every weight uniformly within ± this.
+    pub start_range: Option<f64>,
+    /// Divide `start_range` by √n for a unit with n incoming weights.
+    pub start_by_fan_in: bool,
+    /// Stop once every training row is classified correctly.
+    pub until_correct: bool,
+    /// Stop once the gradient of the objective, summed over the rows, has at most this norm.
+    pub gradient_tol: Option<f64>,
+    /// Compare the gradient at the start with finite differences, and record how far apart they are.
+    pub check_gradient: bool,
+}
+
+impl Classic {
+    pub(crate) fn check(&self) -> Result<()> {
+        let activation = self.output_activation.map(Activation::name);
+        require("output_activation", activation, "logistic or half-logistic", |name| {
+            name.ends_with("logistic")
+        })?;
+        require("start_by_fan_in", self.start_by_fan_in.then_some(true), "off without a range", |_| {
+            self.start_range.is_some()
+        })?;
+        require_positive("start_range", self.start_range)?;
+        require_positive("gradient_tol", self.gradient_tol)
+    }
+}

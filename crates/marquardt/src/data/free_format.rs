@@ -1,0 +1,83 @@
+//! Numbers in free format: blanks, commas and line ends all separate them.
+
+use std::ops::RangeInclusive;
+
+use crate::{Error, Place, Result};
+
+/// The numbers of a file, to be taken in order.
+pub struct Numbers<'a> {
+    pub file: &'a str,
+    /// Each with its line.
+    rest: std::vec::IntoIter<(usize, f64)>,
+    /// The line of the last one taken.
+    pub line: usize,
+}
+
+impl<'a> Numbers<'a> {
+    /// `file` is the name in messages.
+    pub fn new(bytes: &[u8], file: &'a str) -> Result<Self> {
+        let mut numbers = Vec::new();
+        for (text, line) in String::from_utf8_lossy(without_mark(bytes)).lines().zip(1..) {
+            for word in text.split(|c: char| c.is_whitespace() || c == ',').filter(|word| !word.is_empty()) {
+                // Fortran writes the exponent of a double with a D.
+                let number =
+                    word.parse().or_else(|_| word.replace(['D', 'd'], "e").parse()).map_err(|_| {
+                        let shown: String = word.chars().take(40).collect();
+                        at(file, line).error(format!("{shown:?} is not a number; correct or remove it"))
+                    })?;
+                numbers.push((line, number));
+            }
+        }
+        Ok(Self { file, rest: numbers.into_iter(), line: 1 })
+    }
+
+    /// The next number, which is `what`.
+    pub fn real(&mut self, what: &str) -> Result<f64> {
+        let ended = || format!("the file ends before {what}; add it");
+        let (line, number) = self.rest.next().ok_or_else(|| self.error(ended()))?;
+        self.line = line;
+        Ok(number)
+    }
+
+    /// The next number, which must be whole and in `range`.
+    pub fn whole(&mut self, what: &str, range: RangeInclusive<usize>) -> Result<usize> {
+        let number = self.real(what)?;
+        if number as usize as f64 == number && range.contains(&(number as usize)) {
+            return Ok(number as usize);
+        }
+        let rule = match range.into_inner() {
+            (least, usize::MAX) => format!("{least} or more"),
+            (least, most) => format!("from {least} to {most}"),
+        };
+        Err(self.error(format!("{what} is {number}; it must be a whole number, {rule}")))
+    }
+
+    /// Refuses a file that does not have just `count` numbers left, which are `what`.
+    pub fn expect(&self, count: usize, what: &str) -> Result<()> {
+        let rest = self.rest.as_slice();
+        if rest.len() == count {
+            return Ok(());
+        }
+        let line = rest.get(count).or(rest.last()).map_or(self.line, |&(line, _)| line);
+        let fault = if rest.len() < count { "the file ends early" } else { "the file should have ended" };
+        Err(at(self.file, line).error(format!(
+            "{fault}: {what} take {count} numbers and there are {}; correct the count on line {}, or what follows it",
+            rest.len(),
+            self.line
+        )))
+    }
+
+    /// An error at the last number taken.
+    pub fn error(&self, problem: impl Into<String>) -> Error {
+        at(self.file, self.line).error(problem)
+    }
+}
+
+/// Without the byte-order mark that Windows editors add.
+pub fn without_mark(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+}
+
+fn at(file: &str, line: usize) -> Place {
+    Place { file: Some(file.to_owned()), row: Some(line), column: None }
+}

@@ -1,0 +1,31 @@
+//! Counts the rows that a network gets right by the rule of its class coding.
+
+use crate::data::Classes;
+use crate::network::{Order, Packed, Pass, Shape};
+use crate::simd::Strip;
+use crate::tiles::{Rows, Source, Tile};
+
+pub fn correct_rows(
+    shape: &Shape,
+    weights: &[f64],
+    classes: &Classes,
+    source: &dyn Source,
+    rows: &Rows,
+) -> usize {
+    let (packed, mut pass, mut tile) = (Packed::new(shape, weights), Pass::new(shape), Tile::new(source));
+    let (mut outputs, mut targets, mut correct) = (Vec::new(), Vec::new(), 0);
+    let gather = |cells: &mut Vec<f64>, strips: &[Strip<f64>], row: usize| {
+        cells.clear();
+        cells.extend(strips.iter().map(|strip| strip[row]));
+    };
+    for index in 0..rows.tile_count() {
+        tile.load(source, rows, index);
+        pass.forward(&packed, &tile, Order::Values);
+        for row in 0..tile.rows {
+            gather(&mut outputs, pass.outputs(), row);
+            gather(&mut targets, &tile.targets, row);
+            correct += usize::from(classes.coding.is_correct(&outputs, &targets, classes.labels.len()));
+        }
+    }
+    correct
+}
