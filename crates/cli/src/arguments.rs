@@ -42,6 +42,13 @@ pub enum Command {
     Test(commands::test::Arguments),
     Show(commands::show::Arguments),
     Example(commands::example::Arguments),
+    /// 1989: train the classifier that opt.daX describes on clas.daX, and save it as opt.oX
+    Opt(commands::opt::Training),
+    /// 1989: as opt, with no hidden layer
+    #[command(name = "opt_l")]
+    OptLinear(commands::opt::Training),
+    Optest(commands::opt::Testing),
+    Wread(commands::opt::Listing),
 }
 
 /// A value, or `auto` to leave the choice to the library.

@@ -8,6 +8,7 @@ mod progress;
 mod render;
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use clap::Parser;
 use marquardt::Error;
@@ -20,7 +21,7 @@ const INTERRUPTED: u8 = 130;
 
 /// Runs the command line, program name first, and returns the exit code.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let Arguments { command, threads } = match Arguments::try_parse_from(arguments) {
+    let Arguments { command, threads } = match Arguments::try_parse_from(with_linked_command(arguments)) {
         Ok(arguments) => arguments,
         Err(usage) => {
             let _ = usage.print();
@@ -33,8 +34,22 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Test(arguments) => commands::test::run(&arguments),
         Command::Show(arguments) => commands::show::run(&arguments),
         Command::Example(arguments) => commands::example::run(&arguments),
+        Command::Opt(arguments) => commands::opt::train(&arguments, false),
+        Command::OptLinear(arguments) => commands::opt::train(&arguments, true),
+        Command::Optest(arguments) => commands::opt::test(&arguments),
+        Command::Wread(arguments) => commands::opt::list(&arguments),
     });
     outcome.map_or_else(|error| report(&error), |()| 0)
+}
+
+/// Run through a link named `opt`, it is `marquardt opt`; likewise for the other programs of 1989.
+fn with_linked_command(arguments: impl IntoIterator<Item = OsString>) -> Vec<OsString> {
+    let mut arguments: Vec<OsString> = arguments.into_iter().collect();
+    let called = arguments.first().and_then(|program| Path::new(program).file_stem());
+    if let Some(name) = commands::opt::PROGRAMS.into_iter().find(|name| called == Some(name.as_ref())) {
+        arguments.insert(1, name.into());
+    }
+    arguments
 }
 
 fn report(error: &anyhow::Error) -> u8 {

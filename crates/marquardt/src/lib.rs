@@ -27,6 +27,7 @@ mod memory;
 mod model;
 mod named;
 mod network;
+pub mod opt;
 pub mod optimize;
 mod options;
 mod parallel;

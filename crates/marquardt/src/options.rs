@@ -8,8 +8,8 @@ use crate::optimize::{Settings, Solver};
 use crate::{Classic, Error, Result};
 
 /// The most units in a layer, and the most layers.
-const MAX_UNITS: usize = 1_000_000;
-const MAX_LAYERS: usize = 100;
+pub(crate) const MAX_UNITS: usize = 1_000_000;
+pub(crate) const MAX_LAYERS: usize = 100;
 
 /// How much the rows of each class count.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

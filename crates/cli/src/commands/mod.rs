@@ -1,6 +1,7 @@
 //! One file for each command: its arguments, and what it does with them.
 
 pub mod example;
+pub mod opt;
 pub mod predict;
 pub mod show;
 pub mod test;

@@ -70,12 +70,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let model = trainer.fit(&data, &arguments.recipe.options())?;
     let seconds = started.elapsed().as_secs_f64();
     drop(bar);
-    if model.training().stop == Stop::Cancelled {
-        let partial = path.with_added_extension("partial");
-        model.save(&partial)?;
-        bail!(Interrupted(partial));
-    }
-    model.save(&path)?;
+    save(&model, &path)?;
 
     let training = model.score(&data)?;
     let test = test.map(|data| model.score(&data)).transpose()?;
@@ -93,6 +88,16 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     facts.extend(test.map(|score| ("Test error", render::score::brief(&score))));
     facts.push(("Saved", path.display().to_string()));
     output::print(render::facts(&facts))
+}
+
+/// Saves a model; an interrupted one goes beside `path`, so that it never replaces a finished one.
+pub fn save(model: &Model, path: &Path) -> Result<()> {
+    if model.training().stop == Stop::Cancelled {
+        let partial = path.with_added_extension("partial");
+        model.save(&partial)?;
+        bail!(Interrupted(partial));
+    }
+    Ok(model.save(path)?)
 }
 
 /// Splits lists at their commas, unless the whole of one is a column's name.

@@ -1,6 +1,7 @@
 //! Results as text for people and as JSON for programs.
 
 pub mod model;
+pub mod opt;
 pub mod score;
 
 /// A number to four significant digits.

@@ -18,7 +18,12 @@ fn r2(value: f64) -> String {
 pub fn brief(score: &Score) -> String {
     match score {
         Score::Classes(score) => {
-            format!("{:.2}% wrong, log-loss {}", 100.0 * (1.0 - score.accuracy), figure(score.log_loss))
+            let wrong = format!("{:.2}% wrong", 100.0 * (1.0 - score.accuracy));
+            if score.log_loss.is_nan() {
+                wrong
+            } else {
+                format!("{wrong}, log-loss {}", figure(score.log_loss))
+            }
         }
         Score::Quantities(scores) => {
             let line = |score: &QuantityScore| {

@@ -3,7 +3,9 @@
 mod bad_input;
 mod classes;
 mod common;
+mod opt;
 mod process;
 mod public_data;
 mod quantities;
 mod readme;
+mod thesis;

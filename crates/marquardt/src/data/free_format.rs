@@ -67,9 +67,14 @@ impl<'a> Numbers<'a> {
         )))
     }
 
+    /// Where the last number taken stands.
+    pub fn place(&self) -> Place {
+        at(self.file, self.line)
+    }
+
     /// An error at the last number taken.
     pub fn error(&self, problem: impl Into<String>) -> Error {
-        at(self.file, self.line).error(problem)
+        self.place().error(problem)
     }
 }
 

@@ -9,6 +9,9 @@ use crate::Result;
 /// The most inputs or outputs that a file may claim.
 const MAX_COLUMNS: usize = 1_000_000;
 
+/// The numbers of classes that it may claim.
+pub const CLASS_COUNTS: std::ops::RangeInclusive<usize> = 2..=MAX_CLASSES;
+
 /// What each row of a pattern file holds.
 #[derive(Clone, Debug)]
 pub struct Layout {
@@ -41,7 +44,7 @@ impl Layout {
         }
         let inputs = numbers.whole("the number of inputs", 1..=MAX_COLUMNS)?;
         let targets = numbers.whole("the number of outputs", 1..=MAX_COLUMNS)?;
-        let classes = (counts == 4).then(|| numbers.whole("the number of classes", 2..=MAX_CLASSES));
+        let classes = (counts == 4).then(|| numbers.whole("the number of classes", CLASS_COUNTS));
         let layout = expected.cloned().unwrap_or_else(|| Self::numbered(inputs, targets));
         let needed = (layout.inputs.len(), layout.targets.len());
         if needed != (inputs, targets) {

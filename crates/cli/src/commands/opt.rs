@@ -1,0 +1,93 @@
+//! The programs of 1989: `opt`, `opt_l`, `optest` and `wread`. Their files are in the current folder.
+
+use anyhow::{Context, Result};
+use clap::builder::TypedValueParser;
+use clap::{ArgAction, Args, value_parser};
+use marquardt::opt::{Specification, Trained};
+use marquardt::{Progress, Score, Trainer};
+
+use super::train::save;
+use crate::progress::cancel_on_interrupt;
+use crate::{output, render};
+
+/// The names that the command also answers to.
+pub const PROGRAMS: [&str; 4] = ["opt", "opt_l", "optest", "wread"];
+
+#[derive(Args)]
+pub struct Training {
+    /// The number in the files' names, from 0 to 99
+    #[arg(value_parser = label())]
+    x: u8,
+    /// 1 to go on from opt.oX, 0 to start from random weights
+    #[arg(value_name = "CONTINUE", value_parser = switch(), action = ArgAction::Set)]
+    resume: bool,
+    /// 1 to print the criterion after each iteration, else 0
+    #[arg(value_parser = switch(), action = ArgAction::Set)]
+    print: bool,
+}
+
+/// 1989: test opt.oX on clas.daY, and write the results to test.Y
+#[derive(Args)]
+pub struct Testing {
+    /// The number of the network
+    #[arg(value_parser = label())]
+    x: u8,
+    /// The number of the samples
+    #[arg(value_parser = label())]
+    y: u8,
+}
+
+/// 1989: write the weights of opt.oX as text to wread.oX
+#[derive(Args)]
+pub struct Listing {
+    /// The number of the network
+    #[arg(value_parser = label())]
+    x: u8,
+}
+
+fn label() -> impl TypedValueParser<Value = u8> {
+    value_parser!(u8).range(0..=99)
+}
+
+fn switch() -> impl TypedValueParser<Value = bool> {
+    value_parser!(u8).range(0..=1).map(|digit| digit == 1)
+}
+
+pub fn train(&Training { x, resume, print }: &Training, linear: bool) -> Result<()> {
+    let specification = Specification::read(&format!("opt.da{x}"), linear)?;
+    let samples = specification.samples(&format!("clas.da{x}"))?;
+    let path = format!("opt.o{x}");
+    let start = resume.then(|| Trained::load(&path)).transpose()?.map(|trained| trained.0);
+    start.as_ref().map_or(Ok(()), |model| specification.check_start(model))?;
+    marquardt::check_writable(&path)?;
+    let report = |Progress { state, .. }: &Progress| {
+        if print && state.iteration > 0 {
+            // The weights are worth having even if nobody reads these to the end.
+            let criterion = specification.criterion(state.loss, samples.inputs.rows());
+            let _ = output::print(format_args!("{criterion:.4}\n"));
+        }
+    };
+    let trainer = Trainer {
+        start: start.as_ref(),
+        observer: Some(&report),
+        cancel: cancel_on_interrupt()?,
+        ..Trainer::default()
+    };
+    save(&trainer.fit(&samples, &specification.options())?, path.as_ref())
+}
+
+pub fn test(&Testing { x, y }: &Testing) -> Result<()> {
+    let trained = Trained::load(&format!("opt.o{x}"))?;
+    let Score::Classes(score) = trained.0.score(&trained.samples(&format!("clas.da{y}"))?)? else {
+        anyhow::bail!("opt.o{x} is not a classifier; train it again");
+    };
+    write(&format!("test.{y}"), render::opt::results(&score, trained.0.training().iterations()))
+}
+
+pub fn list(&Listing { x }: &Listing) -> Result<()> {
+    write(&format!("wread.o{x}"), render::opt::weights(&Trained::load(&format!("opt.o{x}"))?))
+}
+
+fn write(path: &str, text: String) -> Result<()> {
+    std::fs::write(path, text).with_context(|| format!("cannot write {path}"))
+}
