@@ -4,6 +4,7 @@ from ._base import Network
 from ._compare import Run, Trial, compare
 from ._estimators import MLPClassifier, MLPRegressor, load
 from ._marquardt import VERSION as __version__
+from ._patterns import read_patterns
 from ._progress import Progress
 
 __all__ = [
@@ -16,4 +17,5 @@ __all__ = [
     "__version__",
     "compare",
     "load",
+    "read_patterns",
 ]

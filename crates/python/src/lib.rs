@@ -4,6 +4,7 @@ mod arrays;
 mod comparing;
 mod errors;
 mod model;
+mod patterns;
 mod training;
 
 #[pyo3::pymodule]
@@ -13,7 +14,7 @@ mod _marquardt {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::{comparing::compare, model::Model, training::fit};
+    use crate::{comparing::compare, model::Model, patterns::read_patterns, training::fit};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -2,6 +2,7 @@
 
 pub mod compare;
 pub mod example;
+pub mod opt;
 pub mod predict;
 pub mod show;
 pub mod test;

@@ -2,6 +2,7 @@
 
 pub mod comparison;
 pub mod model;
+pub mod opt;
 pub mod score;
 
 /// A number to four significant digits.
