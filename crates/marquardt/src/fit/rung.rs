@@ -9,7 +9,7 @@ use crate::optimize::Solver;
 const FIRST_ROWS_PER_WEIGHT: f64 = 8.0;
 /// Rows for each weight from which the full matrix is built.
 const MATRIX_ROWS_PER_WEIGHT: usize = 8;
-/// Rows from which the Kronecker factors are built, and the fewest in any sample: four full tiles.
+/// Rows from which the Kronecker factors are built, and the fewest in any sample.
 const FEW_ROWS: usize = 960;
 /// The factor by which a sample grows.
 const GROWTH: usize = 4;

@@ -213,12 +213,13 @@ impl<T: Real> Linearization for Dual<'_, '_, T> {
     fn largest_diagonal(&self) -> f64 {
         let outputs = self.objective.shape.outputs();
         let largest_in = |Factors { sources, sensitivities, .. }: &Factors<T>| {
-            let squares =
-                Mat::from_fn(sources.nrows(), sources.ncols(), |row, i| sources[(row, i)].widen().powi(2));
-            let summed = Mat::from_fn(sources.nrows(), sensitivities.ncols(), |row, j| {
-                (0..outputs).map(|k| sensitivities[(row * outputs + k, j)].widen().powi(2)).sum::<f64>()
-            });
-            (squares.transpose() * summed).norm_max()
+            let (mut squares, mut overlaps) = (sources.clone(), Mat::<T>::zeros(sources.nrows(), sensitivities.ncols()));
+            (0..squares.ncols()).for_each(|i| squares.col_as_slice_mut(i).iter_mut().for_each(|a| *a *= *a));
+            for (unit, output) in (0..overlaps.ncols()).flat_map(|unit| (0..outputs).map(move |k| (unit, k))) {
+                let deltas = sensitivities.col_as_slice(unit)[output..].iter().step_by(outputs);
+                overlaps.col_as_slice_mut(unit).iter_mut().zip(deltas).for_each(|(sum, &delta)| *sum += delta * delta);
+            }
+            (squares.transpose() * overlaps).norm_max().widen()
         };
         self.layers.iter().map(largest_in).fold(0.0, f64::max) / self.objective.tiles.total_weight()
     }

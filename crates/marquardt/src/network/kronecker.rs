@@ -27,8 +27,8 @@ const DAMPING_PER_LOSS: f64 = 0.05;
 pub struct Kronecker<'o, 'a, T> {
     objective: &'o NetworkObjective<'a, T>,
     signs: Vec<Strip<T>>,
-    /// A⁻¹ with the mean of A's diagonal, and B⁻¹.
-    inverses: Vec<((Mat<f64>, f64), Mat<f64>)>,
+    /// Of A and of B, for each layer.
+    inverses: Vec<(Inverse, Inverse)>,
     halfway: Vec<f64>,
 }
 
@@ -47,13 +47,20 @@ impl<'o, 'a, T: Real> Kronecker<'o, 'a, T> {
     }
 }
 
-/// The inverse of a factor, damped, with `extra` on its diagonal besides; and the mean of that diagonal.
-fn invert(sums: &[f64], extra: f64) -> (Mat<f64>, f64) {
+struct Inverse {
+    matrix: Mat<f64>,
+    /// The mean of the factor's own diagonal.
+    mean: f64,
+}
+
+/// Inverts a factor, damped, and with `extra` on its diagonal besides.
+fn invert(sums: &[f64], extra: f64) -> Inverse {
     let size = sums.len().isqrt();
     let mut factor = MatRef::from_column_major_slice(sums, size, size).to_owned();
     let mean = (factor.diagonal().column_vector().sum() / size as f64).max(1e-30);
     (0..size).for_each(|index| factor[(index, index)] += RELATIVE_DAMPING * mean + extra);
-    (factor.llt(Side::Lower).map_or_else(|_| Mat::identity(size, size), |factor| factor.inverse()), mean)
+    let matrix = factor.llt(Side::Lower).map_or_else(|_| Mat::identity(size, size), |factor| factor.inverse());
+    Inverse { matrix, mean }
 }
 
 impl<T: Real> Preconditioner for Kronecker<'_, '_, T> {
@@ -90,20 +97,20 @@ impl<T: Real> Preconditioner for Kronecker<'_, '_, T> {
             rest = &rest[a.len() + b.len()..];
             let sources = first_sources.take().unwrap_or_else(|| invert(a, 0.0));
             let units =
-                invert(b, (decay[span.end - 1] + DAMPING_PER_LOSS * at.value.objective) / sources.1).0;
+                invert(b, (decay[span.end - 1] + DAMPING_PER_LOSS * at.value.objective) / sources.mean);
             self.inverses.push((sources, units));
         }
     }
 
     fn apply(&mut self, vector: &mut [f64]) {
-        for ((layer, span), ((sources, _), units)) in self.objective.shape.spans().zip(&self.inverses) {
+        for ((layer, span), (sources, units)) in self.objective.shape.spans().zip(&self.inverses) {
             self.halfway.resize(span.len(), 0.0);
             let mut halfway =
                 MatMut::from_column_major_slice_mut(&mut self.halfway, layer.units, layer.sources());
             let mut own =
                 MatMut::from_column_major_slice_mut(&mut vector[span], layer.units, layer.sources());
-            matmul(&mut halfway, Accum::Replace, units, &own, 1.0, Par::Seq);
-            matmul(&mut own, Accum::Replace, &halfway, sources, 1.0, Par::Seq);
+            matmul(&mut halfway, Accum::Replace, &units.matrix, &own, 1.0, Par::Seq);
+            matmul(&mut own, Accum::Replace, &halfway, &sources.matrix, 1.0, Par::Seq);
         }
     }
 }

@@ -19,7 +19,7 @@ use crate::simd::{Real, Strip, add_dots, multiply_strips, sum_of_products, vecto
 use crate::tiles::Tile;
 
 /// Bytes of pair strips made at a time, so that they are used while in the first-level cache.
-const PANEL_BYTES: usize = 15 << 10;
+const PANEL_BYTES: usize = 13 << 10;
 /// Sums up to which threads split the rows, each with its own copy. Past it they split the matrix.
 const FEW_SUMS: usize = 20_000;
 
@@ -283,7 +283,7 @@ impl<T: Real> Scratch<T> {
             let general = if blocks[0].factored { 0 } else { outputs };
             self.sensitivities =
                 shape.layers.iter().map(|layer| Strip::zeros(layer.units * general)).collect();
-            self.panel = Strip::zeros(PANEL_BYTES / size_of::<Strip<T>>());
+            self.panel = Strip::zeros((PANEL_BYTES / size_of::<Strip<T>>()).next_multiple_of(3));
             self.columns = Strip::zeros(blocks.iter().map(Block::width).max().unwrap_or(0));
         }
         if blocks[blocks.len() - 1].factored {

@@ -1,6 +1,6 @@
 //! The two matrix products on tiles: across units ([`combine`]) and across rows ([`add_dots`]).
 //!
-//! Both keep twelve sums in registers and read strips where they lie. A general matrix product would
+//! Both keep a block of sums in registers and read strips where they lie. A general matrix product would
 //! repack its operands for every tile, which costs as much as the arithmetic on layers this narrow.
 
 use fearless_simd::prelude::*;
@@ -8,9 +8,9 @@ use fearless_simd::prelude::*;
 use super::{Real, Strip, TILE_ROWS, Vector, steps, vectorized};
 
 /// Outputs that [`combine`] computes at once.
-const PANEL: usize = 4;
-/// Vectors of rows that [`combine`] computes at once.
-const SPAN: usize = 3;
+const PANEL: usize = 5;
+/// Vectors of rows that [`combine`] computes at once. Twelve sums would spill from AVX2's registers.
+const SPAN: usize = 2;
 /// Inputs that [`combine`] takes at once, so that their rows stay in the first-level cache.
 const DEPTH: usize = 128;
 /// Bytes of right-hand strips that [`add_dots`] keeps in the first-level cache.
@@ -60,6 +60,7 @@ pub fn combine<T: Real>(
                     1 => combine_block::<T, _, 1>(simd, outputs, mode, factors, inputs, span),
                     2 => combine_block::<T, _, 2>(simd, outputs, mode, factors, inputs, span),
                     3 => combine_block::<T, _, 3>(simd, outputs, mode, factors, inputs, span),
+                    4 => combine_block::<T, _, 4>(simd, outputs, mode, factors, inputs, span),
                     _ => combine_block::<T, _, PANEL>(simd, outputs, mode, factors, inputs, span),
                 }
             }
@@ -80,7 +81,7 @@ fn combine_block<T: Real, S: Simd, const N: usize>(
     let first = SPAN * span.min(TILE_ROWS / Vector::<T, S>::LEN / SPAN - 1);
     let mut sums = [[Vector::<T, S>::splat(simd, T::of(0.0)); SPAN]; N];
     for (input, factors) in inputs.iter().zip(factors) {
-        let input = [input.load(simd, first), input.load(simd, first + 1), input.load(simd, first + 2)];
+        let input = [input.load(simd, first), input.load(simd, first + 1)];
         for j in 0..N {
             for v in 0..SPAN {
                 sums[j][v] = input[v].mul_add(factors[j], sums[j][v]);

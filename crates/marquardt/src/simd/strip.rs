@@ -9,12 +9,12 @@ use fearless_simd::prelude::*;
 
 use super::{Real, Vector, vectorized};
 
-/// Rows in a full tile: a multiple of three of the widest vectors, long enough to pay for summing
+/// Rows in a full tile: a multiple of two of the widest vectors, long enough to pay for summing
 /// across lanes, and no power of two, at which strips would evict each other from the cache.
-pub const TILE_ROWS: usize = 240;
+pub const TILE_ROWS: usize = 288;
 
 /// Tiles whose rows are a multiple of this waste no lanes with AVX2 or NEON.
-pub const ROW_GRAIN: usize = 24;
+pub const ROW_GRAIN: usize = 16;
 
 /// One value for each row of a tile.
 #[derive(Clone, Copy, Debug)]
