@@ -9,6 +9,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use marquardt::{Activation, ClassWeight, Options, Solver, Task};
 
+use crate::classic::{ClassicFlags, SolverFlags};
 use crate::commands;
 
 /// Fits small feedforward networks to tables: fast, accurately, and with no tuning.
@@ -41,6 +42,13 @@ pub enum Command {
     Test(commands::test::Arguments),
     Show(commands::show::Arguments),
     Example(commands::example::Arguments),
+    /// 1989: train the classifier that opt.daX describes on clas.daX, and save it as opt.oX
+    Opt(commands::opt::Training),
+    /// 1989: as opt, with no hidden layer
+    #[command(name = "opt_l")]
+    OptLinear(commands::opt::Training),
+    Optest(commands::opt::Testing),
+    Wread(commands::opt::Listing),
 }
 
 /// A value, or `auto` to leave the choice to the library.
@@ -148,6 +156,10 @@ pub struct SharedRecipe {
     /// Iterations to wait for a better validation loss [default: by solver]
     #[arg(long, value_name = "N", help_heading = "Stopping")]
     patience: Option<usize>,
+    #[command(flatten)]
+    settings: SolverFlags,
+    #[command(flatten)]
+    classic: ClassicFlags,
 }
 
 impl Recipe {
@@ -175,6 +187,8 @@ impl SharedRecipe {
             validation_fraction: self.validation.as_ref().and_then(|text| text.parse().ok()),
             patience: self.patience,
             seed: self.seed,
+            settings: self.settings.settings(),
+            classic: self.classic.classic(),
             ..Options::default()
         }
     }
