@@ -97,6 +97,8 @@ def compare(
         if X_test is None
         else model._rows(_arrays.inputs(model, X_test, reset=False), y_test, reset=False)
     )
+    # A fit passes on only its own solver's settings; here each solver takes what it has a use for.
+    options["settings"] = {setting: getattr(model, name) for name, (setting, _) in _options._SETTINGS.items()}
     names = [solvers] if isinstance(solvers, str) else solvers
     study: dict[str, Any] = {
         "solvers": [None if name == "auto" else name for name in names],

@@ -24,6 +24,20 @@ def test_classes_are_scored_by_accuracy(classifier, X, bands):
     assert trial.test_score == classifier.fit(X[:60], labels[:60], **given).score(X[90:], labels[90:])
 
 
+def test_settings_reach_the_solvers_that_use_them(regressor, X, y):
+    def scores(momentum):
+        trials = compare(regressor.set_params(momentum=momentum), X, y, solvers=["steepest-descent", "scg"])
+        return np.array([trial.training_score for trial in trials])
+
+    assert (scores(0.1) == scores(0.9)).tolist() == [False, True]
+
+
+def test_every_solver_runs_by_default_and_all_correct_is_a_goal(classifier, X, bands):
+    classifier.set_params(alpha=0, classic={"until_correct": True})
+    reached = {trial.solver: trial.reached for trial in compare(classifier, X, bands, seeds=1)}
+    assert reached["lm"] == 1 and reached["incremental-levenberg"] in (0, 1) and "auto" not in reached
+
+
 @pytest.mark.parametrize(
     ("given", "message"),
     [({"solvers": ["adam"]}, "choose from"), ({"seeds": 0}, "seeds"), ({"y_test": [1]}, "go together")],

@@ -1,6 +1,6 @@
 //! `marquardt compare`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Mutex;
 
 use anyhow::{Context, Result};
@@ -20,10 +20,10 @@ Examples:
   marquardt compare beams.csv --target deflection --goal 1e-4 --max-time 2
   marquardt compare beams.csv --target stress --solvers lm,scg --hidden 10 --hidden 20,20 --validation 0.2")]
 pub struct Arguments {
-    /// A CSV file with a header; every column but the targets is an input
+    /// A CSV file with a header, or a pattern file such as FANN's; every column but the targets is an input
     file: PathBuf,
-    /// The columns to predict, by name or by number from 1
-    #[arg(short, long, value_name = "COL[,COL]", required = true)]
+    /// The columns to predict, by name or by number from 1; a pattern file has its own
+    #[arg(short, long, value_name = "COL[,COL]")]
     target: Vec<String>,
     /// The optimizers to compare [default: all but auto]
     #[arg(long, value_name = "NAME[,NAME]", value_delimiter = ',', value_parser = any_solver())]
@@ -47,10 +47,8 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let table = Table::read(&arguments.file)?;
     let data = table.with_targets(&column_keys(&table, &arguments.target))?;
-    let read_like_training = |path: &Path| data.same_columns_of(&Table::read(path)?);
-    let validation =
-        arguments.recipe.validation_file().map(|path| read_like_training(path.as_ref())).transpose()?;
-    let test = arguments.test.as_deref().map(read_like_training).transpose()?;
+    let validation = arguments.recipe.validation_file().map(|path| data.read_alike(path)).transpose()?;
+    let test = arguments.test.as_ref().map(|path| data.read_alike(path)).transpose()?;
     let study = Study {
         solvers: arguments.solvers.iter().map(|solver| solver.0).collect(),
         hidden_layer_sizes: arguments.hidden.iter().map(|layers| layers.0.clone()).collect(),

@@ -56,7 +56,7 @@ pub struct Run {
     pub evaluations: usize,
     /// Why it ended.
     pub stop: Stop,
-    /// Whether it reached the goal, if there is one.
+    /// Whether it reached the goal, if there is one. Having every row correct can be the goal.
     pub reached: Option<bool>,
     /// On all the rows given for training: the accuracy, or the root mean squared error over all targets.
     pub training_score: f64,
@@ -111,6 +111,7 @@ impl Trial {
 impl Run {
     pub(super) fn new(model: &Model, seconds: f64, data: &Dataset, test: Option<&Dataset>) -> Result<Self> {
         let (options, training) = (model.options(), model.training());
+        let has_goal = options.goal.is_some() || options.classic.until_correct;
         Ok(Self {
             seed: options.seed,
             task: model.schema().targets.task(),
@@ -118,7 +119,7 @@ impl Run {
             iterations: training.iterations(),
             evaluations: training.history.last().map_or(0, |state| state.evaluations),
             stop: training.stop,
-            reached: options.goal.map(|_| matches!(training.stop, Stop::Goal { .. })),
+            reached: has_goal.then_some(matches!(training.stop, Stop::Goal { .. } | Stop::AllCorrect)),
             training_score: score(model, data)?,
             test_score: test.map(|test| score(model, test)).transpose()?,
             curve: training.history.iter().map(|state| (state.seconds, state.loss)).collect(),
