@@ -3,7 +3,7 @@
 //! A golden-section search finds the η at which w − η·g is lowest, and the weights move by
 //! Δw = γ·Δw_old − (1 − γ)·η·g, which may raise the objective. Our bracket starts at zero and the
 //! thesis's at 0.0375, so that ours holds the minimum of a steep function too. An iteration costs about
-//! 30 values and one gradient, in O(P) memory for P weights.
+//! 40 values and one gradient, in O(P) memory for P weights.
 
 use super::line::{Sample, along};
 use super::{Method, Objective, Point, Step};
@@ -81,7 +81,8 @@ fn golden_section(mut at: impl FnMut(f64) -> Sample, start: f64) -> Option<f64> 
         if high - low < TOLERANCE && left.value < start {
             break;
         }
-        if left.value <= right.value {
+        // A line may have several valleys, and only the nearest is sure to lie below the start.
+        if left.value <= right.value || right.value >= start {
             high = right.length;
             (left, right) = (at(high - GOLDEN * (high - low)), left);
         } else {
