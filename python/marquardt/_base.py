@@ -62,7 +62,7 @@ class BaseMLP(BaseEstimator):
     p0, forgetting_factor : float, optional
         The start of the inverse curvature in "incremental-levenberg", and its first forgetting factor.
     damping : float, optional
-        The first damping of the Levenberg and Marquardt solvers.
+        The first damping of the Levenberg and Marquardt solvers, and of "scg".
     classic : dict, optional
         The ways of the papers' programs, such as `{"class_coding": "one-output", "start_range": 0.5}`.
         docs/classic.md lists the keys.

@@ -28,7 +28,7 @@ _SETTINGS = {
     "momentum": ("momentum", ["steepest-descent", "incremental-descent"]),
     "p0": ("p0", ["incremental-levenberg"]),
     "forgetting_factor": ("forgetting_factor", ["incremental-levenberg"]),
-    "damping": ("damping", ["lm", "levenberg", "marquardt", "incremental-levenberg"]),
+    "damping": ("damping", ["lm", "scg", "levenberg", "marquardt", "incremental-levenberg"]),
 }
 
 # Parameters that are "auto" when the library chooses, and those that are None.

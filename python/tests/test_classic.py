@@ -45,3 +45,19 @@ def test_settings_that_cannot_count_are_named() -> None:
         MLPClassifier((2,), solver="lm", momentum=0.5, damping=1).fit(X, CLASSES)
     with pytest.raises(ValueError, match="start_rang"):
         MLPClassifier(classic={"start_rang": 1}).fit(X, CLASSES)
+
+
+@pytest.mark.parametrize(
+    ("solver", "name"),
+    [
+        ("incremental-descent", "learning_rate_init"),
+        ("steepest-descent", "momentum"),
+        ("incremental-levenberg", "p0"),
+        ("incremental-levenberg", "forgetting_factor"),
+        ("marquardt", "damping"),
+    ],
+)
+def test_a_setting_reaches_its_solver(solver: str, name: str) -> None:
+    model = MLPRegressor((2,), solver=solver, callback=lambda state: state.iteration == 3)
+    low, high = (model.set_params(**{name: value}).fit(X, X[:, 0] ** 2).loss_curve_ for value in (0.1, 0.8))
+    assert low != high

@@ -21,7 +21,7 @@ pub struct SolverFlags {
     /// The first forgetting factor of incremental-levenberg
     #[arg(long, value_name = "FACTOR", allow_negative_numbers = true)]
     forgetting_factor: Option<f64>,
-    /// The first damping of the Levenberg and Marquardt solvers
+    /// The first damping of the Levenberg and Marquardt solvers, and of scg
     #[arg(long, value_name = "LAMBDA", allow_negative_numbers = true)]
     damping: Option<f64>,
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::Result;
 use crate::data::Coding;
 use crate::network::Activation;
-use crate::options::{require, require_positive};
+use crate::options::require;
 
 /// How networks were set up before standardisation and softmax. All are off by default.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -42,7 +42,9 @@ impl Classic {
         require("start_by_fan_in", self.start_by_fan_in.then_some(true), "off without a range", |_| {
             self.start_range.is_some()
         })?;
-        require_positive("start_range", self.start_range)?;
-        require_positive("gradient_tol", self.gradient_tol)
+        for (name, value) in [("start_range", self.start_range), ("gradient_tol", self.gradient_tol)] {
+            require(name, value, "a finite number above 0", |value| value.is_finite() && *value > 0.0)?;
+        }
+        Ok(())
     }
 }

@@ -46,7 +46,7 @@ impl Specification {
         Options {
             hidden_layer_sizes: Some(self.sizes[1..self.sizes.len() - 1].to_vec()),
             activation: Activation::Logistic,
-            solver: Some(Solver::Lbfgs),
+            solver: Some(Solver::CgPowell),
             alpha: Some(0.0),
             max_iter: Some(self.iterations),
             tol: Some(0.0),

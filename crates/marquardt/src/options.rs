@@ -71,28 +71,13 @@ impl Options {
             0.0 < *share && *share < 1.0
         })?;
         require("patience", self.patience, "1 or more", |patience| *patience > 0)?;
-        self.check_settings()?;
+        self.settings.check()?;
         self.classic.check()?;
         let sizes = format!("at most {MAX_LAYERS} layers of 1 to {MAX_UNITS} units");
         require("hidden_layer_sizes", self.hidden_layer_sizes.as_ref(), &sizes, |sizes| {
             sizes.len() <= MAX_LAYERS && sizes.iter().all(|size| (1..=MAX_UNITS).contains(size))
         })
     }
-
-    fn check_settings(&self) -> Result<()> {
-        let Settings { momentum, learning_rate, p0, forgetting_factor, damping } = self.settings;
-        require("momentum", momentum, "from 0 to below 1", |share| (0.0..1.0).contains(share))?;
-        require("forgetting_factor", forgetting_factor, "above 0 and at most 1", |factor| {
-            0.0 < *factor && *factor <= 1.0
-        })?;
-        require_positive("learning_rate", learning_rate)?;
-        require_positive("p0", p0)?;
-        require_positive("damping", damping)
-    }
-}
-
-pub(crate) fn require_positive(name: &'static str, value: Option<f64>) -> Result<()> {
-    require(name, value, "a finite number above zero", |value| value.is_finite() && *value > 0.0)
 }
 
 pub(crate) fn require<T: std::fmt::Debug>(

@@ -44,8 +44,19 @@ fn the_start_is_uniform_in_its_range_and_damping_reaches_the_solver() {
     };
     let start = weights("--max-iter 0");
     assert!((0.2..0.5).contains(&start.iter().fold(0.0, |size: f64, weight| size.max(weight.abs()))));
-    let damped = weights("--max-iter 1 --damping 100");
+    let damped = weights("--max-iter 1 --damping 1000");
     assert!(start != damped && start.iter().zip(damped).all(|(a, b)| (a - b).abs() < 1e-3));
+}
+
+#[test]
+fn a_solver_from_the_papers_has_no_weight_decay_unless_given() {
+    let folder = with_patterns();
+    let alpha = |options| {
+        folder.json(&format!("train TRAIN.IN --max-iter 1 {options}"))["networks"][0]["alpha"].clone()
+    };
+    assert_eq!(alpha("--solver scg"), 0.0);
+    assert_eq!(alpha("--solver scg --alpha 2"), 2.0);
+    assert_ne!(alpha("--solver lbfgs"), 0.0);
 }
 
 #[test]
