@@ -72,11 +72,18 @@ impl Plan {
     /// Weights to start from: uniform if a range is given, or else the usual ones.
     pub fn starting_weights(&self, random: &mut Random) -> Vec<f64> {
         let Some(range) = self.classic.start_range else { return starting_weights(&self.shape, random) };
-        let mut weights = Vec::with_capacity(self.shape.weight_count());
-        for layer in &self.shape.layers {
+        let mut weights = vec![0.0; self.shape.weight_count()];
+        for (layer, span) in self.shape.spans() {
             let fan_in = if self.classic.start_by_fan_in { layer.sources() } else { 1 };
             let limit = range / (fan_in as f64).sqrt();
-            weights.extend((0..layer.weight_count()).map(|_| limit * random.random_range(-1.0..1.0)));
+            // Drawn in the order that `wread` lists them: unit by unit, with the bias last.
+            for unit in 0..layer.units {
+                for place in 0..layer.sources() {
+                    let source = (place + usize::from(layer.bias)) % layer.sources();
+                    weights[span.start + source * layer.units + unit] =
+                        limit * random.random_range(-1.0..1.0);
+                }
+            }
         }
         weights
     }
