@@ -7,7 +7,7 @@ use super::loss::{Curvature, Totals};
 use super::primal::Primal;
 use super::row::RowTerms;
 use super::{Criterion, Order, Packed, Pass, Shape};
-use crate::optimize::{Linearization, Objective, Terms, Value};
+use crate::optimize::{Linearization, Metric, Objective, Terms, Value};
 use crate::parallel::{self, Cancel, PerThread};
 use crate::simd::vectors::add_scaled;
 use crate::simd::{Real, Strip};
@@ -206,10 +206,9 @@ impl<T: Real> Objective for NetworkObjective<'_, T> {
         Ok(if dual { Box::new(Dual::new(self)) } else { Box::new(Primal::new(self)) })
     }
 
-    /// Always primal: the dual form needs the damping to be equal within a row of a layer's matrix.
-    fn scaled_linearization(&self) -> Result<Box<dyn Linearization + '_>> {
+    fn primal_linearization(&self, metric: Metric) -> Result<Box<dyn Linearization + '_>> {
         self.unless_memory_for_matrix(Primal::bytes(self))?;
-        Ok(Box::new(Primal::new(self).scaled()))
+        Ok(Box::new(Primal::new(self).with_metric(metric)))
     }
 
     fn terms(&self) -> Result<Box<dyn Terms + '_>> {

@@ -34,9 +34,9 @@ impl<'o, 'a, T: Real> Primal<'o, 'a, T> {
         }
     }
 
-    /// Damps with the matrix's own diagonal.
-    pub fn scaled(self) -> Self {
-        Self { metric: Metric::Diagonal, ..self }
+    /// Damps in this metric instead of the identity.
+    pub fn with_metric(self, metric: Metric) -> Self {
+        Self { metric, ..self }
     }
 }
 

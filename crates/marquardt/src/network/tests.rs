@@ -9,7 +9,7 @@ use rand::RngExt;
 use super::dual::Dual;
 use super::primal::Primal;
 use super::*;
-use crate::optimize::{Linearization, Objective, Point};
+use crate::optimize::{Linearization, Metric, Objective, Point};
 use crate::parallel::Cancel;
 use crate::random::{Stream, generator};
 use crate::simd::Real;
@@ -283,7 +283,7 @@ proptest! {
         assert_agree(&[vec![value], gradient], &[vec![point.value.objective], point.gradient.clone()], 1e-11);
 
         // The rows' curvature, damped by its own diagonal, takes Marquardt's step back to the gradient.
-        let (mut curvature, mut step) = (decayed.scaled_linearization().unwrap(), vec![0.0; count]);
+        let (mut curvature, mut step) = (decayed.primal_linearization(Metric::Diagonal).unwrap(), vec![0.0; count]);
         curvature.update(&point);
         assert!(curvature.factor(DAMPING));
         curvature.step(&point, &mut step);

@@ -124,8 +124,8 @@ impl<R: Residuals> Objective for LeastSquares<R> {
         self.normal_equations(Metric::Identity)
     }
 
-    fn scaled_linearization(&self) -> Result<Box<dyn Linearization + '_>> {
-        self.normal_equations(Metric::Diagonal)
+    fn primal_linearization(&self, metric: Metric) -> Result<Box<dyn Linearization + '_>> {
+        self.normal_equations(metric)
     }
 }
 

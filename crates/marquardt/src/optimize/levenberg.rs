@@ -5,7 +5,7 @@
 //! units; the thesis's listing adds 1 to it and loses that, so we follow its text. An iteration costs one
 //! curvature matrix, and a factorisation and a gradient for each trial, in O(P²) memory for P weights.
 
-use super::{Linearization, Method, Objective, Point, Step};
+use super::{Linearization, Method, Metric, Objective, Point, Step};
 use crate::Result;
 
 /// The first λ, its factor, and the value past which no step is sought (the thesis's LM).
@@ -26,24 +26,20 @@ pub struct Levenberg<'a> {
 }
 
 impl<'a> Levenberg<'a> {
-    /// Levenberg's method.
-    pub fn plain(objective: &'a dyn Objective, dimension: usize, damping: Option<f64>) -> Result<Self> {
-        Ok(Self::new(objective.linearization()?, objective.divisor(), dimension, damping))
-    }
-
-    /// Marquardt's method, whose λ is a pure number.
-    pub fn scaled(objective: &'a dyn Objective, dimension: usize, damping: Option<f64>) -> Result<Self> {
-        Ok(Self::new(objective.scaled_linearization()?, 1.0, dimension, damping))
-    }
-
-    fn new(
-        curvature: Box<dyn Linearization + 'a>,
-        divisor: f64,
+    pub fn new(
+        objective: &'a dyn Objective,
+        metric: Metric,
         dimension: usize,
         damping: Option<f64>,
-    ) -> Self {
-        let damping = damping.unwrap_or(FIRST_DAMPING);
-        Self { curvature, damping, divisor, step: vec![0.0; dimension], trial: Point::blank(dimension) }
+    ) -> Result<Self> {
+        Ok(Self {
+            curvature: objective.primal_linearization(metric)?,
+            damping: damping.unwrap_or(FIRST_DAMPING),
+            // Marquardt's λ is a pure number.
+            divisor: if metric == Metric::Identity { objective.divisor() } else { 1.0 },
+            step: vec![0.0; dimension],
+            trial: Point::blank(dimension),
+        })
     }
 
     /// Whether the step at this damping lowers the objective.

@@ -34,10 +34,15 @@ pub trait Objective {
         Err(Error::option("solver", "this objective gives no curvature; use lbfgs"))
     }
 
-    /// The same for Marquardt's method: [`Linearization::factor`] is to damp with λ·diag(H), not λI, and
-    /// with λ where that diagonal is zero.
-    fn scaled_linearization(&self) -> Result<Box<dyn Linearization + '_>> {
-        Err(Error::option("solver", "this objective gives no scaled curvature; use lm or lbfgs"))
+    /// The same as a weights × weights matrix, for which [`Linearization::factor`] factors H + λD with the
+    /// D of `metric`.
+    fn primal_linearization(&self, metric: Metric) -> Result<Box<dyn Linearization + '_>> {
+        match metric {
+            Metric::Identity => self.linearization(),
+            Metric::Diagonal => {
+                Err(Error::option("solver", "this objective gives no scaled curvature; use lm or lbfgs"))
+            }
+        }
     }
 
     /// The objective as a mean of terms, which incremental methods need.
@@ -73,9 +78,9 @@ pub trait Term {
 }
 
 /// The D of a damped curvature H + λD.
-#[derive(Clone, Copy)]
-pub(crate) enum Metric {
-    /// Levenberg's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Metric {
+    /// Levenberg's: the identity.
     Identity,
     /// Marquardt's: the diagonal of H, with ones for its zeros.
     Diagonal,

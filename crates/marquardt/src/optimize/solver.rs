@@ -12,7 +12,7 @@ use super::powell::Powell;
 use super::rprop::Rprop;
 use super::scg::Scg;
 use super::steepest_descent::SteepestDescent;
-use super::{Method, Objective, Settings};
+use super::{Method, Metric, Objective, Settings};
 use crate::Result;
 use crate::named::named_enum;
 
@@ -82,8 +82,8 @@ impl Solver {
             Self::CgLe => Box::new(Le::new(dimension)),
             Self::CgPowell => Box::new(ConjugateGradient::new(Powell::new(dimension), dimension)),
             Self::Scg => Box::new(Scg::new(dimension, damping, divisor)),
-            Self::Levenberg => Box::new(Levenberg::plain(objective, dimension, damping)?),
-            Self::Marquardt => Box::new(Levenberg::scaled(objective, dimension, damping)?),
+            Self::Levenberg => Box::new(Levenberg::new(objective, Metric::Identity, dimension, damping)?),
+            Self::Marquardt => Box::new(Levenberg::new(objective, Metric::Diagonal, dimension, damping)?),
             Self::IncrementalLevenberg => {
                 Box::new(IncrementalLevenberg::new(objective.terms()?, dimension, settings)?)
             }

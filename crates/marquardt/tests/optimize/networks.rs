@@ -61,7 +61,7 @@ fn levenbergs_damping_is_meant_for_the_sum_over_rows() {
 #[test]
 fn a_matrix_that_cannot_fit_in_memory_is_refused() {
     for solver in [Solver::Levenberg, Solver::Marquardt, Solver::IncrementalLevenberg, Solver::Bfgs] {
-        let result = fit(1_000_000, wave, &options(solver, Task::Regress, 250_000, 1));
+        let result = fit(100, wave, &options(solver, Task::Regress, 250_000, 1));
         assert!(matches!(result, Err(Error::Memory { .. })), "{solver}: {:?}", result.err());
     }
 }
