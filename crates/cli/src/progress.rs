@@ -21,8 +21,8 @@ impl Bar {
         let state = &progress.state;
         let validation = state.validation_loss.map(|loss| format!(", validation {}", figure(loss)));
         self.0.update(|bar| {
-            bar.set_len(progress.max_iter as u64);
-            bar.set_pos(state.iteration as u64);
+            bar.set_len(1000);
+            bar.set_pos(bar.pos().max((1000.0 * progress.done) as u64));
         });
         self.0.set_message(format!(
             "iteration {}, loss {}{}",

@@ -4,6 +4,7 @@
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::matmul::matmul;
+use faer::linalg::triangular_inverse::invert_lower_triangular;
 use faer::linalg::triangular_solve::{solve_lower_triangular_in_place, solve_upper_triangular_in_place};
 use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{Accum, Mat, MatMut, Par};
@@ -64,6 +65,13 @@ impl<T: Real> Cholesky<T> {
             });
         }
         true
+    }
+
+    /// L⁻¹.
+    pub fn inverse_factor(&self) -> Mat<T> {
+        let mut inverse = Mat::zeros(self.matrix.nrows(), self.matrix.ncols());
+        invert_lower_triangular(inverse.as_mut(), self.matrix.as_ref(), Par::Seq);
+        inverse
     }
 
     /// Replaces `vector` by (L·Lᵀ)⁻¹·`vector`.

@@ -37,18 +37,18 @@ mod tiles;
 
 pub use classic::Classic;
 pub use data::{
-    Classes, Coding, Column, Dataset, Layout, Quantity, Schema, Table, Targets, Task, example_csv,
+    Classes, Coding, Column, Dataset, Layout, Quantity, Ramp, Schema, Table, Targets, Task, Warp, example_csv,
 };
 pub use error::{Error, Place, Result};
 pub use fit::{Comparer, Comparison, Progress, Run, Study, Trainer, Trial, compare, fit};
 pub use model::{
-    ClassScore, FoldedLayer, Model, Network, QuantityScore, Score, Summary, Training, WorstRow,
+    ClassScore, Evidence, FoldedLayer, Model, Network, QuantityScore, Score, Summary, Training, WorstRow,
     check_writable, likeliest,
 };
 pub use ndarray;
 pub use network::{Activation, Layer, Shape};
 pub use optimize::{Solver, Stop};
-pub use options::{ClassWeight, Options};
+pub use options::{ClassWeight, ErrorLoss, Options};
 pub use parallel::{Cancel, thread_count, with_threads};
 
 /// What the kernel benchmark times. No part of the API.

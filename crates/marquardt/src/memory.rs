@@ -14,6 +14,7 @@ pub fn shortfall(needed: f64) -> Option<f64> {
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
     let container =
         system.cgroup_limits().map_or(u64::MAX, |group| group.total_memory.saturating_sub(group.rss));
-    let available = system.available_memory().min(container) as f64;
+    // A job that took the last byte would stall the machine.
+    let available = 0.8 * system.available_memory().min(container) as f64;
     (needed > available).then_some(available)
 }

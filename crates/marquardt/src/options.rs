@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::data::Task;
+use crate::named::named_enum;
 use crate::network::Activation;
 use crate::optimize::{Settings, Solver};
 use crate::{Classic, Error, Result};
@@ -10,6 +11,8 @@ use crate::{Classic, Error, Result};
 /// The most units in a layer, and the most layers.
 pub(crate) const MAX_UNITS: usize = 1_000_000;
 pub(crate) const MAX_LAYERS: usize = 100;
+
+const MAX_NETWORKS: usize = 1000;
 
 /// How much the rows of each class count.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,6 +24,18 @@ pub enum ClassWeight {
     Given(std::collections::BTreeMap<String, f64>),
 }
 
+named_enum! {
+    /// How errors in quantities are counted.
+    #[derive(Default)]
+    pub enum ErrorLoss for "loss" {
+        /// By their squares.
+        #[default]
+        Squared = "squared_error",
+        /// By their squares if they are ordinary, and only in proportion if they are outliers.
+        Huber = "huber",
+    }
+}
+
 /// The settings of a fit. `None` leaves the choice to Marquardt.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -29,6 +44,18 @@ pub struct Options {
     pub task: Option<Task>,
     /// Units in each hidden layer; an empty list gives a linear model.
     pub hidden_layer_sizes: Option<Vec<usize>>,
+    /// How many networks are averaged.
+    pub n_networks: Option<usize>,
+    /// Give the best single network that has at most this many weights.
+    pub max_weights: Option<usize>,
+    /// Give a model whose derivatives are continuous.
+    pub smooth: bool,
+    /// Never take inputs in logarithms.
+    pub raw_inputs: bool,
+    /// Fit the targets' logarithms, so that predictions are positive and errors relative.
+    pub log_target: bool,
+    /// How errors in quantities are counted.
+    pub loss: ErrorLoss,
     /// The hidden units' activation.
     pub activation: Activation,
     /// The optimizer. A named one is never replaced.
@@ -36,7 +63,8 @@ pub struct Options {
     /// The settings that particular solvers have.
     pub settings: Settings,
     /// Weight decay: α/2 times the sum of squared weights, biases excluded, joins the loss summed over
-    /// the standardised rows. With a `goal` or a solver from the papers, the default is 0.
+    /// the standardised rows. By default the evidence sets it; with a `goal`, or a solver or
+    /// setting from the papers, it is 0.
     pub alpha: Option<f64>,
     /// Factors on the rows of each class.
     pub class_weight: Option<ClassWeight>,
@@ -59,6 +87,21 @@ pub struct Options {
 }
 
 impl Options {
+    /// Whether the user has named enough that the model is one kind of network, with no added inputs.
+    pub(crate) fn is_plain(&self) -> bool {
+        self.hidden_layer_sizes.is_some() || self.solver.is_some() || self.wants_the_loss_alone()
+    }
+
+    /// The weight decay, unless the evidence is to set it.
+    pub(crate) fn fixed_alpha(&self) -> Option<f64> {
+        self.alpha.or(self.wants_the_loss_alone().then_some(0.0))
+    }
+
+    fn wants_the_loss_alone(&self) -> bool {
+        let from_papers = !matches!(self.solver, None | Some(Solver::Lm | Solver::Lbfgs));
+        let classic = Classic { check_gradient: false, ..self.classic } != Classic::default();
+        self.goal.is_some() || from_papers || classic
+    }
     pub(crate) fn check(&self) -> Result<()> {
         for (name, value) in
             [("alpha", self.alpha), ("goal", self.goal), ("max_time", self.max_time), ("tol", self.tol)]
@@ -72,6 +115,22 @@ impl Options {
         })?;
         require("patience", self.patience, "1 or more", |patience| *patience > 0)?;
         self.settings.check()?;
+        require("n_networks", self.n_networks, &format!("from 1 to {MAX_NETWORKS}"), |count| {
+            (1..=MAX_NETWORKS).contains(count)
+        })?;
+        require(
+            "n_networks",
+            self.max_weights.and(self.n_networks),
+            "1 when the weights are limited",
+            |count| *count == 1,
+        )?;
+        if self.smooth && self.activation == Activation::Relu {
+            return Err(Error::option(
+                "smooth",
+                "relu has a corner; choose another activation, such as softplus",
+            ));
+        }
+
         self.classic.check()?;
         let sizes = format!("at most {MAX_LAYERS} layers of 1 to {MAX_UNITS} units");
         require("hidden_layer_sizes", self.hidden_layer_sizes.as_ref(), &sizes, |sizes| {

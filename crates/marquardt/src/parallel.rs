@@ -5,7 +5,7 @@
 
 use std::cell::Cell;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use rayon::prelude::*;
@@ -77,9 +77,31 @@ fn pool(threads: usize) -> Option<Arc<ThreadPool>> {
     kept.map(|(_, pool)| pool.clone()).or_else(|| build().inspect(|pool| pools.push((process, pool.clone()))))
 }
 
+thread_local!(static ALONE: Cell<bool> = const { Cell::new(false) });
+
 /// How many threads [`for_each`] would use here.
 pub fn threads_at_hand() -> usize {
-    rayon::current_thread_index().map_or(1, |_| rayon::current_num_threads())
+    if ALONE.get() || rayon::current_thread_index().is_none() { 1 } else { rayon::current_num_threads() }
+}
+
+/// Like [`map`], for long jobs that could each share out their own work. While there are enough for
+/// every thread, each keeps to one, which wastes nothing on waiting. They are begun in order.
+pub fn side_by_side<R: Send>(count: usize, job: impl Fn(usize) -> R + Sync) -> Vec<R> {
+    let (threads, next) = (threads_at_hand(), AtomicUsize::new(0));
+    if count == 1 {
+        return vec![job(0)];
+    }
+    let take_jobs = |_| {
+        let outer = ALONE.replace(count >= threads);
+        let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
+            .take_while(|&index| index < count);
+        let results: Vec<_> = indices.map(|index| (index, job(index))).collect();
+        ALONE.set(outer);
+        results
+    };
+    let mut results: Vec<_> = map(threads.min(count), take_jobs).into_iter().flatten().collect();
+    results.sort_by_key(|&(index, _)| index);
+    results.into_iter().map(|(_, result)| result).collect()
 }
 
 /// Calls `work` on each item and its index: side by side inside [`run`], in order outside it.

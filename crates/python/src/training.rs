@@ -65,11 +65,11 @@ pub fn fit(
     let data = rows.dataset().map_err(exception)?;
     let validation = validation.as_ref().map(Rows::dataset).transpose().map_err(exception)?;
     let interruption = Interruption::default();
-    let observe = |&Progress { state, max_iter }: &Progress| {
+    let observe = |&Progress { state, network, done }: &Progress| {
         let Some(observer) = observer.as_ref().filter(|_| !interruption.cancel.is_cancelled()) else {
             return;
         };
-        let arguments = (state.iteration, max_iter, state.loss, state.validation_loss, state.seconds);
+        let arguments = (state.iteration, state.loss, state.validation_loss, state.seconds, network, done);
         match Python::attach(|py| observer.call1(py, arguments)?.is_truthy(py)) {
             Ok(true) => interruption.cancel.cancel(),
             Ok(false) => {}

@@ -22,6 +22,17 @@ impl Table<'_> {
         })
     }
 
+    /// Refuses a column that has no logarithm.
+    pub(crate) fn require_positive(&self, column: &Column, rows: &Rows) -> Result<()> {
+        rows.iter().find(|&row| column.number(row) <= 0.0).map_or(Ok(()), |row| {
+            let problem = format!(
+                "{} has no logarithm; correct it, or train without the log transform",
+                column.number(row)
+            );
+            Err(self.place(Some(row), Some(column)).error(problem))
+        })
+    }
+
     /// The error for the first cell of `rows` that is infinite, or a gap if those are not allowed.
     pub(crate) fn first_bad_cell(&self, rows: &Rows, gaps_allowed: bool) -> Option<Error> {
         let fault = |row, column: &Column| match column.number(row) {

@@ -2,16 +2,19 @@
 
 use std::collections::HashMap;
 
-use super::{Classes, Column, Dataset, Quantity, Schema, Table, Targets};
+use super::{Classes, Column, Dataset, Ramp, Schema, Table, Targets};
 use crate::Result;
-use crate::simd::vectorized;
+
 use crate::tiles::{Field, Rows, Source, TileRows};
 
+#[derive(Clone)]
 pub struct Encoded<'a> {
     schema: &'a Schema,
     /// Its columns are in the schema's order, with class numbers in place of labels.
     data: Dataset<'a>,
     has_gaps: bool,
+    /// Inputs added after the table's own.
+    ramps: &'a [Ramp],
 }
 
 impl<'a> Encoded<'a> {
@@ -22,14 +25,28 @@ impl<'a> Encoded<'a> {
             data.targets = Table::new(vec![class_numbers(classes, &data.targets, rows)?])?;
         }
         let targets = data.targets.columns();
+        if let Targets::Quantities(quantities) = &schema.targets {
+            let mut logged = targets.iter().zip(quantities).filter(|(_, target)| target.warp.is_some());
+            logged.try_for_each(|(column, _)| data.targets.require_positive(column, rows))?;
+        }
         // A row whose only target is a gap is not among the rows.
         let has_gaps = targets.len() > 1 && !targets.iter().all(Column::is_complete);
-        Ok(Self { schema, data, has_gaps })
+        Ok(Self { schema, data, has_gaps, ramps: &[] })
+    }
+
+    /// With the schema's ramps after the inputs.
+    pub fn with_ramps(self) -> Self {
+        Self { ramps: &self.schema.ramps, ..self }
     }
 
     /// For predicting from inputs that are in the schema's order.
     pub fn without_targets(schema: &'a Schema, inputs: Table<'a>) -> Self {
-        Self { schema, data: Dataset::new(inputs.clone(), inputs.select([])), has_gaps: false }
+        Self {
+            schema,
+            data: Dataset::new(inputs.clone(), inputs.select([])),
+            has_gaps: false,
+            ramps: &schema.ramps,
+        }
     }
 
     /// The number of a row's class; 0 for all rows when there are no classes.
@@ -58,16 +75,9 @@ fn class_numbers(classes: &Classes, table: &Table, rows: &Rows) -> Result<Column
     Ok(Column::numbers(&classes.name, numbers))
 }
 
-fn standardize(quantity: &Quantity, values: &mut [f64]) {
-    let (center, gain) = (quantity.center, quantity.gain());
-    vectorized!(_ => for value in values.iter_mut() {
-        *value = (*value - center) * gain;
-    });
-}
-
 impl Source for Encoded<'_> {
     fn inputs(&self) -> usize {
-        self.schema.inputs.len()
+        self.schema.inputs.len() + self.ramps.len()
     }
 
     fn targets(&self) -> usize {
@@ -83,14 +93,19 @@ impl Source for Encoded<'_> {
 
     fn read(&self, field: Field, rows: &TileRows, out: &mut [f64]) {
         match field {
+            Field::Input(index) if index >= self.schema.inputs.len() => {
+                let ramp = self.ramps[index - self.schema.inputs.len()];
+                self.read(Field::Input(ramp.input), rows, out);
+                ramp.apply(out);
+            }
             Field::Input(index) => {
                 self.data.inputs.columns()[index].read(rows, out);
-                standardize(&self.schema.inputs[index], out);
+                self.schema.inputs[index].standardize(out);
             }
             Field::Target(index) => match &self.schema.targets {
                 Targets::Quantities(quantities) => {
                     self.data.targets.columns()[index].read(rows, out);
-                    standardize(&quantities[index], out);
+                    quantities[index].standardize(out);
                 }
                 Targets::Classes(Classes { coding, labels, .. }) => {
                     self.data.targets.columns()[0].read(rows, out);

@@ -9,8 +9,10 @@ mod file;
 mod free_format;
 mod moments;
 pub(crate) mod patterns;
+mod repeats;
 mod schema;
 mod table;
+mod warp;
 
 pub use coding::Coding;
 pub(crate) use coding::REACHABLE;
@@ -19,4 +21,6 @@ pub use example::example_csv;
 pub(crate) use free_format::Numbers;
 pub use patterns::Layout;
 pub use schema::{Classes, Quantity, Schema, Targets, Task};
+pub(crate) use schema::{Scaling, infer_task};
 pub use table::{Column, Dataset, Table};
+pub use warp::{Ramp, Warp};

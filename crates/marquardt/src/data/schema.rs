@@ -5,8 +5,10 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::moments::Moments;
-use super::{Coding, Column, Dataset, Table};
+use super::warp::Quantiles;
+use super::{Coding, Column, Dataset, Ramp, Table, Warp};
 use crate::named::named_enum;
+use crate::simd::vectorized;
 use crate::tiles::Rows;
 use crate::{Error, Result};
 
@@ -32,7 +34,9 @@ named_enum! {
 pub struct Quantity {
     /// The column's name.
     pub name: String,
-    /// Its mean, unless [`Classic`](crate::Classic) options set another scaling.
+    /// A curve that its values go through first, if any.
+    pub warp: Option<Warp>,
+    /// Its mean, without any wild values, unless [`Classic`](crate::Classic) options set another scaling.
     pub center: f64,
     /// Its standard deviation. Zero for a constant column, which the network sees as zero.
     pub spread: f64,
@@ -46,6 +50,23 @@ impl Quantity {
     /// 1/spread, or zero for a constant column.
     pub fn gain(&self) -> f64 {
         if self.spread > 0.0 { 1.0 / self.spread } else { 0.0 }
+    }
+
+    /// Turns the user's values into those that the network sees.
+    pub(crate) fn standardize(&self, values: &mut [f64]) {
+        if let Some(warp) = self.warp {
+            values.iter_mut().for_each(|value| *value = warp.apply(*value));
+        }
+        let (center, gain) = (self.center, self.gain());
+        vectorized!(_ => for value in values.iter_mut() {
+            *value = (*value - center) * gain;
+        });
+    }
+
+    /// Turns a network's output into the user's units.
+    pub(crate) fn restore(&self, value: f64) -> f64 {
+        let value = value * self.spread + self.center;
+        self.warp.map_or(value, |warp| warp.undo(value))
     }
 
     fn learn(table: &Table, data: &Dataset, rows: &Rows, gaps_allowed: bool) -> Result<Vec<Self>> {
@@ -65,7 +86,7 @@ impl Quantity {
                 return Err(table.first_bad_cell(rows, gaps_allowed).unwrap_or_else(whole_column));
             }
             let (center, spread) = if constant { (lowest, 0.0) } else { (mean, spread) };
-            Ok(Self { name: column.name.clone(), center, spread, lowest, highest })
+            Ok(Self { name: column.name.clone(), warp: None, center, spread, lowest, highest })
         };
         table.columns().iter().zip(Moments::of(table.columns(), data, rows)).map(learn_one).collect()
     }
@@ -162,18 +183,59 @@ pub struct Schema {
     pub inputs: Vec<Quantity>,
     /// False if the inputs came from an array, and so have made-up names.
     pub named: bool,
+    /// Inputs that some networks take besides, in the order of the inputs that they are made from.
+    pub ramps: Vec<Ramp>,
     /// The targets.
     pub targets: Targets,
 }
 
+/// What may be done to columns besides standardising them.
+#[derive(Clone, Copy)]
+pub(crate) struct Scaling {
+    pub warp_inputs: bool,
+    /// How many to make of each input.
+    pub ramps: usize,
+    pub log_targets: bool,
+    /// Whether the loss will see past wild targets, so that their scaling should too.
+    pub wild_targets: bool,
+}
+
 impl Schema {
-    pub(crate) fn learn(data: &Dataset, rows: &Rows, task: Option<Task>) -> Result<Self> {
-        let inputs = Quantity::learn(&data.inputs, data, rows, false)?;
-        let targets = match task.map_or_else(|| infer_task(&data.targets, rows), Ok)? {
-            Task::Regress => Targets::Quantities(Quantity::learn(&data.targets, data, rows, true)?),
+    pub(crate) fn learn(data: &Dataset, rows: &Rows, task: Task, scaling: Scaling) -> Result<Self> {
+        let (mut inputs, mut ramps) = (Quantity::learn(&data.inputs, data, rows, false)?, Vec::new());
+        for (index, (input, column)) in inputs.iter_mut().zip(data.inputs.columns()).enumerate() {
+            let quantiles = Quantiles::of(column, rows);
+            if scaling.warp_inputs {
+                input.warp_if_needed(&quantiles)
+            } else {
+                input.ignore_wild_values(&quantiles)
+            }
+            ramps.extend(quantiles.ramps(index, input, scaling.ramps));
+        }
+        let targets = match task {
+            Task::Regress => Targets::Quantities(Self::learn_quantities(data, rows, scaling)?),
+            Task::Classify if scaling.log_targets => {
+                return Err(Error::option(
+                    "log_target",
+                    "classes have no logarithm; regress, or leave it out",
+                ));
+            }
             Task::Classify => Targets::Classes(Classes::learn(&data.targets, rows)?),
         };
-        Ok(Self { inputs, named: data.inputs.is_named(), targets })
+        Ok(Self { inputs, named: data.inputs.is_named(), ramps, targets })
+    }
+
+    fn learn_quantities(data: &Dataset, rows: &Rows, scaling: Scaling) -> Result<Vec<Quantity>> {
+        let mut targets = Quantity::learn(&data.targets, data, rows, true)?;
+        for (target, column) in targets.iter_mut().zip(data.targets.columns()) {
+            if scaling.log_targets {
+                data.targets.require_positive(column, rows)?;
+                target.take_logarithms(&Quantiles::of(column, rows));
+            } else if scaling.wild_targets {
+                target.ignore_wild_values(&Quantiles::of(column, rows));
+            }
+        }
+        Ok(targets)
     }
 
     /// The input columns' names.
@@ -217,7 +279,8 @@ fn distinct_values(column: &Column, rows: &Rows, limit: usize) -> Option<Vec<f64
     Some(values)
 }
 
-fn infer_task(targets: &Table, rows: &Rows) -> Result<Task> {
+/// The task that a target suggests.
+pub(crate) fn infer_task(targets: &Table, rows: &Rows) -> Result<Task> {
     let [column] = targets.columns() else { return Ok(Task::Regress) };
     if targets.declared_classes().is_some() {
         return Ok(Task::Classify);

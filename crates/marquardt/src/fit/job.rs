@@ -2,7 +2,7 @@
 
 use super::plan::Plan;
 use super::split::sample;
-use crate::network::NetworkObjective;
+use crate::network::{Criterion, NetworkObjective};
 use crate::optimize::{Objective, Value};
 use crate::parallel::Cancel;
 use crate::simd::Real;
@@ -10,8 +10,11 @@ use crate::tiles::{Rows, Source, Tiles};
 
 pub struct Job<'a> {
     pub plan: &'a Plan,
+    /// The plan's, with what training has learned of each target's noise.
+    pub criterion: &'a Criterion,
     pub source: &'a dyn Source,
     pub rows: &'a Rows,
+    pub total_weight: f64,
     /// For each weight, per unit of row weight, so that it holds for samples too.
     pub decay: Vec<f64>,
     pub cancel: &'a Cancel,
@@ -24,7 +27,7 @@ impl Job<'_> {
     }
 
     pub fn objective<'t, T: Real>(&'t self, tiles: &'t Tiles<'t, T>) -> NetworkObjective<'t, T> {
-        NetworkObjective::new(&self.plan.shape, tiles, &self.plan.criterion, &self.decay, self.cancel)
+        NetworkObjective::new(&self.plan.shape, tiles, self.criterion, &self.decay, self.cancel)
     }
 
     /// The value on all rows, in double precision.

@@ -4,26 +4,36 @@ mod class_weight;
 mod classic;
 mod compare;
 mod comparison;
+mod ensemble;
+mod evidence;
 mod job;
 mod ladder;
+mod member;
 mod plan;
+mod prepare;
 mod rung;
+mod setting;
+mod sizing;
 mod split;
+mod tuning;
+mod weighing;
 
 use std::time::Instant;
 
 pub use self::compare::{Comparer, Study, compare};
 pub use self::comparison::{Comparison, Run, Trial};
-use self::job::Job;
-use self::ladder::Ladder;
-use self::plan::Plan;
-use self::rung::Rung;
-use crate::data::{Coding, Dataset, Encoded, Schema, Task};
-use crate::model::{Model, Network, Summary, Training};
-use crate::optimize::{Driver, Iteration, Objective};
+
+use self::member::Member;
+use self::plan::{Plan, check_resumable};
+use self::prepare::Part;
+use self::setting::Setting;
+use self::sizing::Sizer;
+use crate::data::Dataset;
+use crate::model::{Model, Network, Summary};
+use crate::optimize::Iteration;
 use crate::parallel::{self, Cancel};
-use crate::random::{Stream, generator};
-use crate::tiles::{Rows, Tiles};
+use crate::simd::vectors::add_scaled;
+use crate::tiles::Tiles;
 use crate::{Error, Options, Result};
 
 /// A report on a running fit.
@@ -31,8 +41,10 @@ use crate::{Error, Options, Result};
 pub struct Progress {
     /// The iteration just done.
     pub state: Iteration,
-    /// The most iterations that there may be.
-    pub max_iter: usize,
+    /// The number of the network that did it, from 0.
+    pub network: usize,
+    /// Roughly what share of the whole fit is done. It may end sooner.
+    pub done: f64,
 }
 
 /// Fits a model with nothing but options; see [`Trainer`] for more.
@@ -45,7 +57,7 @@ pub fn fit(data: &Dataset, options: &Options) -> Result<Model> {
 pub struct Trainer<'a> {
     /// Rows to stop on, in place of a share of the training rows.
     pub validation: Option<&'a Dataset<'a>>,
-    /// A model whose scaling, shape and weights to go on from.
+    /// A model whose scaling, networks and weights to go on from.
     pub start: Option<&'a Model>,
     /// Called after every iteration, on any thread.
     pub observer: Option<&'a (dyn Fn(&Progress) + Sync)>,
@@ -53,114 +65,61 @@ pub struct Trainer<'a> {
     pub cancel: Cancel,
 }
 
-/// Some rows of an encoded dataset.
-#[derive(Clone)]
-struct Part<'a> {
-    source: &'a Encoded<'a>,
-    rows: Rows,
-}
-
 impl Trainer<'_> {
     /// Fits a model.
     pub fn fit(&self, data: &Dataset, options: &Options) -> Result<Model> {
         let started = Instant::now();
         options.check()?;
-        let cells = data.inputs.rows() * data.inputs.columns().len();
-        let (schema, mut data, mut rows) =
-            parallel::run(16.0 * cells as f64, || self.prepare(data, options))?;
-        if let Some(rule) = &options.class_weight {
-            data = class_weight::apply(rule, &schema, &data, &rows)?;
-            rows = data.usable_rows()?;
-        }
-        let source = Encoded::new(&schema, &data, &rows)?;
-        let given = self.validation.map(|data| schema.align(data)).transpose()?;
-        let given_source =
-            given.as_ref().map(|(data, rows)| Encoded::new(&schema, data, rows)).transpose()?;
-        let (training, validation) =
-            match (given_source.as_ref().zip(given.as_ref()), options.validation_fraction) {
-                (Some((other, (_, held))), _) => {
-                    (Part { source: &source, rows }, Some(Part { source: other, rows: held.clone() }))
-                }
-                (None, Some(share)) => {
-                    let (kept, held) = split::hold_out(&rows, share, options.seed, |row| source.class(row))?;
-                    (Part { source: &source, rows: kept }, Some(Part { source: &source, rows: held }))
-                }
-                (None, None) => (Part { source: &source, rows }, None),
-            };
-        let plan = Plan::new(&schema, training.rows.count(), options, self.start)?;
-        let operations = 30.0 * training.rows.count() as f64 * plan.shape.row_cost();
-        let (network, loss) =
-            parallel::run(operations, || self.train(&plan, &training, validation.as_ref(), started))?;
-        let validation_rows = validation.map_or(0, |part| part.rows.count());
-        let summary = Summary { rows: training.rows.count(), validation_rows, loss };
-        Ok(Model {
-            schema: schema.clone(),
-            networks: vec![network],
-            options: Options { task: Some(schema.targets.task()), ..options.clone() },
-            summary,
-        })
-    }
-
-    /// The schema, the data in its order, and the rows to use.
-    fn prepare<'d>(&self, data: &Dataset<'d>, options: &Options) -> Result<(Schema, Dataset<'d>, Rows)> {
-        if let Some(model) = self.start {
-            let (aligned, rows) = model.schema.align(data)?;
-            return Ok((model.schema.clone(), aligned, rows));
-        }
-        let rows = data.usable_rows()?;
-        if rows.count() < 2 {
-            return Err(data
-                .inputs
-                .place(None, None)
-                .error("there is only one sample to learn from; give at least two rows"));
-        }
-        let task =
-            options.task.or((options.classic.class_coding != Coding::Logits).then_some(Task::Classify));
-        Ok((options.classic.adapt_schema(Schema::learn(data, &rows, task)?)?, data.clone(), rows))
-    }
-
-    fn train(
-        &self,
-        plan: &Plan,
-        training: &Part,
-        validation: Option<&Part>,
-        started: Instant,
-    ) -> Result<(Network, f64)> {
-        let shape = &plan.shape;
-        let vectors = 8.0 * 130.0 * shape.weight_count() as f64;
-        Error::unless_memory_for(format_args!("a {shape} network"), vectors, "choose smaller layers")?;
-        let total_weight = Tiles::<f64>::streamed(training.source, training.rows.clone()).total_weight();
-        let decay = shape.on_weights(plan.alpha / total_weight);
-        let job = Job { plan, source: training.source, rows: &training.rows, decay, cancel: &self.cancel };
-        let held_tiles = validation.map(|part| Tiles::<f64>::new(part.source, part.rows.clone()));
-        let held = held_tiles.as_ref().map(|tiles| job.objective(tiles));
-        let held_loss = held.map(|held| move |weights: &[f64]| held.value(weights).loss);
-        let report = |state: &Iteration| {
-            self.observer
-                .inspect(|observer| observer(&Progress { state: *state, max_iter: plan.limits.max_iter }));
+        self.start.map_or(Ok(()), |model| check_resumable(model, options))?;
+        let cells = (data.inputs.rows() * data.inputs.columns().len()) as f64;
+        let (schema, prepared, rows) =
+            parallel::run(16.0 * cells, || prepare::columns(data, options, self.start))?;
+        let (training, validation) = Part::split(&schema, &prepared, rows, self.validation, options)?;
+        let setting = Setting {
+            trainer: self,
+            training: &training,
+            validation: validation.as_ref(),
+            seed: options.seed,
+            started,
         };
-        let mut driver =
-            Driver::new(plan.limits).started_at(started).cancel_on(self.cancel.clone()).observe(&report);
-        if let Some(loss) = &held_loss {
-            driver = driver.validate_with(loss);
+
+        let rows = training.rows.count();
+        let effort = sizing::effort(&schema, rows, options);
+        let sizer =
+            Sizer { linear: Plan::linear(&schema, rows, effort, options)?, schema: &schema, rows, options };
+        let lone = options.is_plain() && options.n_networks.is_none();
+        let operations = if lone { 30.0 * rows as f64 * sizer.plain(effort).row_cost() } else { effort };
+        let (members, loss) = parallel::run(operations, || {
+            let members = ensemble::train(&sizer, &setting, self.start)?;
+            let loss = training_loss(&members, &setting).ok_or(Error::Cancelled)?;
+            Ok::<_, Error>((members, loss))
+        })?;
+
+        let mut networks: Vec<Network> = members.into_iter().map(|member| member.network).collect();
+        networks[1..].iter_mut().for_each(|network| network.training.keep_last_iteration());
+        let mut schema = schema.clone();
+        if networks.iter().all(|network| network.shape.inputs() == schema.inputs.len()) {
+            schema.ramps.clear();
         }
-        let fresh = || plan.starting_weights(&mut generator(plan.seed, Stream::Start, 0));
-        let start = self.start.map_or_else(fresh, |model| model.networks[0].weights.clone());
-        let gradient_error = job.gradient_error(&start);
-        let mut ladder = Ladder::new(&job, Rung::first(&job, self.start.is_some()), start);
-        let stop = ladder.climb(&mut driver)?;
-        let outcome = driver.finish(stop);
-        // After cancellation no pass runs, and the last stage's figure has to do.
-        let loss = Some(ladder.exact_value(&outcome.weights).loss)
-            .filter(|loss| loss.is_finite())
-            .unwrap_or(outcome.value.loss);
-        let training = Training {
-            solver: ladder.methods(),
-            alpha: plan.alpha,
-            stop: outcome.stop,
-            history: outcome.history,
-            gradient_error,
-        };
-        Ok((Network { shape: shape.clone(), weights: outcome.weights, share: 1.0, training }, loss))
+        let validation_rows = validation.as_ref().map_or(0, |part| part.rows.count());
+        let options = Options { task: Some(schema.targets.task()), ..options.clone() };
+        Ok(Model { schema, networks, options, summary: Summary { rows, validation_rows, loss } })
     }
+}
+
+/// The whole model's loss; `None` if there are no members.
+fn training_loss(members: &[Member], setting: &Setting) -> Option<f64> {
+    let best = members.first()?;
+    let exact = if members.len() == 1 {
+        best.exact_loss()
+    } else {
+        let tiles = Tiles::streamed(&setting.training.plain, setting.training.rows.clone());
+        let mut mean = vec![0.0; tiles.rows().count() * best.plan.shape.outputs()];
+        members.iter().for_each(|member| {
+            add_scaled(&mut mean, member.network.share, &member.outputs(setting.training))
+        });
+        best.plan.criterion.loss_shown(&best.plan.criterion.totals(&tiles, &mean))
+    };
+    // After cancellation no pass runs, and the last stage's figure has to do.
+    Some(if exact.is_finite() { exact } else { best.loss })
 }

@@ -1,22 +1,25 @@
-//! Settles the choices that the user left open.
+//! Everything about the training of one network, with the choices that the user left open settled.
 
 use crate::data::{Classes, Coding, Schema, Targets};
 use crate::model::Model;
 use crate::network::{Criterion, Loss, Shape};
 use crate::optimize::{Limits, Settings, Solver};
+use crate::options::ErrorLoss;
 use crate::{Classic, Error, Options, Result};
 
-/// Weight decay when nothing else is known.
-const LIGHT_DECAY: f64 = 0.03;
-
-/// Everything about the training of one network.
+#[derive(Clone)]
 pub struct Plan {
     pub shape: Shape,
+    /// Tells apart the networks of one fit, and their starting weights.
+    pub index: usize,
+    /// Multiply-adds that the network is sized for.
+    pub effort: f64,
     pub criterion: Criterion,
     /// `None` for `auto`.
     pub solver: Option<Solver>,
     pub settings: Settings,
-    pub alpha: f64,
+    /// `None` if the evidence sets it.
+    pub alpha: Option<f64>,
     pub limits: Limits,
     pub seed: u64,
     pub classic: Classic,
@@ -25,21 +28,17 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(schema: &Schema, rows: usize, options: &Options, start: Option<&Model>) -> Result<Self> {
-        start.map_or(Ok(()), |model| check_resumable(model, options))?;
-        let shape = start
-            .map_or_else(|| choose_shape(schema, rows, options), |model| model.networks[0].shape.clone());
-        let criterion = criterion(&schema.targets);
-        let solver = options.solver;
-        let from_papers = !matches!(solver, None | Some(Solver::Lm | Solver::Lbfgs));
-        let alpha =
-            options.alpha.unwrap_or(if options.goal.is_some() || from_papers { 0.0 } else { LIGHT_DECAY });
+    /// The plan for a linear model, from which those of all other networks differ only in shape.
+    pub fn linear(schema: &Schema, rows: usize, effort: f64, options: &Options) -> Result<Self> {
+        let shape = Shape::new(schema.inputs.len(), &[], schema.targets.outputs(), options.activation);
         Ok(Self {
-            shape,
-            criterion,
-            solver,
+            shape: options.classic.adapt_shape(shape),
+            index: 0,
+            effort,
+            criterion: criterion(&schema.targets, options)?,
+            solver: options.solver,
             settings: options.settings,
-            alpha,
+            alpha: options.fixed_alpha(),
             limits: limits(options, rows),
             seed: options.seed,
             classic: options.classic,
@@ -51,25 +50,25 @@ impl Plan {
     }
 }
 
-fn choose_shape(schema: &Schema, rows: usize, options: &Options) -> Shape {
-    let (inputs, outputs) = (schema.inputs.len(), schema.targets.outputs());
-    // About one weight for every five values to be fitted.
-    let sized = [(rows * outputs / (5 * (inputs + outputs + 1))).clamp(3, 50)];
-    let hidden = options.hidden_layer_sizes.as_deref().unwrap_or(&sized);
-    options.classic.adapt_shape(Shape::new(inputs, hidden, outputs, options.activation))
-}
-
-/// Refuses options that ask for another network than the one to go on from.
-fn check_resumable(model: &Model, options: &Options) -> Result<()> {
+/// Refuses options that ask for another model than the one to go on from.
+pub fn check_resumable(model: &Model, options: &Options) -> Result<()> {
     let shape = &model.networks[0].shape;
     let hidden: Vec<usize> = shape.layers[1..].iter().map(|layer| layer.inputs).collect();
-    let task = model.schema.targets.task();
+    let (task, count) = (model.schema.targets.task(), model.networks.len());
     let (name, kept) = if options.hidden_layer_sizes.as_ref().is_some_and(|asked| *asked != hidden) {
         ("hidden_layer_sizes", shape.to_string())
     } else if options.activation != model.options.activation {
         ("activation", model.options.activation.to_string())
     } else if options.task.is_some_and(|asked| asked != task) {
         ("task", task.to_string())
+    } else if options.n_networks.is_some_and(|asked| asked != count) {
+        ("n_networks", count.to_string())
+    } else if options.max_weights.is_some_and(|most| count > 1 || most < shape.weight_count()) {
+        ("max_weights", model.options.max_weights.map_or("no limit".to_owned(), |most| most.to_string()))
+    } else if options.smooth && !model.schema.ramps.is_empty() {
+        ("smooth", "ramps, which have corners".to_owned())
+    } else if options.log_target != model.options.log_target {
+        ("log_target", model.options.log_target.to_string())
     } else if let Some(conflict) = options.classic.conflict_with(&model.options.classic) {
         conflict
     } else {
@@ -78,25 +77,37 @@ fn check_resumable(model: &Model, options: &Options) -> Result<()> {
     Err(Error::option(name, format!("the model to go on from has {kept}; ask for the same, or start afresh")))
 }
 
-fn criterion(targets: &Targets) -> Criterion {
-    match targets {
-        Targets::Quantities(quantities) => Criterion {
+fn criterion(targets: &Targets, options: &Options) -> Result<Criterion> {
+    Ok(match (targets, options.loss) {
+        (Targets::Quantities(quantities), loss) => Criterion {
             units: quantities.iter().map(|target| target.spread * target.spread).collect(),
-            ..Criterion::plain(Loss::Squared, quantities.len())
+            ..Criterion::plain(
+                if loss == ErrorLoss::Huber { Loss::Huber } else { Loss::Squared },
+                quantities.len(),
+            )
         },
-        Targets::Classes(classes) => match classes.coding {
+        (Targets::Classes(_), ErrorLoss::Huber) => {
+            return Err(Error::option(
+                "loss",
+                "huber is for quantities, and the target has classes; leave it out",
+            ));
+        }
+        (Targets::Classes(classes), _) => match classes.coding {
             Coding::Logits if targets.outputs() == 1 => Criterion::plain(Loss::Logistic, 1),
             Coding::Logits => Criterion::plain(Loss::Softmax, 1),
             Coding::OneOutput => Criterion::plain(Loss::Squared, 1),
             Coding::Cutoff => Criterion::plain(Loss::Cutoff, targets.outputs()),
         },
-    }
+    })
 }
 
 /// A goal says that the user wants to get there, so it brings more patience with slow progress.
 fn limits(options: &Options, rows: usize) -> Limits {
-    let (max_iter, patience) =
-        if options.solver.is_some_and(Solver::is_second_order) { (300, 10) } else { (2000, 50) };
+    let (max_iter, patience) = match options.solver {
+        Some(solver) if solver.is_second_order() => (300, 10),
+        Some(_) => (2000, 50),
+        None => (5000, 50),
+    };
     let (effort, tolerance) = if options.goal.is_some() { (10, 1e-7) } else { (1, 1e-4) };
     Limits {
         goal: options.goal,
@@ -105,6 +116,6 @@ fn limits(options: &Options, rows: usize) -> Limits {
         tolerance: options.tol.unwrap_or(tolerance),
         patience: options.patience.unwrap_or(patience),
         gradient_tolerance: options.classic.gradient_tol.unwrap_or(0.0) / rows as f64,
-        ..Limits::default()
+        window: if options.solver.is_some_and(Solver::may_rise) { 100 } else { Limits::default().window },
     }
 }

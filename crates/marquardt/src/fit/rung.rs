@@ -25,10 +25,11 @@ pub struct Rung {
 
 impl Rung {
     /// Weights that are already `trained` begin on the true objective, so that it cannot rise.
+    /// The evidence judges a fit to all the rows, so it too begins with them.
     pub fn first(job: &Job, trained: bool) -> Self {
         let (shape, solver) = (&job.plan.shape, job.plan.solver);
         let enough = FIRST_ROWS_PER_WEIGHT * shape.weight_count() as f64 / (shape.outputs() as f64).sqrt();
-        let sampled = solver.is_none() && !trained;
+        let sampled = solver.is_none() && !trained && job.plan.alpha.is_some();
         Self {
             rows: if sampled { sample_or_all(FEW_ROWS.max(enough as usize), job) } else { job.rows.count() },
             full_matrix: false,
@@ -56,22 +57,42 @@ impl Rung {
         (self.rows < job.rows.count()).then_some(job.rows.count().min(GROWTH * self.rows))
     }
 
+    /// Rows that are enough for the full matrix.
+    pub fn matrix_rows(job: &Job) -> usize {
+        FEW_ROWS.max(MATRIX_ROWS_PER_WEIGHT * job.plan.shape.weight_count())
+    }
+
     /// Rows from which the curvature is built. The gradient is always that of all this rung's rows.
     pub fn curvature_rows(self, job: &Job) -> usize {
-        let enough =
-            if self.full_matrix { MATRIX_ROWS_PER_WEIGHT * job.plan.shape.weight_count() } else { 0 };
-        if job.plan.solver.is_some() { self.rows } else { self.rows.min(enough.max(FEW_ROWS)) }
+        let enough = if self.full_matrix { Self::matrix_rows(job) } else { FEW_ROWS };
+        if job.plan.solver.is_some() { self.rows } else { self.rows.min(enough) }
     }
 
     /// The cost of a step with a new full matrix; `None` if `auto` is not to build one.
     pub fn matrix_cost(self, job: &Job) -> Option<f64> {
-        let (plan, rung) = (job.plan, Self { full_matrix: true, ..self });
-        let rows = rung.curvature_rows(job);
-        let size = plan.shape.weight_count().min(rows * plan.shape.outputs()) as f64;
-        let cost = matrix_cost(&plan.shape, rows, plan.criterion.is_uniform(&plan.shape, job.source));
+        let (shape, rung) = (&job.plan.shape, Self { full_matrix: true, ..self });
+        let size = shape.weight_count().min(rung.curvature_rows(job) * shape.outputs()) as f64;
         // Several networks may be in training at once.
         let fits = || memory::shortfall(64.0 * size * size).is_none();
-        (plan.solver.is_none() && fits()).then(|| cost + 3.0 * rung.step_cost(job))
+        (job.plan.solver.is_none() && fits()).then(|| rung.step_with_matrix_cost(job))
+    }
+
+    pub fn step_with_matrix_cost(self, job: &Job) -> f64 {
+        let shape = &job.plan.shape;
+        let matrix =
+            matrix_cost(shape, self.curvature_rows(job), job.criterion.is_uniform(shape, job.source));
+        self.slowness() * matrix + 3.0 * self.step_cost(job)
+    }
+
+    /// The cost of an iteration of a named solver, or of `auto`'s usual one.
+    pub fn iteration_cost(self, job: &Job) -> f64 {
+        let second_order = job.plan.solver.is_some_and(Solver::is_second_order);
+        if second_order { self.step_with_matrix_cost(job) } else { self.step_cost(job) }
+    }
+
+    /// Costs are counted in single precision, of which a vector holds twice as many.
+    fn slowness(self) -> f64 {
+        if self.double { 2.0 } else { 1.0 }
     }
 
     /// The cost of any other step: a gradient, and the recursion and solve, which wait on memory.
@@ -82,7 +103,7 @@ impl Rung {
         } else {
             0.0
         };
-        3.0 * self.rows as f64 * job.plan.shape.row_cost() + 500.0 * weights + solve
+        self.slowness() * (3.0 * self.rows as f64 * job.plan.shape.row_cost() + solve) + 500.0 * weights
     }
 }
 

@@ -10,9 +10,7 @@ use crate::{Error, Result};
 /// The rows to train on, and a random `share` of them to validate on. Each class gives its share, and
 /// keeps at least one row for training.
 pub fn hold_out(rows: &Rows, share: f64, seed: u64, class: impl Fn(usize) -> usize) -> Result<(Rows, Rows)> {
-    let mut shuffled: Vec<(usize, usize)> = rows.iter().map(|row| (class(row), row)).collect();
-    shuffled.shuffle(&mut generator(seed, Stream::Split, 0));
-    shuffled.sort_by_key(|&(class, _)| class);
+    let shuffled = shuffled_by_class(rows, seed, class);
     let (mut kept, mut held, mut seen) = (Vec::new(), Vec::new(), 0);
     for members in shuffled.chunk_by(|a, b| a.0 == b.0) {
         seen += members.len();
@@ -31,6 +29,28 @@ pub fn hold_out(rows: &Rows, share: f64, seed: u64, class: impl Fn(usize) -> usi
     kept.sort_unstable();
     held.sort_unstable();
     Ok((Rows::from_iter(kept), Rows::from_iter(held)))
+}
+
+/// The rows to train on, and fold `index` of `count`, among which each class is dealt evenly.
+pub fn fold(
+    rows: &Rows,
+    index: usize,
+    count: usize,
+    seed: u64,
+    class: impl Fn(usize) -> usize,
+) -> (Rows, Rows) {
+    let shuffled = shuffled_by_class(rows, seed, class);
+    let mut held: Vec<usize> = shuffled.iter().skip(index).step_by(count).map(|&(_, row)| row).collect();
+    held.sort_unstable();
+    (rows.iter().filter(|row| held.binary_search(row).is_err()).collect(), Rows::from_iter(held))
+}
+
+/// Each row after its class.
+fn shuffled_by_class(rows: &Rows, seed: u64, class: impl Fn(usize) -> usize) -> Vec<(usize, usize)> {
+    let mut shuffled: Vec<_> = rows.iter().map(|row| (class(row), row)).collect();
+    shuffled.shuffle(&mut generator(seed, Stream::Split, 0));
+    shuffled.sort_by_key(|&(class, _)| class);
+    shuffled
 }
 
 /// One random row from each of `count` equal runs, so that sorted data is covered evenly.

@@ -97,17 +97,27 @@ impl Model {
 
     /// Whether the parts fit together, as prediction assumes.
     fn is_consistent(&self) -> bool {
-        let targets = &self.schema.targets;
+        let (inputs, targets) = (self.schema.inputs.len(), &self.schema.targets);
         let least_width = if matches!(targets, Targets::Classes(_)) { 2 } else { 1 };
         let fits = |network: &super::Network| {
             let layers = &network.shape.layers;
             !layers.is_empty()
                 && layers.iter().all(|layer| layer.inputs > 0 && layer.units > 0)
                 && layers.windows(2).all(|pair| pair[0].units == pair[1].inputs)
-                && network.shape.inputs() == self.schema.inputs.len()
+                && [inputs, inputs + self.schema.ramps.len()].contains(&network.shape.inputs())
+                && network.training.evidence.as_ref().is_none_or(|evidence| {
+                    let sources = layers.iter().fold(0usize, |sum, layer| {
+                        sum.saturating_add(layer.inputs).saturating_add(layer.bias.into())
+                    });
+                    evidence.precisions.len() == sources
+                        && [0, targets.outputs()].contains(&evidence.noise.len())
+                })
                 && network.shape.outputs() == targets.outputs()
         };
-        targets.width() >= least_width && !self.networks.is_empty() && self.networks.iter().all(fits)
+        targets.width() >= least_width
+            && self.schema.ramps.iter().all(|ramp| ramp.input < inputs)
+            && !self.networks.is_empty()
+            && self.networks.iter().all(fits)
     }
 }
 

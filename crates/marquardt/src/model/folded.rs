@@ -19,6 +19,7 @@ pub struct FoldedLayer {
 
 impl Model {
     /// The layers of one of its networks, from raw inputs to raw targets or to the classes' coding.
+    /// A column with a [`Warp`](crate::Warp) stands for its warped value. Any ramps follow the inputs.
     pub fn folded_layers(&self, network: &Network) -> Vec<FoldedLayer> {
         let unfolded = network.shape.spans().map(|(layer, span)| {
             let matrix = ArrayView2::from_shape((layer.sources(), layer.units), &network.weights[span]);

@@ -14,7 +14,7 @@ pub use score::{ClassScore, QuantityScore, Score, WorstRow};
 use serde::{Deserialize, Serialize};
 
 use crate::Options;
-use crate::data::Schema;
+use crate::data::{Quantity, Schema, Targets};
 use crate::network::Shape;
 use crate::optimize::{Iteration, Stop};
 
@@ -37,11 +37,13 @@ pub struct Network {
 pub struct Training {
     /// The method that ran.
     pub solver: String,
-    /// The weight decay.
+    /// The weight decay; if the evidence set it, a typical value.
     pub alpha: f64,
+    /// What the evidence found, if it set the decay.
+    pub evidence: Option<Evidence>,
     /// Why training ended.
     pub stop: Stop,
-    /// The start and every iteration.
+    /// The start and every iteration; for all but a model's best network, only the last.
     pub history: Vec<Iteration>,
     /// If it was checked, the gradient's relative distance from finite differences at the start.
     pub gradient_error: Option<f64>,
@@ -50,8 +52,23 @@ pub struct Training {
 impl Training {
     /// Iterations done.
     pub fn iterations(&self) -> usize {
-        self.history.len().saturating_sub(1)
+        self.history.last().map_or(0, |last| last.iteration)
     }
+
+    pub(crate) fn keep_last_iteration(&mut self) {
+        self.history.drain(..self.history.len().saturating_sub(1));
+    }
+}
+
+/// What Bayesian regularisation found for one network.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Evidence {
+    /// For each row of each layer's matrix, one over the variance expected of its weights.
+    pub precisions: Vec<f64>,
+    /// Each standardised target's noise variance; empty for classes.
+    pub noise: Vec<f64>,
+    /// How many of the weights the data determine.
+    pub effective_weights: f64,
 }
 
 /// What a model was trained on, and how well it fits that.
@@ -90,6 +107,28 @@ impl Model {
     /// How its best network was trained.
     pub fn training(&self) -> &Training {
         &self.networks[0].training
+    }
+
+    /// Each target's noise, as a standard deviation in its own units or, for a log target, as a share.
+    /// Empty for classes, and unless the evidence set the decay.
+    pub fn noise(&self) -> Vec<f64> {
+        let Targets::Quantities(targets) = &self.schema.targets else { return Vec::new() };
+        let of_target = |(index, target): (usize, &Quantity)| {
+            Some(target.spread * self.mean_evidence(|evidence| evidence.noise.get(index).copied())?.sqrt())
+        };
+        targets.iter().enumerate().filter_map(of_target).collect()
+    }
+
+    /// How many weights the data determine, on average over its networks, if the evidence set the decay.
+    pub fn effective_weights(&self) -> Option<f64> {
+        self.mean_evidence(|evidence| Some(evidence.effective_weights))
+    }
+
+    fn mean_evidence(&self, figure: impl Fn(&Evidence) -> Option<f64>) -> Option<f64> {
+        self.networks
+            .iter()
+            .map(|network| Some(network.share * figure(network.training.evidence.as_ref()?)?))
+            .sum()
     }
 
     /// The options that it was fitted with.

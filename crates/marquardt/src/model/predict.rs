@@ -8,7 +8,7 @@ use crate::data::{Coding, Encoded, Table, Targets};
 use crate::network::{Order, Packed, Pass};
 use crate::simd::math::{constant, exp, logistic};
 use crate::simd::vectors::add_scaled;
-use crate::simd::{Strip, steps, vectorized};
+use crate::simd::{Strip, interleave, steps, vectorized};
 use crate::tiles::{Rows, Tile};
 use crate::{Result, parallel};
 
@@ -103,7 +103,7 @@ impl<'a> Predictor<'a> {
         match targets {
             Targets::Quantities(quantities) => {
                 for (sum, target) in self.sums.iter_mut().zip(quantities) {
-                    sum[..rows].iter_mut().for_each(|value| *value = *value * target.spread + target.center);
+                    sum[..rows].iter_mut().for_each(|value| *value = target.restore(*value));
                 }
             }
             Targets::Classes(classes) if classes.coding == Coding::Logits => {
@@ -111,13 +111,7 @@ impl<'a> Predictor<'a> {
             }
             Targets::Classes(_) => {}
         }
-        for (column, sum) in self.sums.iter().enumerate() {
-            out.iter_mut()
-                .skip(column)
-                .step_by(self.sums.len())
-                .zip(&sum[..rows])
-                .for_each(|(out, value)| *out = *value);
-        }
+        interleave(&self.sums, rows, out);
         if let Targets::Classes(classes) = targets
             && classes.coding != Coding::Logits
         {

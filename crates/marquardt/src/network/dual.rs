@@ -17,7 +17,7 @@ use crate::cholesky::{Cholesky, column_mut};
 use crate::optimize::{Linearization, Point};
 use crate::parallel::{self, PerThread};
 use crate::simd::vectors::{add_scaled, scale};
-use crate::simd::{Real, Strip, vectorized};
+use crate::simd::{Real, deinterleave, interleave, vectorized};
 use crate::tiles::Tile;
 
 /// A tile whose pass is kept from one update to the next.
@@ -30,32 +30,25 @@ struct Kept<'a, T> {
 }
 
 /// One layer's factors of the Jacobian.
-struct Factors<T> {
+pub(super) struct Factors<T> {
     /// A: rows × sources.
-    sources: Mat<T>,
+    pub sources: Mat<T>,
     /// A·Λ⁻¹.
-    scaled_sources: Mat<T>,
+    pub scaled_sources: Mat<T>,
     /// Δ: residuals × units, with a row's outputs next to each other.
-    sensitivities: Mat<T>,
+    pub sensitivities: Mat<T>,
 }
 
 pub(super) struct Dual<'o, 'a, T> {
     objective: &'o NetworkObjective<'a, T>,
     weights: Packed<T>,
     kept: Vec<Kept<'a, T>>,
-    layers: Vec<Factors<T>>,
+    pub layers: Vec<Factors<T>>,
     /// ρ, such that the loss's gradient is Jᵀρ/n.
     residuals: Vec<f64>,
     damping: f64,
-    factor: Cholesky<T>,
+    pub factor: Cholesky<T>,
     products: PerThread<[Vec<T>; 2]>,
-}
-
-/// Copies strips to `out`, in which the strips' values for one row lie next to each other.
-fn interleave<T: Real>(strips: &[Strip<T>], rows: usize, out: &mut [f64]) {
-    for (row, out) in out.chunks_mut(strips.len()).take(rows).enumerate() {
-        out.iter_mut().zip(strips).for_each(|(out, strip)| *out = strip[row].widen());
-    }
 }
 
 impl<'o, 'a, T: Real> Dual<'o, 'a, T> {
@@ -111,10 +104,7 @@ impl<'o, 'a, T: Real> Dual<'o, 'a, T> {
         parallel::for_each(&mut self.kept, |_, Kept { tile, work, first, gradient }| {
             let seeds = work.pass.outputs_and_seeds().1;
             let outputs = seeds.len();
-            for (k, seed) in seeds.iter_mut().enumerate() {
-                let own = residuals[*first * outputs + k..].iter().step_by(outputs).take(tile.rows);
-                seed.assign(&own.copied().collect::<Vec<_>>());
-            }
+            deinterleave(&residuals[*first * outputs..][..tile.rows * outputs], seeds);
             work.backward_from_root(&self.weights, tile.rows);
             gradient.fill(0.0);
             work.pass.add_gradient(tile, gradient);
@@ -213,11 +203,17 @@ impl<T: Real> Linearization for Dual<'_, '_, T> {
     fn largest_diagonal(&self) -> f64 {
         let outputs = self.objective.shape.outputs();
         let largest_in = |Factors { sources, sensitivities, .. }: &Factors<T>| {
-            let (mut squares, mut overlaps) = (sources.clone(), Mat::<T>::zeros(sources.nrows(), sensitivities.ncols()));
+            let (mut squares, mut overlaps) =
+                (sources.clone(), Mat::<T>::zeros(sources.nrows(), sensitivities.ncols()));
             (0..squares.ncols()).for_each(|i| squares.col_as_slice_mut(i).iter_mut().for_each(|a| *a *= *a));
-            for (unit, output) in (0..overlaps.ncols()).flat_map(|unit| (0..outputs).map(move |k| (unit, k))) {
+            for (unit, output) in (0..overlaps.ncols()).flat_map(|unit| (0..outputs).map(move |k| (unit, k)))
+            {
                 let deltas = sensitivities.col_as_slice(unit)[output..].iter().step_by(outputs);
-                overlaps.col_as_slice_mut(unit).iter_mut().zip(deltas).for_each(|(sum, &delta)| *sum += delta * delta);
+                overlaps
+                    .col_as_slice_mut(unit)
+                    .iter_mut()
+                    .zip(deltas)
+                    .for_each(|(sum, &delta)| *sum += delta * delta);
             }
             (squares.transpose() * overlaps).norm_max().widen()
         };

@@ -15,7 +15,9 @@ use crate::tiles::{Source, Tile};
 pub enum Loss {
     /// Half the squared error of each output.
     Squared,
-    /// The same, but nothing for an output beyond its target, as seen from ½.
+    /// The same up to a threshold, and growing only in proportion beyond it.
+    Huber,
+    /// Half the squared error, but nothing for an output beyond its target, as seen from ½.
     Cutoff,
     /// Cross-entropy for two classes: the one output is the log-odds of the second.
     Logistic,
@@ -32,6 +34,8 @@ pub struct Criterion {
     pub importance: Vec<f64>,
     /// The factor that turns each target's error into the user's units.
     pub units: Vec<f64>,
+    /// For each target, the residual at which Huber's loss turns straight.
+    pub thresholds: Vec<f64>,
 }
 
 /// Weighted sums over rows, for one target.
@@ -124,7 +128,23 @@ impl<T: Real> Curvature<T> {
 impl Criterion {
     /// `targets` targets that count equally and need no change of units.
     pub fn plain(loss: Loss, targets: usize) -> Self {
-        Self { loss, importance: vec![1.0; targets], units: vec![1.0; targets] }
+        Self {
+            loss,
+            importance: vec![1.0; targets],
+            units: vec![1.0; targets],
+            thresholds: vec![1.0; targets],
+        }
+    }
+
+    /// Whether its targets are measured with noise, as opposed to being classes.
+    pub fn is_for_quantities(&self) -> bool {
+        !matches!(self.loss, Loss::Logistic | Loss::Softmax)
+    }
+
+    /// The figure that users see: mean squared error in their units, or mean log-loss.
+    pub fn loss_shown(&self, totals: &[Totals]) -> f64 {
+        let error: f64 = totals.iter().zip(&self.units).map(|(total, factor)| total.error * factor).sum();
+        error / totals.iter().map(|total| total.weight).sum::<f64>()
     }
 
     /// Whether its curvature is the same in every row, apart from the row's weight.
@@ -147,11 +167,11 @@ impl Criterion {
         }
         vectorized!(simd => for (k, totals) in totals.iter_mut().enumerate() {
             let zero = constant(tile.weights.load(simd, 0), 0.0);
-            let importance = constant(zero, self.importance[k]);
+            let (importance, threshold) = (constant(zero, self.importance[k]), constant(zero, self.thresholds[k]));
             let mut sums = [zero; 3];
             for at in steps::<T, _>(simd, tile.rows) {
                 let (target, weight) = target_and_weight(simd, tile, k, at);
-                let [loss, error, slope, bend] = self.loss.compare(outputs[k].load(simd, at), target);
+                let [loss, error, slope, bend] = self.loss.compare(outputs[k].load(simd, at), target, threshold);
                 sums = [weight.mul_add(loss, sums[0]), weight.mul_add(error, sums[1]), weight + sums[2]];
                 slopes[k].store(at, weight * importance * slope);
                 curvature.diagonal[k].store(at, weight * importance * bend);
@@ -164,7 +184,12 @@ impl Criterion {
 impl Loss {
     /// For one output on its own: the loss, the error that users see, and the loss's two derivatives.
     #[inline(always)]
-    fn compare<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(self, output: V, target: V) -> [V; 4] {
+    fn compare<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(
+        self,
+        output: V,
+        target: V,
+        threshold: V,
+    ) -> [V; 4] {
         let one = constant(output, 1.0);
         if self == Self::Logistic {
             // The log-odds of the wrong class: working from these keeps small probabilities precise.
@@ -174,6 +199,12 @@ impl Loss {
             return [loss, loss, sign * wrong, wrong * (one - wrong).max(T::of(T::PRECISION))];
         }
         let (mut residual, mut bend) = (output - target, one);
+        if self == Self::Huber {
+            // The curvature is that of the parabola that touches the loss from above, and so is never zero.
+            let slope = residual.max(-threshold).min(threshold);
+            let bend = threshold / residual.abs().max(threshold);
+            return [slope * (residual - slope * T::of(0.5)), residual * residual, slope, bend];
+        }
         if self == Self::Cutoff {
             let zero = constant(output, 0.0);
             let beyond = (residual * (target - T::of(0.5))).simd_gt(zero);

@@ -1,6 +1,7 @@
 //! Feedforward networks as objectives: their shape, passes over tiles of rows, and curvature.
 
 mod activation;
+mod determined;
 mod dual;
 mod kronecker;
 mod loss;
@@ -8,6 +9,7 @@ mod objective;
 mod pairs;
 mod pass;
 mod primal;
+mod residuals;
 mod row;
 mod shape;
 mod start;
@@ -15,10 +17,12 @@ mod start;
 mod tests;
 
 pub use activation::Activation;
+pub use determined::counting_cost;
 pub use kronecker::Kronecker;
 pub use loss::{Criterion, Loss};
 pub use objective::{NetworkObjective, matrix_cost};
 pub use pairs::pair_count;
 pub use pass::{Order, Packed, Pass};
+pub use residuals::balanced_loss;
 pub use shape::{Layer, Shape};
 pub use start::starting_weights;

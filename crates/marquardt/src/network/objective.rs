@@ -165,26 +165,27 @@ impl<'a, T: Real> NetworkObjective<'a, T> {
         Error::unless_memory_for(what, needed, "the solvers auto and lbfgs need no such matrix")
     }
 
+    pub(super) fn totals(&self, weights: &[f64]) -> Vec<Totals> {
+        let packed = Packed::new(self.shape, weights);
+        self.average(&mut [], |work, tile, _| work.evaluate(self.criterion, &packed, tile, Order::Values))
+    }
+
     fn value_from(&self, totals: &[Totals], weights: &[f64]) -> Value {
         if self.cancel.is_cancelled() {
             return f64::NAN.into();
         }
-        let Criterion { importance, units, .. } = self.criterion;
+        let importance = &self.criterion.importance;
         let loss: f64 = totals.iter().zip(importance).map(|(total, factor)| total.loss * factor).sum();
-        let error: f64 = totals.iter().zip(units).map(|(total, factor)| total.error * factor).sum();
         Value {
             objective: loss / self.tiles.total_weight() + penalty(self.decay, weights),
-            loss: error / totals.iter().map(|total| total.weight).sum::<f64>(),
+            loss: self.criterion.loss_shown(totals),
         }
     }
 }
 
 impl<T: Real> Objective for NetworkObjective<'_, T> {
     fn value(&self, weights: &[f64]) -> Value {
-        let packed = Packed::new(self.shape, weights);
-        let totals = self
-            .average(&mut [], |work, tile, _| work.evaluate(self.criterion, &packed, tile, Order::Values));
-        self.value_from(&totals, weights)
+        self.value_from(&self.totals(weights), weights)
     }
 
     fn gradient(&self, weights: &[f64], gradient: &mut [f64]) -> Value {

@@ -12,7 +12,7 @@ pub(super) struct Primal<'o, 'a, T> {
     objective: &'o NetworkObjective<'a, T>,
     weights: Packed<T>,
     products: PairProducts<'o, 'a, T>,
-    factor: Cholesky<T>,
+    pub factor: Cholesky<T>,
     metric: Metric,
 }
 

@@ -82,6 +82,14 @@ impl Shape {
         self.layers.iter().enumerate().map(|(index, layer)| (layer, self.span(index)))
     }
 
+    /// The place of each row of each layer's matrix, with its layer's index and its own within that.
+    pub fn source_spans(&self) -> impl Iterator<Item = ((usize, usize), Range<usize>)> {
+        self.spans().enumerate().flat_map(|(index, (layer, span))| {
+            let starts = span.step_by(layer.units).enumerate();
+            starts.map(move |(source, start)| ((index, source), start..start + layer.units))
+        })
+    }
+
     /// `value` for every weight, and zero for every bias.
     pub fn on_weights(&self, value: f64) -> Vec<f64> {
         let mut values = vec![value; self.weight_count()];

@@ -172,6 +172,14 @@ impl<'a> Driver<'a> {
         Ok(point)
     }
 
+    pub(crate) fn iterations(&self) -> usize {
+        self.history.len().saturating_sub(1)
+    }
+
+    pub(crate) fn best_iteration(&self) -> Option<usize> {
+        self.best.as_ref().map(|best| best.iteration)
+    }
+
     /// Makes `point` the one to keep, whatever came before.
     pub(crate) fn settle(&mut self, point: &Point) {
         let (weights, iteration) = (point.weights.clone(), self.history.len() - 1);

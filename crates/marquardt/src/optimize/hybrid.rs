@@ -56,6 +56,10 @@ impl Method for Hybrid<'_> {
         step
     }
 
+    fn built_a_matrix(&self) -> bool {
+        self.round_cost == self.matrix_cost
+    }
+
     fn damping(&self) -> Option<Damping> {
         self.lm.damping()
     }

@@ -6,14 +6,12 @@
 
 use std::collections::VecDeque;
 
-use super::line_search::WolfeSearch;
+use super::line_search::{QUASI_NEWTON_FLATNESS, WolfeSearch};
 use super::{Method, Objective, Point, Step};
 use crate::simd::vectors::{add_scaled, assign_scaled, assign_sum, dot, norm, scale};
 
 /// Pairs kept. Networks are ill-conditioned enough to repay more than the customary 10.
 const MEMORY: usize = 20;
-/// Wolfe's c₂ for quasi-Newton methods (Nocedal and Wright).
-const FLATNESS: f64 = 0.9;
 
 struct Pair {
     step: Vec<f64>,
@@ -43,7 +41,7 @@ impl Lbfgs {
         Self {
             pairs: VecDeque::new(),
             direction: vec![0.0; dimension],
-            search: WolfeSearch::new(dimension, FLATNESS),
+            search: WolfeSearch::new(dimension, QUASI_NEWTON_FLATNESS),
         }
     }
 

@@ -72,6 +72,11 @@ pub trait Method {
     /// Does one iteration from `point`.
     fn step(&mut self, objective: &dyn Objective, point: &mut Point) -> Step;
 
+    /// Whether its last step built a curvature matrix, which costs as much as many other steps.
+    fn built_a_matrix(&self) -> bool {
+        self.damping().is_some()
+    }
+
     /// Its damping, if it has one.
     fn damping(&self) -> Option<Damping> {
         None

@@ -92,6 +92,14 @@ impl Solver {
         })
     }
 
+    /// Whether the objective may rise for a while in its ordinary course.
+    pub fn may_rise(self) -> bool {
+        matches!(
+            self,
+            Self::SteepestDescent | Self::IncrementalDescent | Self::IncrementalLevenberg | Self::Rprop
+        )
+    }
+
     /// Whether an iteration builds a whole curvature matrix, and so does the work of many others.
     pub fn is_second_order(self) -> bool {
         matches!(self, Self::Lm | Self::Levenberg | Self::Marquardt | Self::IncrementalLevenberg)

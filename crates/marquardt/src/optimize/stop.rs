@@ -26,6 +26,8 @@ pub enum Stop {
     MaxIter { iterations: usize },
     /// The budget of `seconds` is spent.
     MaxTime { seconds: f64 },
+    /// It had its share of the work that a default fit does. `max_time` or `max_iter` allows more.
+    Effort,
     /// The caller asked to stop.
     Cancelled,
 }
@@ -57,6 +59,7 @@ impl fmt::Display for Stop {
             Self::Stalled => write!(out, "converged: no step lowers the loss further"),
             Self::MaxIter { iterations } => write!(out, "used all {iterations} iterations"),
             Self::MaxTime { seconds } => write!(out, "used all {seconds} s"),
+            Self::Effort => write!(out, "did the work allotted to data of this size"),
             Self::Cancelled => write!(out, "cancelled"),
         }
     }

@@ -12,7 +12,9 @@ pub mod vectors;
 use fearless_simd::Level;
 pub use products::{Coefficients, Mode, add_dots, combine};
 pub use real::{Real, Vector};
-pub use strip::{ROW_GRAIN, Strip, TILE_ROWS, multiply_strips, steps, sum_of_products};
+pub use strip::{
+    ROW_GRAIN, Strip, TILE_ROWS, deinterleave, interleave, multiply_strips, steps, sum_of_products,
+};
 
 /// Compiles `$body` once for each instruction set and runs the best. Whatever it calls must be
 /// `#[inline(always)]`, or that part is compiled for the baseline alone.

@@ -76,6 +76,22 @@ pub fn steps<T: Real, S: Simd>(_: S, rows: usize) -> Range<usize> {
     0..rows.div_ceil(lanes).min(TILE_ROWS / lanes)
 }
 
+/// Copies strips to `out`, in which the strips' values for one row lie next to each other.
+pub fn interleave<T: Real>(strips: &[Strip<T>], rows: usize, out: &mut [f64]) {
+    for (index, strip) in strips.iter().enumerate() {
+        let places = out.iter_mut().skip(index).step_by(strips.len());
+        places.zip(&strip[..rows]).for_each(|(out, value)| *out = value.widen());
+    }
+}
+
+/// The inverse of [`interleave`], with zeros in the padding.
+pub fn deinterleave<T: Real>(values: &[f64], strips: &mut [Strip<T>]) {
+    let width = strips.len();
+    for (index, strip) in strips.iter_mut().enumerate() {
+        strip.assign(&values.iter().skip(index).step_by(width).copied().collect::<Vec<_>>());
+    }
+}
+
 /// Multiplies each strip by its own factor, row by row.
 pub fn multiply_strips<T: Real>(strips: &mut [Strip<T>], factors: &[Strip<T>], rows: usize) {
     vectorized!(simd => for (strip, factor) in strips.iter_mut().zip(factors) {

@@ -1,0 +1,145 @@
+//! What a column's quantiles suggest beyond its mean and spread: a curved scale, and ramps.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Column, Quantity};
+use crate::parallel;
+use crate::tiles::Rows;
+
+/// Rows from which quantiles are taken.
+const SAMPLE_ROWS: usize = 1000;
+/// A value this many times the width of the column's body away from its median is wild.
+const WILD: f64 = 20.0;
+/// The ratio of the ninth to the first decile above which a positive, skewed column spans decades.
+const DECADES: f64 = 50.0;
+
+/// A curve that values go through before they are standardised.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Warp {
+    /// ln x, for a target that must stay positive.
+    Log,
+    /// asinh((x − center)/width): straight within a width of the center and logarithmic beyond, so
+    /// that, unlike ln x, it has an answer for every input.
+    Asinh {
+        /// Zero for a column that spans decades, or else its median.
+        center: f64,
+        /// Where the curve turns logarithmic.
+        width: f64,
+    },
+}
+
+impl Warp {
+    /// The curve's value.
+    pub fn apply(self, value: f64) -> f64 {
+        match self {
+            Self::Log => value.ln(),
+            Self::Asinh { center, width } => ((value - center) / width).asinh(),
+        }
+    }
+
+    /// The inverse of [`Warp::apply`].
+    pub fn undo(self, value: f64) -> f64 {
+        match self {
+            Self::Log => value.exp(),
+            Self::Asinh { center, width } => center + width * value.sinh(),
+        }
+    }
+}
+
+/// An added input that climbs from −1 to 1 as a standardised input goes from `from` to `to`, and is
+/// flat elsewhere. Ramps let a network make the sharp, local changes that trees are good at.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ramp {
+    /// The index of the input.
+    pub input: usize,
+    /// Where it begins to climb.
+    pub from: f64,
+    /// Where it stops.
+    pub to: f64,
+}
+
+impl Ramp {
+    pub(super) fn apply(self, values: &mut [f64]) {
+        let (middle, slope) = (0.5 * (self.from + self.to), 2.0 / (self.to - self.from));
+        values.iter_mut().for_each(|value| *value = ((*value - middle) * slope).clamp(-1.0, 1.0));
+    }
+}
+
+/// A sorted sample of a column, without its gaps.
+pub(super) struct Quantiles(Vec<f64>);
+
+impl Quantiles {
+    pub fn of(column: &Column, rows: &Rows) -> Self {
+        let count = rows.count().min(SAMPLE_ROWS);
+        // One row from each run, at a place that no period in the data can keep in step with.
+        let position = |run| {
+            let run = parallel::piece(rows.count(), count, run);
+            run.start + ((run.start as f64 * std::f64::consts::SQRT_2).fract() * run.len() as f64) as usize
+        };
+        let mut values: Vec<f64> = (0..count)
+            .map(|run| column.number(rows.get(position(run))))
+            .filter(|value| !value.is_nan())
+            .collect();
+        values.sort_unstable_by(f64::total_cmp);
+        Self(values)
+    }
+
+    fn at(&self, share: f64) -> f64 {
+        self.0.get((share * (self.0.len() as f64 - 1.0)).round() as usize).copied().unwrap_or(f64::NAN)
+    }
+
+    /// The width of all but the outer 2% at each end, and at least the outermost value.
+    fn body(&self) -> f64 {
+        let outer = (1.0 / (self.0.len() as f64 - 1.0)).max(0.02);
+        if self.0.len() < 20 { f64::NAN } else { self.at(1.0 - outer) - self.at(outer) }
+    }
+
+    /// Ramps between `count` quantiles, for an input with more than two values.
+    pub fn ramps(&self, input: usize, quantity: &Quantity, count: usize) -> Vec<Ramp> {
+        let mut knots: Vec<f64> = (0..=count).map(|knot| self.at(knot as f64 / count as f64)).collect();
+        quantity.standardize(&mut knots);
+        knots.dedup_by(|knot, last| *knot - *last < 1e-6);
+        let ramps = knots.windows(2).map(|pair| Ramp { input, from: pair[0], to: pair[1] });
+        ramps.filter(|_| knots.len() > 2).collect()
+    }
+}
+
+impl Quantity {
+    /// Takes the column in logarithms if it spans decades; or, if it has wild values, draws those in.
+    pub(super) fn warp_if_needed(&mut self, quantiles: &Quantiles) {
+        let [low, middle, high] = [0.1, 0.5, 0.9].map(|share| quantiles.at(share));
+        if self.lowest > 0.0 && high > DECADES * low && high - middle > 3.0 * (middle - low) {
+            self.rescale(Some(Warp::Asinh { center: 0.0, width: 0.1 * quantiles.at(0.01) }), &quantiles.0);
+        } else if self.has_wild_values(quantiles) {
+            self.rescale(Some(Warp::Asinh { center: middle, width: quantiles.body() }), &quantiles.0);
+        }
+    }
+
+    /// Leaves wild values out of the center and spread.
+    pub(super) fn ignore_wild_values(&mut self, quantiles: &Quantiles) {
+        if self.has_wild_values(quantiles) {
+            let is_tame = |value: &f64| (value - quantiles.at(0.5)).abs() <= WILD * quantiles.body();
+            self.rescale(None, &quantiles.0.iter().copied().filter(is_tame).collect::<Vec<_>>());
+        }
+    }
+
+    pub(super) fn take_logarithms(&mut self, quantiles: &Quantiles) {
+        self.rescale(Some(Warp::Log), &[&quantiles.0[..], &[self.lowest, self.highest]].concat());
+    }
+
+    fn has_wild_values(&self, quantiles: &Quantiles) -> bool {
+        let reach = (self.highest - quantiles.at(0.5)).max(quantiles.at(0.5) - self.lowest);
+        quantiles.body() > 0.0 && reach > WILD * quantiles.body()
+    }
+
+    fn rescale(&mut self, warp: Option<Warp>, sample: &[f64]) {
+        let values: Vec<f64> =
+            sample.iter().map(|&value| warp.map_or(value, |warp| warp.apply(value))).collect();
+        self.warp = warp;
+        self.center = values.iter().sum::<f64>() / values.len() as f64;
+        self.spread = (values.iter().map(|value| (value - self.center).powi(2)).sum::<f64>()
+            / values.len() as f64)
+            .sqrt();
+    }
+}

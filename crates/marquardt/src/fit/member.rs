@@ -1,0 +1,297 @@
+//! Trains one network, in rounds between which its [`Tuning`] is set anew.
+//!
+//! The evidence alone can talk a flexible network into fitting noise: the better it fits, the less
+//! noise it believes in. So a network holds out a fold while it is tuned, and keeps the weights that do
+//! best there. It is then *finished* on all the rows, with its tuning fixed.
+
+use super::Progress;
+use super::job::Job;
+use super::ladder::Ladder;
+use super::plan::Plan;
+use super::prepare::Part;
+use super::rung::Rung;
+use super::setting::Setting;
+use super::tuning::Tuning;
+use crate::model::{Network, Training};
+use crate::optimize::{Driver, Iteration, Limits, Objective, Stop};
+use crate::random::{Stream, generator};
+use crate::simd::vectors::dot;
+use crate::tiles::Tiles;
+use crate::{Error, Result};
+
+/// Steps in the first round. Judged sooner, a network that has learned nothing yet is shrunk to a constant.
+const FIRST_ROUND_STEPS: f64 = 25.0;
+/// Each round is this much longer than the last, so that updates are frequent only while they matter.
+const ROUND_GROWTH: f64 = 1.2;
+/// The change in the tuning, in logarithms, below which it has settled.
+const SETTLED: f64 = 0.05;
+/// Rounds without a better fit to its fold after which a network stops.
+const PATIENCE: usize = 4;
+/// The share of a user's budget of iterations or time that is kept for finishing.
+const FINISH: f64 = 0.2;
+
+/// A network in training, which can be given more effort at any time.
+pub struct Member<'a> {
+    pub plan: Plan,
+    pub network: Network,
+    /// The tuning under which its weights were found.
+    pub tuning: Tuning,
+    /// The fold that it holds out, until it is finished.
+    pub fold: Option<usize>,
+    /// Its training loss, as of its last stage.
+    pub loss: f64,
+    setting: &'a Setting<'a>,
+    training: Part<'a>,
+    held: Option<Part<'a>>,
+    ladder: Ladder,
+    rounds: i32,
+    /// Whether its tuning is fixed.
+    frozen: bool,
+    /// Multiply-adds spent by the end of the round that found its weights.
+    useful: f64,
+}
+
+impl<'a> Member<'a> {
+    /// A network with random weights, or one that goes on from `start` with the tuning found then.
+    pub fn new(
+        plan: Plan,
+        setting: &'a Setting,
+        fold: Option<usize>,
+        start: Option<&Network>,
+    ) -> Result<Self> {
+        let (shape, cancel) = (plan.shape.clone(), &setting.trainer.cancel);
+        let vectors = 8.0 * 130.0 * shape.weight_count() as f64;
+        Error::unless_memory_for(format_args!("a {shape} network"), vectors, "choose smaller layers")?;
+        let fresh = || plan.starting_weights(&mut generator(plan.seed, Stream::Start, plan.index));
+        let weights = start.map_or_else(fresh, |start| start.weights.clone());
+        let earlier = start.and_then(|start| start.training.evidence.clone());
+        let (frozen, first) = (earlier.is_some() && plan.alpha.is_none(), Tuning::new(&plan, earlier));
+        let (training, held) = setting.parts(fold);
+        let (job, mut tuning) = (first.job(&plan, &training, cancel), first.clone());
+        if start.is_some() {
+            tuning.update_thresholds(&job, &weights);
+        }
+        let record = Training {
+            solver: String::new(),
+            alpha: 0.0,
+            evidence: None,
+            stop: Stop::Cancelled,
+            history: Vec::new(),
+            gradient_error: job.gradient_error(&weights),
+        };
+        let ladder = Ladder::new(Rung::first(&job, start.is_some()), weights.clone());
+        let (network, fold) =
+            (Network { shape, weights, share: 1.0, training: record }, fold.filter(|_| setting.has_folds()));
+        Ok(Self {
+            plan,
+            network,
+            tuning,
+            fold,
+            loss: f64::NAN,
+            setting,
+            training,
+            held,
+            ladder,
+            rounds: 0,
+            frozen,
+            useful: 0.0,
+        })
+    }
+
+    fn job<'j>(&'j self, part: &'j Part) -> Job<'j> {
+        self.tuning.job(&self.plan, part, &self.setting.trainer.cancel)
+    }
+
+    /// Multiply-adds spent so far.
+    pub fn spent(&self) -> f64 {
+        self.ladder.spent
+    }
+
+    /// Whether its effort ran out while it was still getting better.
+    pub fn is_still_gaining(&self) -> bool {
+        self.network.training.stop == Stop::Effort && self.useful >= self.spent()
+    }
+
+    /// The rows that it is judged on: those held out, or if none could be spared, its own.
+    pub fn judged_on(&self) -> &Part<'a> {
+        self.held.as_ref().unwrap_or(&self.training)
+    }
+
+    /// Its outputs, row by row.
+    pub fn outputs(&self, part: &Part) -> Vec<f64> {
+        let job = self.job(part);
+        job.objective(&Tiles::<f64>::streamed(job.source, job.rows.clone())).outputs(&self.network.weights)
+    }
+
+    /// The loss on all training rows, in double precision; NaN after cancellation.
+    pub fn exact_loss(&self) -> f64 {
+        self.ladder.exact_value(&self.job(self.setting.training), &self.network.weights).loss
+    }
+
+    /// Trains until there is a reason to stop, or `effort` more multiply-adds are spent. Progress is
+    /// reported as covering `span`.
+    pub fn train(&mut self, effort: f64, span: (f64, f64)) -> Result<()> {
+        let mut limits = self.plan.limits;
+        if self.fold.is_some() {
+            limits.max_iter -= (FINISH * limits.max_iter as f64) as usize;
+            limits.max_time = limits.max_time.map(|seconds| (1.0 - FINISH) * seconds);
+            limits.patience = usize::MAX;
+        }
+        self.network.training.stop = match self.run(limits, effort, span)? {
+            Stop::MaxIter { .. } => Stop::MaxIter { iterations: self.plan.limits.max_iter },
+            Stop::MaxTime { seconds } => {
+                Stop::MaxTime { seconds: self.plan.limits.max_time.unwrap_or(seconds) }
+            }
+            stop => stop,
+        };
+        Ok(())
+    }
+
+    /// Takes in the fold that it held out.
+    pub fn finish(&mut self, span: (f64, f64)) -> Result<()> {
+        if self.fold.take().is_none() || self.setting.is_over(&self.plan.limits) {
+            return Ok(());
+        }
+        (self.training, self.held) = self.setting.parts(None);
+        (self.ladder.weights, self.ladder.rung.rows) =
+            (self.network.weights.clone(), self.training.rows.count());
+        self.frozen = true;
+        // A linear model has one minimum, and nothing to lose by going all the way to it.
+        let effort = if self.plan.shape.layers.len() == 1 {
+            self.plan.effort
+        } else {
+            1.0 * self.useful.min(self.plan.effort)
+        };
+        if self.run(self.plan.limits, effort, span)? == Stop::Cancelled {
+            self.network.training.stop = Stop::Cancelled;
+        }
+        Ok(())
+    }
+
+    fn run(&mut self, limits: Limits, effort: f64, (from, to): (f64, f64)) -> Result<Stop> {
+        let (setting, plan, held) = (self.setting, self.plan.clone(), self.held.clone());
+        let earlier = self.network.training.history.last().map(|last| (last.iteration, last.evaluations));
+        let (iterations, evaluations) = earlier.unwrap_or_default();
+        let onward = |state: &Iteration| Iteration {
+            iteration: state.iteration + iterations,
+            evaluations: state.evaluations + evaluations,
+            ..*state
+        };
+        let limits = Limits { max_iter: limits.max_iter.saturating_sub(iterations), ..limits };
+        let expected = (effort / self.ladder.rung.iteration_cost(&self.job(&self.training)))
+            .min(limits.max_iter as f64)
+            .max(1.0);
+        let report = |state: &Iteration| {
+            let done = from + (to - from) * (state.iteration as f64 / expected).min(1.0);
+            if let Some(observer) =
+                setting.trainer.observer.filter(|_| state.iteration > 0 || earlier.is_none())
+            {
+                observer(&Progress { state: onward(state), network: plan.index, done });
+            }
+        };
+        let untuned = Tuning { criterion: plan.criterion.clone(), evidence: None };
+        // A fixed decay is left to do its work: the fold only judges the result.
+        let watched = held.as_ref().filter(|_| self.fold.is_none() || plan.alpha.is_none());
+        let held_job = watched.map(|part| untuned.job(&plan, part, &setting.trainer.cancel));
+        let held_tiles = held_job.as_ref().map(|job| job.tiles::<f64>(job.rows.count()));
+        let judge = held_job.as_ref().zip(held_tiles.as_ref()).map(|(job, tiles)| job.objective(tiles));
+        let own_fold = self.fold.is_some();
+        let held_loss = judge.map(|judge| {
+            move |weights: &[f64]| {
+                if own_fold { judge.balanced_loss(weights) } else { judge.value(weights).loss }
+            }
+        });
+        let mut driver = Driver::new(limits)
+            .started_at(setting.started)
+            .cancel_on(setting.trainer.cancel.clone())
+            .observe(&report);
+        if let Some(loss) = &held_loss {
+            driver = driver.validate_with(loss);
+        }
+        let stop = self.run_rounds(&mut driver, self.spent() + effort, iterations)?;
+        let outcome = driver.finish(stop);
+        let shown = |state: &Iteration| Iteration {
+            validation_loss: state.validation_loss.filter(|_| !own_fold),
+            ..onward(state)
+        };
+        let record = &mut self.network.training;
+        record.history.extend(outcome.history.iter().skip(usize::from(earlier.is_some())).map(shown));
+        record.solver = self.ladder.methods();
+        record.evidence = self.tuning.evidence.clone();
+        let typical = |evidence: &crate::Evidence| {
+            evidence.typical_noise() * evidence.effective_weights
+                / dot(&outcome.weights, &outcome.weights).max(1e-300)
+        };
+        record.alpha = record.evidence.as_ref().map(typical).or(plan.alpha).unwrap_or(0.0);
+        (self.network.weights, self.loss) = (outcome.weights, outcome.value.loss);
+        Ok(stop)
+    }
+
+    fn run_rounds(&mut self, driver: &mut Driver, allowed: f64, earlier: usize) -> Result<Stop> {
+        let (adapts, cancel) = (self.tuning.adapts() && !self.frozen, &self.setting.trainer.cancel);
+        let (mut tuning, mut change, mut fruitless) =
+            (self.tuning.clone(), if adapts { f64::INFINITY } else { 0.0 }, 0);
+        loop {
+            let (current, best_before) = (tuning.clone(), driver.best_iteration());
+            let job = current.job(&self.plan, &self.training, cancel);
+            let length = if adapts || self.fold.is_some() { self.round_length(&job) } else { f64::INFINITY };
+            let round = self.ladder.climb(&job, driver, allowed.min(self.ladder.spent + length), adapts)?;
+            fruitless += 1;
+            if driver.best_iteration() != best_before {
+                (self.tuning, self.useful, fruitless) = (current.clone(), self.spent(), 0);
+            }
+            let tolerance = 10.0 * self.plan.limits.tolerance;
+            match round.stop {
+                Some(stop) if !stop.is_convergence() || change < SETTLED => return Ok(stop),
+                None if adapts && change < SETTLED && round.decrease < tolerance => {
+                    return Ok(Stop::SmallDecrease {
+                        decrease: round.decrease,
+                        tolerance,
+                        iterations: round.iterations,
+                    });
+                }
+                _ if self.fold.is_some() && tolerance > 0.0 && fruitless >= (PATIENCE as f64) as usize => {
+                    let best = driver.best_iteration().unwrap_or(0);
+                    return Ok(Stop::Validation {
+                        best_iteration: earlier + best,
+                        patience: driver.iterations() - best,
+                    });
+                }
+                _ if self.spent() >= allowed => return Ok(Stop::Effort),
+                _ => self.rounds += 1,
+            }
+            if adapts {
+                let held = self.held.as_ref().map(|part| current.job(&self.plan, part, cancel));
+                let update =
+                    if self.ladder.rung.double { Tuning::update::<f64> } else { Tuning::update::<f32> };
+                change = update(
+                    &mut tuning,
+                    &job,
+                    held.as_ref(),
+                    &self.ladder.weights,
+                    &self.training.input_groups,
+                );
+                self.ladder.spent +=
+                    Tuning::exact_cost(&job).unwrap_or(0.0) + self.ladder.rung.step_cost(&job);
+                // The first round's tuning is only a guess, and is never the one to keep.
+                if self.rounds == 1 {
+                    self.tuning = tuning.clone();
+                }
+            }
+        }
+    }
+
+    /// Long enough that an update adds a small part to its cost.
+    fn round_length(&self, job: &Job) -> f64 {
+        let (rung, update) = (self.ladder.rung, Tuning::exact_cost(job).unwrap_or(0.0));
+        let steps = FIRST_ROUND_STEPS * Rung { full_matrix: false, ..rung }.step_cost(job);
+        let matrices = if rung.full_matrix {
+            2.0 * rung.step_with_matrix_cost(job)
+        } else {
+            4.0 * rung.iteration_cost(job)
+        };
+        let length = steps.max(matrices).max(2.0 * update) * ROUND_GROWTH.powi(self.rounds.min(20));
+        // A user's small budget of iterations still has room for several rounds.
+        length.min((self.plan.limits.max_iter as f64 / 8.0).max(10.0) * rung.iteration_cost(job))
+    }
+}

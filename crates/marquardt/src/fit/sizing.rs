@@ -1,0 +1,115 @@
+//! How much work a default fit does, and which networks it tries. One rule holds for all data.
+
+use super::plan::Plan;
+use crate::data::Schema;
+use crate::network::Shape;
+use crate::{Error, Options, Result};
+
+/// Multiply-adds in a default fit of 1,000 rows.
+const EFFORT_AT_1000_ROWS: f64 = 8e10;
+/// Effort grows as this power of the rows: more rows carry more detail, but not in proportion.
+const EFFORT_POWER: f64 = 0.85;
+/// Multiply-adds a second on two ordinary cores, by which `max_time` is turned into effort.
+const NOMINAL_RATE: f64 = 5e10;
+/// The steps that a network must be able to afford, for quantities and for classes.
+const STEPS: [f64; 2] = [400.0, 120.0];
+/// The fewest and the most units in a layer whose size is left to us.
+const WIDTHS: (usize, usize) = (4, 256);
+
+/// The multiply-adds that a whole fit may take.
+pub fn effort(schema: &Schema, rows: usize, options: &Options) -> f64 {
+    let breadth = ((schema.inputs.len() + schema.targets.outputs()) as f64 / 40.0).max(1.0);
+    let usual = 1.0 * EFFORT_AT_1000_ROWS * (rows.max(500) as f64 / 1000.0).powf(EFFORT_POWER) * breadth;
+    options.max_time.map_or(usual, |seconds| (seconds * NOMINAL_RATE).min(30.0 * usual))
+}
+
+/// How many ramps to cut each input into; 0 if they are not to be used.
+pub fn ramp_count(inputs: usize, rows: usize) -> usize {
+    let count = ((rows as f64).sqrt() * 0.2).min(24.0).min(300.0 / inputs as f64) as usize;
+    if count < 3 { 0 } else { count }
+}
+
+/// Makes plans that differ from a linear model's in shape.
+pub struct Sizer<'a> {
+    pub linear: Plan,
+    pub schema: &'a Schema,
+    pub rows: usize,
+    pub options: &'a Options,
+}
+
+impl Sizer<'_> {
+    fn shape(&self, hidden: &[usize], ramps: bool) -> Shape {
+        let inputs = self.schema.inputs.len() + if ramps { self.schema.ramps.len() } else { 0 };
+        self.options.classic.adapt_shape(Shape::new(
+            inputs,
+            hidden,
+            self.schema.targets.outputs(),
+            self.options.activation,
+        ))
+    }
+
+    /// The widest network of this depth that `fits`; `None` if not even one unit a layer does.
+    fn widest(&self, depth: usize, ramps: bool, fits: impl Fn(&Shape) -> bool) -> Option<Shape> {
+        (1..=WIDTHS.1).map(|width| self.shape(&vec![width; depth], ramps)).take_while(fits).last()
+    }
+
+    /// A network with `share` of the weights that the data can support and that `effort` can train.
+    fn sized(&self, depth: usize, ramps: bool, share: f64, effort: f64) -> Shape {
+        let classes = !self.linear.criterion.is_for_quantities();
+        let supported = 0.5 * (self.rows * self.schema.targets.outputs().min(3)) as f64;
+        let affordable = effort / (3.0 * self.rows as f64 * 1.0 * STEPS[usize::from(classes)]);
+        // Ramps add weights faster than they add freedom.
+        let supported = supported * if ramps { 2.0 } else { 1.0 };
+        self.widest(depth, ramps, |shape| {
+            shape.layers[0].units <= (if classes { 32.0 as usize } else { WIDTHS.0 })
+                || (shape.weight_count() as f64 <= share * supported
+                    && shape.row_cost() <= share * affordable)
+        })
+        .expect("the narrowest always fits")
+    }
+
+    /// The one network of a plain fit.
+    pub fn plain(&self, effort: f64) -> Shape {
+        let named = self.options.hidden_layer_sizes.as_ref().map(|hidden| self.shape(hidden, false));
+        named.unwrap_or_else(|| self.sized(1, false, 0.3, effort))
+    }
+
+    /// Unlike networks, each sized for `effort`: they average better than like ones.
+    pub fn varied(&self, effort: f64) -> Vec<Shape> {
+        let ramps = !self.schema.ramps.is_empty();
+        let small = 0.3;
+        let kinds = [
+            (2, false, 1.0),
+            (2, ramps, 1.0),
+            (1, false, small),
+            (1, ramps, 1.0),
+            (2, false, small),
+            (3, false, 1.0),
+        ];
+        kinds.into_iter().map(|(depth, ramps, share)| self.sized(depth, ramps, share, effort)).collect()
+    }
+
+    /// The deep and the shallow networks that come nearest to `most` weights, or to what the data support.
+    pub fn within(&self, most: usize, effort: f64) -> Result<Vec<Shape>> {
+        let least = self
+            .options
+            .hidden_layer_sizes
+            .as_ref()
+            .map_or(self.linear.shape.clone(), |hidden| self.shape(hidden, false));
+        if least.weight_count() > most {
+            let problem = format!(
+                "even {least} has {} weights; allow that many, or make it smaller",
+                least.weight_count()
+            );
+            return Err(Error::option("max_weights", problem));
+        }
+        if self.options.hidden_layer_sizes.is_some() {
+            return Ok(vec![least]);
+        }
+        let of_depth = |depth| {
+            let most = most.min(self.sized(depth, false, 1.0, effort).weight_count());
+            self.widest(depth, false, |shape| shape.weight_count() <= most)
+        };
+        Ok([1, 2, 1, 2, 1, 3].into_iter().filter_map(of_depth).collect())
+    }
+}

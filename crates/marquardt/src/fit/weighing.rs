@@ -1,0 +1,49 @@
+//! Shares out an ensemble's prediction among its kinds of network, by their errors on held-out rows.
+
+use super::member::Member;
+use crate::network::balanced_loss;
+use crate::tiles::{Rows, Tiles};
+
+/// Kinds that would get less than this share of the best one's are dropped.
+const NEGLIGIBLE: f64 = 0.1;
+
+/// Networks of one shape, each with its outputs on the rows that it held out. The nth of every kind
+/// holds out the same rows.
+pub type Kind<'a> = Vec<(Member<'a>, Vec<f64>)>;
+
+/// Each kind's loss on the folds that all of them have held out.
+pub fn losses(kinds: &[Kind]) -> Vec<f64> {
+    let folds = kinds.iter().map(Vec::len).min().unwrap_or(0);
+    let parts: Vec<_> = kinds[0][..folds].iter().map(|(member, _)| member.judged_on()).collect();
+    let tiles = Tiles::new(&parts[0].plain, parts.iter().flat_map(|part| part.rows.iter()).collect::<Rows>());
+    let mut criterion = kinds[0][0].0.plan.criterion.clone();
+    for (member, _) in kinds.iter().flatten() {
+        let own = &member.tuning.criterion.thresholds;
+        criterion
+            .thresholds
+            .iter_mut()
+            .zip(own)
+            .for_each(|(threshold, own)| *threshold = threshold.min(*own));
+    }
+    let loss = |kind: &Kind| {
+        let outputs: Vec<f64> = kind[..folds].iter().flat_map(|(_, outputs)| outputs).copied().collect();
+        balanced_loss(&criterion.totals(&tiles, &outputs)).min(f64::MAX)
+    };
+    kinds.iter().map(loss).collect()
+}
+
+/// Each kind's share, not yet scaled to sum to 1.
+pub fn shares(kinds: &[Kind]) -> Vec<f64> {
+    let losses = losses(kinds);
+    let best = losses.iter().copied().fold(f64::INFINITY, f64::min);
+    let rows: usize = kinds[0][..kinds.iter().map(Vec::len).min().unwrap_or(0)]
+        .iter()
+        .map(|(member, _)| member.judged_on().rows.count())
+        .sum();
+    let sharpness = 0.2 * (rows as f64).sqrt();
+    losses
+        .iter()
+        .map(|loss| (best / loss).powf(sharpness))
+        .map(|share| if share < NEGLIGIBLE { 0.0 } else { share })
+        .collect()
+}

@@ -1,0 +1,91 @@
+//! How many weights the data determine (MacKay 1992).
+//!
+//! With A = JᵀJ/n + decay at a minimum, weight i is determined to the degree 1 − decayᵢ·A⁻¹ᵢᵢ. Counts
+//! are given for each row of each layer's matrix, and every weight's decay must be above zero.
+
+use faer::{Mat, Side};
+
+use super::dual::Dual;
+use super::kronecker::layer_factors;
+use super::objective::NetworkObjective;
+use super::primal::Primal;
+use super::{Shape, matrix_cost};
+use crate::optimize::{Linearization, Point};
+use crate::simd::Real;
+
+/// Multiply-adds that the exact count takes, on `rows` rows.
+pub fn counting_cost(shape: &Shape, rows: usize, uniform_curvature: bool) -> f64 {
+    let size = shape.weight_count().min(rows * shape.outputs()) as f64;
+    matrix_cost(shape, rows, uniform_curvature) + size.powi(3) / 3.0
+}
+
+impl<T: Real> NetworkObjective<'_, T> {
+    /// The counts from the whole matrix, in whichever form is smaller; `None` if it cannot be factored.
+    pub fn determined_exactly(&self, weights: &[f64]) -> Option<Vec<f64>> {
+        let at = Point { weights: weights.to_vec(), gradient: Vec::new(), value: 0.0.into() };
+        // Builds and factors the matrix, and gives the damping that rounding made necessary.
+        let factor = |matrix: &mut dyn Linearization| {
+            matrix.update(&at);
+            let least = T::PRECISION * matrix.largest_diagonal();
+            (0..6).map(|tries| least * 10f64.powi(tries)).find(|&damping| matrix.factor(damping))
+        };
+        if self.is_wide() {
+            let mut dual = Dual::new(self);
+            return factor(&mut dual).map(|_| from_residuals(&dual, self.shape.outputs()));
+        }
+        let mut primal = Primal::new(self);
+        let damping = factor(&mut primal)?;
+        let root = primal.factor.inverse_factor();
+        let of_weight =
+            |index: usize| 1.0 - (self.decay[index] + damping) * root.col(index).squared_norm_l2().widen();
+        Some(self.shape.source_spans().map(|(_, span)| span.map(of_weight).sum::<f64>().max(0.0)).collect())
+    }
+
+    /// The counts from Kronecker factors; `None` if a layer is too wide for those.
+    ///
+    /// With each source divided by the root of its decay, a layer's A is Ã ⊗ B + I, which the two
+    /// factors' eigenvectors make diagonal. This misses how layers stand in for each other, so the
+    /// total is drawn in to stay below the `residuals` that there are.
+    pub fn determined_roughly(&self, weights: &[f64], residuals: f64) -> Option<Vec<f64>> {
+        let mut counts = Vec::new();
+        for ((layer, span), (a, b)) in self.shape.spans().zip(layer_factors(self, weights, true)?) {
+            let scale = |source: usize| self.decay[span.start + source * layer.units].sqrt().recip();
+            let a = Mat::from_fn(a.nrows(), a.ncols(), |i, j| a[(i, j)] * scale(i) * scale(j));
+            let (a, b) =
+                (a.self_adjoint_eigen(Side::Lower).ok()?, b.self_adjoint_eigenvalues(Side::Lower).ok()?);
+            let of_mode = |&own: &f64| b.iter().map(|other| 1.0 - 1.0 / (1.0 + (own * other).max(0.0))).sum();
+            let modes: Vec<f64> = a.S().column_vector().iter().map(of_mode).collect();
+            counts.extend(
+                a.U().row_iter().map(|row| row.iter().zip(&modes).map(|(u, mode)| u * u * mode).sum::<f64>()),
+            );
+        }
+        let share = 1.0 / (1.0 + counts.iter().sum::<f64>() / residuals);
+        Some(counts.into_iter().map(|count| count * share).collect())
+    }
+}
+
+/// In the dual form a source's count is the trace of K⁻¹ times its term of K, (a·aᵀ/Λ) ∘ (Δ·Δᵀ).
+fn from_residuals<T: Real>(dual: &Dual<T>, outputs: usize) -> Vec<f64> {
+    let root = dual.factor.inverse_factor();
+    let (inverse, mut counts) = (root.transpose() * &root, Vec::new());
+    for layer in &dual.layers {
+        let overlaps = &layer.sensitivities * layer.sensitivities.transpose();
+        let mut by_rows = Mat::<T>::zeros(layer.sources.nrows(), layer.sources.nrows());
+        for column in 0..overlaps.ncols() {
+            let entries = inverse
+                .col_as_slice(column)
+                .chunks(outputs)
+                .zip(overlaps.col_as_slice(column).chunks(outputs));
+            for (sum, (inverse, overlaps)) in
+                by_rows.col_as_slice_mut(column / outputs).iter_mut().zip(entries)
+            {
+                inverse.iter().zip(overlaps).for_each(|(&a, &b)| *sum += a * b);
+            }
+        }
+        let mixed = by_rows * &layer.scaled_sources;
+        counts.extend(
+            mixed.col_iter().zip(layer.sources.col_iter()).map(|(a, b)| (a.transpose() * b).widen().max(0.0)),
+        );
+    }
+    counts
+}
