@@ -18,12 +18,15 @@ from ._progress import Observer, Progress
 
 
 class Network(NamedTuple):
-    """One of a model's networks, from raw inputs to raw targets or to logits."""
+    """One of a model's networks, from its `inputs` to raw targets, their logarithms, or logits."""
 
     coefs: list[Floats]
     intercepts: list[Floats]
     share: float
     """Its weight in the model's average."""
+    inputs: list[str]
+    """A formula for each row of `coefs[0]`: a column's name, `asinh` of a column that is warped, or
+    `ramp(v, a, b)`, which climbs from −1 to 1 as `v` goes from `a` to `b` and is flat elsewhere."""
 
 
 class BaseMLP(BaseEstimator):
@@ -31,12 +34,23 @@ class BaseMLP(BaseEstimator):
     Parameters
     ----------
     hidden_layer_sizes : sequence of int or "auto", default="auto"
-        Units in each hidden layer; `()` gives a linear model.
+        Units in each hidden layer; `()` gives a linear model. Naming layers or a solver gives one plain
+        network; otherwise the model is an average of unlike ones, sized from the data.
     activation : {"tanh", "logistic", "half-logistic", "relu", "softplus", "silu", "identity"}, default="tanh"
     solver : str, default="auto"
         The optimizer, such as "lm" or "lbfgs". A named one is never replaced.
     alpha : float or "auto", default="auto"
-        Weight decay, by scikit-learn's formula on the standardised data.
+        Weight decay, by scikit-learn's formula on the standardised data; "auto" sets it from the evidence.
+    n_networks : int or "auto", default="auto"
+        How many networks are averaged.
+    max_weights : int, optional
+        Give the best single network that has at most this many weights.
+    smooth : bool, default=False
+        Give a model whose derivatives are continuous.
+    raw_inputs : bool, default=False
+        Never take inputs in logarithms, or draw in their wild values.
+    log_target : bool, default=False
+        For the regressor, fit the logarithm of `y`, so that predictions are positive and errors relative.
     goal : float, optional
         Stop at this training loss: mean squared error in the units of `y`, or mean log-loss.
     max_iter, max_time, tol : optional
@@ -55,8 +69,8 @@ class BaseMLP(BaseEstimator):
         Receives a `Progress` after each iteration, and stops the fit by returning true.
     class_weight : dict or "balanced", optional
         For the classifier, a factor on each class's rows.
-    loss : str, optional
-        Accepts scikit-learn's "squared_error".
+    loss : {"squared_error", "huber"}, optional
+        For the regressor, how errors are counted; "huber" resists outliers.
     learning_rate_init, momentum : float, optional
         The step length of "incremental-descent"; the momentum of that and of "steepest-descent".
     p0, forgetting_factor : float, optional
@@ -73,6 +87,14 @@ class BaseMLP(BaseEstimator):
     ----------
     loss_ : float
         On the training rows, as `goal` is given.
+    noise_ : float, array or None
+        The standard deviation of each target's noise: in its units, or with `log_target` as a share.
+        None for classes, and unless the evidence set the decay.
+    effective_weights_ : float or None
+        How many weights the data determine, on average over the networks. None if any had a fixed decay.
+    alpha_ : float
+        The weight decay; if the evidence set it, a typical value. This and the record of training below
+        are those of the best network.
     loss_curve_ : list of float
         The loss after each iteration.
     history_ : dict of str to array
@@ -88,8 +110,9 @@ class BaseMLP(BaseEstimator):
     gradient_error_ : float or None
         The result of `classic={"check_gradient": True}`.
     coefs_, intercepts_ : list of array
-        Each layer's weights and biases, which apply to raw inputs.
+        Each layer's weights and biases, which apply to raw inputs. Only for one plain network.
     networks_ : list of Network
+        The weights, share and inputs of each network, the best first.
     n_features_in_ : int
     feature_names_in_ : array of str
         Only if `X` had names.
@@ -102,6 +125,11 @@ class BaseMLP(BaseEstimator):
         *,
         solver: str = "auto",
         alpha: float | Literal["auto"] = "auto",
+        n_networks: int | Literal["auto"] = "auto",
+        max_weights: int | None = None,
+        smooth: bool = False,
+        raw_inputs: bool = False,
+        log_target: bool = False,
         goal: float | None = None,
         max_iter: int | None = None,
         max_time: float | None = None,
@@ -136,6 +164,11 @@ class BaseMLP(BaseEstimator):
         self.activation = activation
         self.solver = solver
         self.alpha = alpha
+        self.n_networks = n_networks
+        self.max_weights = max_weights
+        self.smooth = smooth
+        self.raw_inputs = raw_inputs
+        self.log_target = log_target
         self.goal = goal
         self.max_iter = max_iter
         self.max_time = max_time
@@ -206,9 +239,10 @@ class BaseMLP(BaseEstimator):
     @property
     def networks_(self) -> list[Network]:
         """The networks whose predictions the model averages."""
+        model = self._fitted()
         return [
-            Network([weights for weights, _ in layers], [biases for _, biases in layers], share)
-            for layers, share in zip(self._fitted().layers(), self._shares, strict=True)
+            Network([weights for weights, _ in layers], [biases for _, biases in layers], share, inputs)
+            for layers, share, inputs in zip(model.layers(), self._shares, model.inputs(), strict=True)
         ]
 
     @property
@@ -285,6 +319,10 @@ class BaseMLP(BaseEstimator):
         history = best["training"]["history"]
         self._model = model
         self._shares = [network["share"] for network in description["networks"]]
+        self._why_no_coefs = _why_not_plain(description)
+        noise, self.effective_weights_ = model.evidence()
+        self.noise_ = np.array(noise) if len(noise) > 1 else next(iter(noise), None)
+        self.alpha_: float = best["training"]["alpha"]
         self.history_ = {
             name: np.array([state[name] for state in history], dtype=float) for name in history[0]
         }
@@ -308,10 +346,24 @@ class BaseMLP(BaseEstimator):
         return self._model
 
     def _only_network(self) -> Network:
-        first, *others = self.networks_
-        if others:
-            raise AttributeError("this model averages several networks; networks_ has the weights of each")
-        return first
+        self._fitted()
+        if self._why_no_coefs:
+            raise AttributeError(
+                f"this model {self._why_no_coefs}, so it has no coefs_ or intercepts_; "
+                "networks_ has each network's weights and says what its inputs are"
+            )
+        return self.networks_[0]
 
     def _predict(self, X: Any) -> Floats:
         return self._fitted().predict(_arrays.inputs(self, X, reset=False), _options.threads(self.n_jobs))
+
+
+def _why_not_plain(description: dict[str, Any]) -> str | None:
+    """What keeps a model from being one network that leads from raw inputs to raw targets."""
+    schema = description["schema"]
+    if len(description["networks"]) > 1:
+        return "averages several networks"
+    if schema["ramps"]:
+        return "adds ramps to its inputs"
+    columns = schema["inputs"] + schema["targets"].get("quantities", [])
+    return next((f"warps the column {column['name']!r}" for column in columns if column["warp"]), None)

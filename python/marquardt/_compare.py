@@ -68,6 +68,7 @@ def compare(
     estimator : MLPRegressor or MLPClassifier
         Gives the task and the settings that all runs share, such as the goal; it is not changed.
         An `alpha` of "auto" is 0 here. Its `solver`, `verbose` and `callback` are not used.
+        `loss`, `log_target` and `n_networks` hold for every run; inputs are never warped.
     X, y, sample_weight, X_val, y_val
         As for `fit`.
     solvers : names, optional
@@ -98,7 +99,7 @@ def compare(
         else model._rows(_arrays.inputs(model, X_test, reset=False), y_test, reset=False)
     )
     # A fit passes on only its own solver's settings; here each solver takes what it has a use for.
-    options["settings"] = {setting: getattr(model, name) for name, (setting, _) in _options._SETTINGS.items()}
+    options["settings"] = {setting: getattr(model, name) for name, (setting, _) in _options.SETTINGS.items()}
     names = [solvers] if isinstance(solvers, str) else solvers
     study: dict[str, Any] = {
         "solvers": [None if name == "auto" else name for name in names],

@@ -36,9 +36,8 @@ class MLPRegressor(MultiOutputMixin, RegressorMixin, BaseMLP):
         )
 
     def _task_options(self) -> dict[str, Any]:
-        if self.loss not in (None, "squared_error"):
-            raise ValueError(f'loss: {self.loss!r} is not known; use "squared_error"')
-        return {"task": "regress", "class_weight": self.class_weight}
+        loss = "squared_error" if self.loss is None else self.loss
+        return {"task": "regress", "loss": loss, "class_weight": self.class_weight}
 
     def _adopt(self, model: _marquardt.Model) -> dict[str, Any]:
         description = super()._adopt(model)

@@ -23,7 +23,7 @@ UNUSED = {
 }
 
 # Parameters of particular solvers: the library's name for each, and the solvers that use it.
-_SETTINGS = {
+SETTINGS = {
     "learning_rate_init": ("learning_rate", ["incremental-descent"]),
     "momentum": ("momentum", ["steepest-descent", "incremental-descent"]),
     "p0": ("p0", ["incremental-levenberg"]),
@@ -31,9 +31,9 @@ _SETTINGS = {
     "damping": ("damping", ["lm", "scg", "levenberg", "marquardt", "incremental-levenberg"]),
 }
 
-# Parameters that are "auto" when the library chooses, and those that are None.
-_AUTO = ("hidden_layer_sizes", "solver", "alpha")
-_PLAIN = ("activation", "goal", "max_iter", "max_time", "tol")
+# Parameters that are "auto" when the library chooses, and those that it takes as they are.
+_AUTO = ("hidden_layer_sizes", "n_networks", "solver", "alpha")
+_PLAIN = ("activation", "max_weights", "smooth", "raw_inputs", "log_target", "goal", "max_iter", "max_time", "tol")
 
 # More iterations than any fit takes; JSON has no infinity.
 _ENDLESS = 2**31
@@ -60,7 +60,7 @@ def of(estimator: BaseEstimator, *, own_validation: bool) -> dict[str, Any]:
         raise ValueError(f"n_iter_no_change: must be a whole number from 1, not {patience!r}")
     options["settings"] = {
         setting: getattr(estimator, name)
-        for name, (setting, solvers) in _SETTINGS.items()
+        for name, (setting, solvers) in SETTINGS.items()
         if estimator.solver in solvers
     }
     options["classic"] = estimator.classic or {}
@@ -72,9 +72,11 @@ def parameters(options: dict[str, Any]) -> dict[str, Any]:
     found = {name: options[name] for name in _AUTO + _PLAIN if options[name] is not None}
     if "hidden_layer_sizes" in found:
         found["hidden_layer_sizes"] = tuple(found["hidden_layer_sizes"])
+    if options["loss"] != "squared_error":
+        found["loss"] = options["loss"]
     if options["validation_fraction"] is not None:
         found |= {"early_stopping": True, "validation_fraction": options["validation_fraction"]}
-    found |= {name: options["settings"][setting] for name, (setting, _) in _SETTINGS.items()}
+    found |= {name: options["settings"][setting] for name, (setting, _) in SETTINGS.items()}
     classic = {name: value for name, value in options["classic"].items() if value and value != "logits"}
     found["classic"] = classic or None
     return found | {"random_state": options["seed"], "n_iter_no_change": options["patience"]}
@@ -82,7 +84,7 @@ def parameters(options: dict[str, Any]) -> dict[str, Any]:
 
 def unused(estimator: BaseEstimator) -> list[str]:
     """The parameters that the user set to no effect."""
-    idle = {name: None for name, (_, solvers) in _SETTINGS.items() if estimator.solver not in solvers}
+    idle = {name: None for name, (_, solvers) in SETTINGS.items() if estimator.solver not in solvers}
     return [name for name, default in (UNUSED | idle).items() if getattr(estimator, name) != default]
 
 

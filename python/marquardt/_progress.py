@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _BAR_WIDTH = 30
 _SECONDS_BETWEEN_DRAWINGS = 0.1
@@ -12,10 +12,13 @@ class Progress(NamedTuple):
     """The state after one iteration, as a `callback` receives it. Iteration 0 is the start."""
 
     iteration: int
-    max_iter: int
     loss: float
     validation_loss: float | None
     seconds: float
+    network: int
+    """Tells apart the networks of a fit, which train side by side and each count their own iterations."""
+    done: float
+    """Roughly what share of the whole fit is done. It may end sooner."""
 
 
 class Observer:
@@ -27,16 +30,18 @@ class Observer:
         self._callback = callback
         self._verbose = verbose
         self._next_drawing = 0.0
+        self._done = 0.0
 
-    def __call__(
-        self, iteration: int, max_iter: int, loss: float, held: float | None, seconds: float
-    ) -> object:
-        if self._verbose and seconds >= self._next_drawing:
-            self._next_drawing = seconds + _SECONDS_BETWEEN_DRAWINGS
-            bar = ("█" * (_BAR_WIDTH * iteration // max(max_iter, 1))).ljust(_BAR_WIDTH, "░")
-            validation = "" if held is None else f", validation {held:.4g}"
-            self._draw(f"{bar} iteration {iteration}, loss {loss:.4g}{validation}", end="")
-        return self._callback and self._callback(Progress(iteration, max_iter, loss, held, seconds))
+    def __call__(self, *fields: Any) -> object:
+        state = Progress(*fields)
+        if self._verbose and state.seconds >= self._next_drawing:
+            self._next_drawing = state.seconds + _SECONDS_BETWEEN_DRAWINGS
+            # Networks report out of order, and the bar must not go back.
+            self._done = max(self._done, state.done)
+            bar = ("█" * int(_BAR_WIDTH * self._done)).ljust(_BAR_WIDTH, "░")
+            validation = "" if state.validation_loss is None else f", validation {state.validation_loss:.4g}"
+            self._draw(f"{bar} iteration {state.iteration}, loss {state.loss:.4g}{validation}", end="")
+        return self._callback and self._callback(state)
 
     def finish(self, summary: str) -> None:
         """Replace the bar by a last line."""

@@ -45,3 +45,10 @@ def test_every_solver_runs_by_default_and_all_correct_is_a_goal(classifier, X, b
 def test_bad_studies_are_named(regressor, X, y, given, message):
     with pytest.raises(ValueError, match=message):
         compare(regressor, X, y, **given)
+
+
+@pytest.mark.parametrize("given", [{"loss": "huber"}, {"log_target": True}])
+def test_the_objective_is_the_estimators(given, regressor, X, y):
+    plain = regressor.fit(X, y + 2).history_["loss"]
+    (trial,) = compare(regressor.set_params(**given), X, y + 2, solvers="lm", seeds=1)
+    assert trial.runs[0].curve[:, 1].tolist() == regressor.fit(X, y + 2).history_["loss"].tolist() != plain.tolist()

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from marquardt import load
+from marquardt import MLPRegressor, load
 
 
 def command(line):
@@ -23,9 +23,9 @@ def test_the_command_and_python_write_the_same_file(target, request, X, y, bands
     monkeypatch.chdir(tmp_path)
     model = request.getfixturevalue("regressor" if target == "quantity" else "classifier")
     values, weights, flags = {
-        "quantity": (y, None, "--task regress"),
+        "quantity": (y, None, ""),
         "number": (5 * bands, {5: 2}, "--task classify --class-weight 5=2"),
-        "text": ([f"band {band}" for band in bands], "balanced", "--task classify --class-weight balanced"),
+        "text": ([f"band {band}" for band in bands], "balanced", "--class-weight balanced"),
     }[target]
     inputs = pd.DataFrame(X, columns=["a", "b", "c"])
     table = inputs.assign(out=values)
@@ -42,6 +42,26 @@ def test_the_command_and_python_write_the_same_file(target, request, X, y, bands
     assert_array_equal(opened.predict(inputs), model.predict(inputs))
     printed = pd.read_csv(io.StringIO(command("predict python.mq rows.csv")), dtype=str)
     assert_array_equal(printed["out"].to_numpy().astype(table["out"].to_numpy().dtype), model.predict(inputs))
+
+
+@pytest.mark.parametrize(
+    ("given", "flags"),
+    [
+        ({"n_networks": 2, "smooth": True, "loss": "huber"}, "--networks 2 --smooth --loss huber"),
+        ({"max_weights": 30, "raw_inputs": True, "log_target": True}, "--max-weights 30 --raw-inputs --log-target"),
+    ],
+)
+def test_options_and_row_weights_mean_the_same_in_both(given, flags, X, y, bands, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    inputs = pd.DataFrame(X, columns=["a", "b", "c"])
+    table = inputs.assign(n=bands + 1, out=y + 2)
+    table.to_csv("rows.csv", index=False)
+    model = MLPRegressor(max_iter=10, **given).fit(inputs, table["out"], sample_weight=table["n"])
+    model.save("python.mq")
+    command(f"train rows.csv -t out --weights n --max-iter 10 -o command.mq {flags}")
+    assert Path("command.mq").read_bytes() == Path("python.mq").read_bytes()
+    opened = load("command.mq")
+    assert (opened.get_params(), opened.noise_) == (model.get_params(), model.noise_)
 
 
 def test_bad_files_raise_ordinary_errors(regressor, X, y, tmp_path):

@@ -7,7 +7,7 @@ use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
-use marquardt::{Activation, ClassWeight, Options, Solver, Task};
+use marquardt::{Activation, ClassWeight, ErrorLoss, Options, Solver, Task};
 
 use crate::classic::{ClassicFlags, SolverFlags};
 use crate::commands;
@@ -117,6 +117,18 @@ pub struct Recipe {
     /// Units in each hidden layer, such as 30,30; none for a linear model
     #[arg(long, value_name = "SIZES", default_value = "auto")]
     hidden: Auto<Layers>,
+    /// How many networks to average
+    #[arg(long, value_name = "auto|N", default_value = "auto")]
+    networks: Auto<usize>,
+    /// Give the best single network that has at most this many weights
+    #[arg(long, value_name = "N")]
+    max_weights: Option<usize>,
+    /// Give a model whose derivatives are continuous
+    #[arg(long)]
+    smooth: bool,
+    /// Never take inputs in logarithms, or draw in their wild values
+    #[arg(long)]
+    raw_inputs: bool,
     /// The optimizer
     #[arg(long, value_name = "NAME", default_value = "auto", value_parser = any_solver())]
     solver: Auto<Solver>,
@@ -134,7 +146,13 @@ pub struct SharedRecipe {
     /// The hidden units' activation
     #[arg(long, value_name = "NAME", default_value_t, value_parser = one_of::<Activation>(Activation::ALL))]
     activation: Activation,
-    /// Weight decay on the standardised data
+    /// Fit the targets' logarithms, so that predictions are positive and errors relative
+    #[arg(long)]
+    log_target: bool,
+    /// How errors in numbers are counted; huber resists outliers
+    #[arg(long, value_name = "NAME", default_value_t, value_parser = one_of::<ErrorLoss>(ErrorLoss::ALL))]
+    loss: ErrorLoss,
+    /// Weight decay on the standardised data; auto sets it from the evidence
     #[arg(long, default_value = "auto", allow_negative_numbers = true)]
     alpha: Auto<f64>,
     /// Factors on the rows of each class; balanced makes all classes count alike
@@ -169,8 +187,15 @@ pub struct SharedRecipe {
 
 impl Recipe {
     pub fn options(&self) -> Options {
-        let hidden_layer_sizes = self.hidden.0.clone().map(|layers| layers.0);
-        Options { hidden_layer_sizes, solver: self.solver.0, ..self.shared.options() }
+        Options {
+            hidden_layer_sizes: self.hidden.0.clone().map(|layers| layers.0),
+            n_networks: self.networks.0,
+            max_weights: self.max_weights,
+            smooth: self.smooth,
+            raw_inputs: self.raw_inputs,
+            solver: self.solver.0,
+            ..self.shared.options()
+        }
     }
 
     pub fn validation_file(&self) -> Option<&str> {
@@ -183,6 +208,8 @@ impl SharedRecipe {
         Options {
             task: self.task,
             activation: self.activation,
+            log_target: self.log_target,
+            loss: self.loss,
             alpha: self.alpha.0,
             class_weight: self.class_weight.clone(),
             goal: self.goal,
@@ -207,6 +234,7 @@ impl SharedRecipe {
 pub fn flag_for(option: &str) -> String {
     match option {
         "hidden_layer_sizes" => "--hidden".to_owned(),
+        "n_networks" => "--networks".to_owned(),
         "validation_fraction" => "--validation".to_owned(),
         other => format!("--{}", other.replace('_', "-")),
     }

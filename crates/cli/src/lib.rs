@@ -6,6 +6,7 @@ mod commands;
 mod output;
 mod progress;
 mod render;
+mod source;
 
 use std::ffi::OsString;
 use std::path::Path;

@@ -71,6 +71,16 @@ impl Model {
         (stop.to_string(), stop.is_out_of_budget())
     }
 
+    /// Each target's noise, and the effective number of weights.
+    fn evidence(&self) -> (Vec<f64>, Option<f64>) {
+        (self.0.noise(), self.0.effective_weights())
+    }
+
+    /// For each network, a formula for each input of its `layers`.
+    fn inputs(&self) -> Vec<Vec<String>> {
+        self.0.networks().iter().map(|network| self.0.folded_inputs(network)).collect()
+    }
+
     /// For each network, each layer's weights and biases in the user's units.
     fn layers<'py>(&self, py: Python<'py>) -> Vec<Vec<Layer<'py>>> {
         let arrays =

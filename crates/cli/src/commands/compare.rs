@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use anyhow::{Context, Result};
-use marquardt::{Comparer, Error, Solver, Study, Table, Trainer};
+use marquardt::{Comparer, Error, Solver, Study, Trainer};
 
-use super::train::column_keys;
 use crate::arguments::{Auto, Layers, SharedRecipe, any_solver};
 use crate::progress::{Bar, cancel_on_interrupt};
+use crate::source::Source;
 use crate::{output, render};
 
 /// Train with several solvers from the same starting weights, and compare them
@@ -20,11 +20,8 @@ Examples:
   marquardt compare beams.csv --target deflection --goal 1e-4 --max-time 2
   marquardt compare beams.csv --target stress --solvers lm,scg --hidden 10 --hidden 20,20 --validation 0.2")]
 pub struct Arguments {
-    /// A CSV file with a header, or a pattern file such as FANN's; every column but the targets is an input
-    file: PathBuf,
-    /// The columns to predict, by name or by number from 1; a pattern file has its own
-    #[arg(short, long, value_name = "COL[,COL]")]
-    target: Vec<String>,
+    #[command(flatten)]
+    source: Source,
     /// The optimizers to compare [default: all but auto]
     #[arg(long, value_name = "NAME[,NAME]", value_delimiter = ',', value_parser = any_solver())]
     solvers: Vec<Auto<Solver>>,
@@ -45,8 +42,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let table = Table::read(&arguments.file)?;
-    let data = table.with_targets(&column_keys(&table, &arguments.target))?;
+    let data = arguments.source.read()?;
     let validation = arguments.recipe.validation_file().map(|path| data.read_alike(path)).transpose()?;
     let test = arguments.test.as_ref().map(|path| data.read_alike(path)).transpose()?;
     let study = Study {

@@ -73,7 +73,8 @@ pub fn train(&Training { x, resume, print }: &Training, linear: bool) -> Result<
         cancel: cancel_on_interrupt()?,
         ..Trainer::default()
     };
-    save(&trainer.fit(&samples, &specification.options())?, path.as_ref())
+    let advice = format!("to go on from it, rename it to {path} and give 1 for CONTINUE");
+    save(&trainer.fit(&samples, &specification.options())?, path.as_ref(), &advice)
 }
 
 pub fn test(&Testing { x, y }: &Testing) -> Result<()> {

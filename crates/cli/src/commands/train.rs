@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Result, bail};
-use marquardt::{Dataset, Model, Stop, Table, Trainer};
+use marquardt::{Dataset, Model, Stop, Trainer};
 
 use crate::arguments::Recipe;
 use crate::progress::{Bar, cancel_on_interrupt};
+use crate::source::Source;
 use crate::{output, render};
 
 /// Train a model on a table, and save it
@@ -17,11 +18,8 @@ Examples:
   marquardt train beams.csv --target deflection
   marquardt train beams.csv --target stress,deflection --hidden 20,20 --test new.csv -o beams.mq")]
 pub struct Arguments {
-    /// A CSV file with a header, or a pattern file such as FANN's; every column but the targets is an input
-    file: PathBuf,
-    /// The columns to predict, by name or by number from 1; a pattern file has its own
-    #[arg(short, long, value_name = "COL[,COL]")]
-    target: Vec<String>,
+    #[command(flatten)]
+    source: Source,
     /// Where to save the model [default: a new file named after the table and target]
     #[arg(short, long, value_name = "MODEL")]
     output: Option<PathBuf>,
@@ -38,23 +36,21 @@ pub struct Arguments {
     recipe: Recipe,
 }
 
-/// Training was stopped by Ctrl-C, and the best model so far is at this path.
+/// Training was stopped by Ctrl-C.
 #[derive(Debug)]
-pub struct Interrupted(PathBuf);
+pub struct Interrupted {
+    partial: PathBuf,
+    advice: String,
+}
 
 impl std::fmt::Display for Interrupted {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(
-            out,
-            "interrupted; the best model so far is in {}, and --resume goes on from it",
-            self.0.display()
-        )
+        write!(out, "interrupted; the best model so far is in {}; {}", self.partial.display(), self.advice)
     }
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let table = Table::read(&arguments.file)?;
-    let data = table.with_targets(&column_keys(&table, &arguments.target))?;
+    let data = arguments.source.read()?;
     let validation = arguments.recipe.validation_file().map(|path| data.read_alike(path)).transpose()?;
     let test = arguments.test.as_ref().map(|path| data.read_alike(path)).transpose()?;
     let start = arguments.resume.as_ref().map(Model::load).transpose()?;
@@ -70,7 +66,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let model = trainer.fit(&data, &arguments.recipe.options())?;
     let seconds = started.elapsed().as_secs_f64();
     drop(bar);
-    save(&model, &path)?;
+    save(&model, &path, "--resume goes on from it")?;
 
     let training = model.score(&data)?;
     let test = test.map(|data| model.score(&data)).transpose()?;
@@ -91,30 +87,23 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 }
 
 /// Saves a model; an interrupted one goes beside `path`, so that it never replaces a finished one.
-pub fn save(model: &Model, path: &Path) -> Result<()> {
+/// `advice` says how to go on from there.
+pub fn save(model: &Model, path: &Path, advice: &str) -> Result<()> {
     if model.training().stop == Stop::Cancelled {
         let partial = path.with_added_extension("partial");
         model.save(&partial)?;
-        bail!(Interrupted(partial));
+        bail!(Interrupted { partial, advice: advice.to_owned() });
     }
     Ok(model.save(path)?)
-}
-
-/// Splits lists at their commas, unless the whole of one is a column's name.
-pub fn column_keys<'a>(table: &Table, lists: &'a [String]) -> Vec<&'a str> {
-    let keys = |list: &'a String| {
-        if table.find(list).is_ok() { vec![&list[..]] } else { list.split(',').map(str::trim).collect() }
-    };
-    lists.iter().flat_map(keys).collect()
 }
 
 impl Arguments {
     /// Where the model will go: checked before training, so that no work is lost to a bad path.
     fn destination(&self, data: &Dataset) -> Result<PathBuf> {
         let path =
-            self.output.clone().unwrap_or_else(|| fresh_name(&self.file, &data.targets.columns()[0].name));
+            self.output.clone().unwrap_or_else(|| fresh_name(&self.source.file, &data.targets.columns()[0].name));
         let inputs =
-            [Some(self.file.as_path()), self.test.as_deref(), self.recipe.validation_file().map(Path::new)];
+            [Some(self.source.file.as_path()), self.test.as_deref(), self.recipe.validation_file().map(Path::new)];
         if inputs.into_iter().flatten().any(|input| same_file::is_same_file(input, &path).unwrap_or(false)) {
             bail!(
                 "{} is one of the input files, and the model would replace it; give -o another name",

@@ -105,6 +105,9 @@ fn wrong_usage_names_the_flag() {
     let folder = Folder::trained();
     for (flag, value) in [
         ("--hidden", "0"),
+        ("--networks", "0"),
+        ("--loss", "poisson"),
+        ("--weights", "range_m"),
         ("--alpha", "-1"),
         ("--goal", "NaN"),
         ("--validation", "1.5"),

@@ -4,6 +4,8 @@ mod bad_input;
 mod classes;
 mod common;
 mod compare;
+mod defaults;
+mod losses;
 mod opt;
 mod process;
 mod public_data;

@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2, ArrayView2, s};
 
 use super::{Model, Network};
-use crate::data::Targets;
+use crate::data::{Quantity, Ramp, Targets, Warp};
 use crate::network::Activation;
 
 /// One layer in the user's units: `activation(inputs · weights + biases)`.
@@ -17,7 +17,35 @@ pub struct FoldedLayer {
     pub activation: Option<Activation>,
 }
 
+impl Quantity {
+    /// What it stands for in folded layers: its name, or its warp of that, such as `log(y)`.
+    pub fn formula(&self) -> String {
+        let name = &self.name;
+        match self.warp {
+            None => name.clone(),
+            Some(Warp::Log) => format!("log({name})"),
+            Some(Warp::Asinh { center: 0.0, width }) => format!("asinh({name} / {width:?})"),
+            Some(Warp::Asinh { center, width }) => {
+                let sign = if center < 0.0 { '+' } else { '-' };
+                format!("asinh(({name} {sign} {:?}) / {width:?})", center.abs())
+            }
+        }
+    }
+}
+
 impl Model {
+    /// A formula for each input of a network's [folded layers](Model::folded_layers). `ramp(v, a, b)`
+    /// climbs from −1 to 1 as `v` goes from `a` to `b`, and is flat elsewhere.
+    pub fn folded_inputs(&self, network: &Network) -> Vec<String> {
+        let ramp = |ramp: &Ramp| {
+            let input = &self.schema.inputs[ramp.input];
+            let [from, to] = [ramp.from, ramp.to].map(|end| end * input.spread + input.center);
+            format!("ramp({}, {from:?}, {to:?})", input.formula())
+        };
+        let columns = self.schema.inputs.iter().map(Quantity::formula);
+        columns.chain(self.schema.ramps.iter().map(ramp)).take(network.shape.inputs()).collect()
+    }
+
     /// The layers of one of its networks, from raw inputs to raw targets or to the classes' coding.
     /// A column with a [`Warp`](crate::Warp) stands for its warped value. Any ramps follow the inputs.
     pub fn folded_layers(&self, network: &Network) -> Vec<FoldedLayer> {
