@@ -7,15 +7,15 @@ use super::{Column, Dataset};
 use crate::tiles::Rows;
 
 impl<'a> Dataset<'a> {
-    /// The dataset with each repeated row's weight moved to its first listing, and all weights scaled
-    /// to sum to the number of independent observations; and the rows that remain.
+    /// The dataset with each copy's weight moved to the row that it copies, and all weights scaled
+    /// to a mean of 1; and the rows that remain.
     pub(crate) fn without_repeats(&self, rows: &Rows) -> (Self, Rows) {
         let cells = |row: usize| {
             let columns = self.inputs.columns().iter().chain(self.targets.columns());
             columns.map(move |column| (column.number(row) + 0.0).to_bits())
         };
         let (mut weights, mut listings) = (vec![0.0; self.inputs.rows()], vec![0; self.inputs.rows()]);
-        let mut firsts = HashMap::with_capacity(rows.count());
+        let (mut firsts, mut originals) = (HashMap::with_capacity(rows.count()), Vec::new());
         for row in rows.iter() {
             let mut hasher = DefaultHasher::new();
             cells(row).for_each(|bits| hasher.write_u64(bits));
@@ -23,15 +23,26 @@ impl<'a> Dataset<'a> {
             let first = if first == row || cells(first).eq(cells(row)) { first } else { row };
             weights[first] += self.weight(row);
             listings[first] += 1;
+            originals.push(first);
         }
-        let kept: Rows = rows.iter().filter(|&row| listings[row] > 0).collect();
+        let distinct = listings.iter().filter(|&&count| count > 0).count();
+        let copies = listings.iter().fold(0, |common, &count| greatest_common_divisor(common, count));
         // Where nearly all rows repeat, the columns have few values, and repeats are true observations.
-        let listed =
-            rows.count() / listings.iter().fold(0, |common, &count| greatest_common_divisor(common, count));
-        let observations = if listed > 4 * kept.count() { listed } else { kept.count() };
-        let total: f64 = weights.iter().sum();
-        weights.iter_mut().for_each(|weight| *weight = *weight * observations as f64 / total);
-        (Self { weights: Some(Column::numbers("weight", weights)), ..self.clone() }, kept)
+        // They stay apart, or a fold would hold all the rows of one kind and training none.
+        let apart = rows.count() / copies > 4 * distinct;
+        let (mut seen, mut shares) = (vec![0; listings.len()], vec![0.0; listings.len()]);
+        let mut kept = Vec::new();
+        for (row, first) in rows.iter().zip(originals) {
+            let observations = if apart { listings[first] / copies } else { 1 };
+            seen[first] += 1;
+            if seen[first] <= observations {
+                shares[row] = weights[first] / observations as f64;
+                kept.push(row);
+            }
+        }
+        let (total, count) = (shares.iter().sum::<f64>(), kept.len() as f64);
+        shares.iter_mut().for_each(|share| *share = *share * count / total);
+        (Self { weights: Some(Column::numbers("weight", shares)), ..self.clone() }, kept.into_iter().collect())
     }
 }
 

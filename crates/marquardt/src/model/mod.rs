@@ -119,16 +119,18 @@ impl Model {
         targets.iter().enumerate().filter_map(of_target).collect()
     }
 
-    /// How many weights the data determine, on average over its networks, if the evidence set the decay.
+    /// How many weights the data determine, on average over the networks whose decay the evidence set.
     pub fn effective_weights(&self) -> Option<f64> {
         self.mean_evidence(|evidence| Some(evidence.effective_weights))
     }
 
     fn mean_evidence(&self, figure: impl Fn(&Evidence) -> Option<f64>) -> Option<f64> {
-        self.networks
-            .iter()
-            .map(|network| Some(network.share * figure(network.training.evidence.as_ref()?)?))
-            .sum()
+        let of_network =
+            |network: &Network| Some((network.share, figure(network.training.evidence.as_ref()?)?));
+        let figures = self.networks.iter().filter_map(of_network);
+        let (shares, sum) =
+            figures.fold((0.0, 0.0), |(shares, sum), (share, figure)| (shares + share, sum + share * figure));
+        (shares > 0.0).then(|| sum / shares)
     }
 
     /// The options that it was fitted with.

@@ -79,8 +79,8 @@ fn shifted(weights: &[f64], length: f64, direction: &[f64]) -> Vec<f64> {
 impl Case {
     fn random(seed: u64) -> Self {
         let mut random = generator(seed, Stream::Example, 0);
-        let loss = [Loss::Squared, Loss::Squared, Loss::Cutoff, Loss::Logistic, Loss::Softmax]
-            [random.random_range(0..5)];
+        let loss = [Loss::Squared, Loss::Squared, Loss::Huber, Loss::Cutoff, Loss::Logistic, Loss::Softmax]
+            [random.random_range(0..6)];
         let (outputs, targets) = match (loss, random.random_range(1..6)) {
             (Loss::Logistic, _) => (1, 1),
             (Loss::Softmax, count) => (count + 1, 1),
@@ -100,7 +100,7 @@ impl Case {
                     _ if index > 0 && random.random_bool(gap_share) => f64::NAN,
                     Loss::Logistic | Loss::Softmax => random.random_range(0..outputs.max(2)) as f64,
                     Loss::Cutoff => [0.3, 0.7][random.random_range(0..2)],
-                    Loss::Squared => random.random_range(-2.0..2.0),
+                    Loss::Squared | Loss::Huber => random.random_range(-2.0..2.0),
                 })
                 .collect(),
             weight: if index % 7 == 3 { 0.0 } else { random.random_range(0.2..3.0) },
@@ -109,6 +109,9 @@ impl Case {
         let mut criterion = Criterion::plain(loss, targets);
         if loss != Loss::Softmax {
             criterion.importance.fill_with(|| random.random_range(0.5..2.0));
+        }
+        if loss == Loss::Huber {
+            criterion.thresholds.fill_with(|| random.random_range(0.3..1.5));
         }
         let decay = shape.on_weights(if random.random_bool(0.5) { 0.02 } else { 0.0 });
         let mut vector = || (0..shape.weight_count()).map(|_| random.random_range(-0.8..0.8)).collect();
@@ -160,6 +163,10 @@ impl Case {
                 {
                     (0.0, 0.0)
                 }
+                Loss::Huber if residual.abs() > self.criterion.thresholds[k] => {
+                    let threshold = self.criterion.thresholds[k];
+                    (threshold * (residual.abs() - 0.5 * threshold), threshold / residual.abs())
+                }
                 _ => (0.5 * residual * residual, 1.0),
             };
             total += factor * loss;
@@ -184,8 +191,8 @@ impl Case {
         weights
     }
 
-    /// The value, gradient, largest diagonal entry, step, a general solve and the acceleration.
-    fn expected(&self) -> Vec<Vec<f64>> {
+    /// The gradient, JᵀJ without decay, and Jᵀ times the outputs' second derivative along the direction.
+    fn differences(&self) -> (Col<f64>, Mat<f64>, Col<f64>) {
         let (count, small, large) = (self.weights.len(), 1e-6, 1e-4);
         let nudged: Vec<_> = (0..count).map(|i| [self.nudged(i, small), self.nudged(i, -small)]).collect();
         let gradient =
@@ -202,6 +209,28 @@ impl Case {
             bent += jacobian.transpose() * &curvature * (along(large) + along(-large) - 2.0 * along(0.0))
                 / large.powi(2);
         }
+        (gradient, matrix, bent)
+    }
+
+    /// How many weights of each source are determined, from an explicit inverse.
+    fn determined(&self) -> Vec<f64> {
+        let (count, (_, mut matrix, _)) = (self.weights.len(), self.differences());
+        (0..count).for_each(|i| matrix[(i, i)] += self.decay[i]);
+        let inverse = matrix.llt(Side::Lower).unwrap().solve(Mat::<f64>::identity(count, count));
+        let of_weight = |i: usize| 1.0 - self.decay[i] * inverse[(i, i)];
+        self.shape.source_spans().map(|(_, span)| span.map(of_weight).sum()).collect()
+    }
+
+    /// The same from the tuned passes, and whether they took the dual form.
+    fn found_determined<T: Real>(&self) -> (Vec<f64>, bool) {
+        let (tiles, cancel) = (Tiles::<T>::new(self, Rows::All(self.rows.len())), Cancel::default());
+        let objective = NetworkObjective::new(&self.shape, &tiles, &self.criterion, &self.decay, &cancel);
+        (objective.determined_exactly(&self.weights).unwrap(), objective.is_wide())
+    }
+
+    /// The value, gradient, largest diagonal entry, step, a general solve and the acceleration.
+    fn expected(&self) -> Vec<Vec<f64>> {
+        let (count, (gradient, mut matrix, bent)) = (self.weights.len(), self.differences());
         let largest = (0..count).map(|i| matrix[(i, i)]).fold(0.0, f64::max);
         (0..count).for_each(|i| matrix[(i, i)] += self.decay[i] + DAMPING);
         let factor = matrix.llt(Side::Lower).unwrap();
@@ -334,4 +363,24 @@ fn a_matrix_split_among_threads_matches_the_dual_form() {
     let shared = crate::parallel::run(f64::INFINITY, || case.found::<f64>(false));
     assert_eq!(shared, case.found::<f64>(false));
     assert_agree(&shared, &case.found::<f64>(true), 1e-10);
+}
+
+#[test]
+fn determined_weights_match_an_explicit_inverse_in_both_forms() {
+    let mut cases_by_form = [0, 0];
+    for (seed, mut case) in (0..60).map(|seed| (seed, Case::random(seed))).filter(|(_, case)| case.is_smooth()) {
+        // As under the evidence, each source has a decay of its own.
+        for (index, (_, span)) in case.shape.source_spans().enumerate() {
+            case.decay[span].fill([0.01, 0.3, 0.05][index % 3]);
+        }
+        let (expected, (double, dual)) = (case.determined(), case.found_determined::<f64>());
+        for (found, tolerance) in [(double, 1e-6), (case.found_determined::<f32>().0, 1e-2)] {
+            assert_eq!(found.len(), expected.len());
+            for (found, expected) in found.iter().zip(&expected) {
+                assert!((found - expected).abs() < tolerance, "seed {seed}: {found} is not {expected}");
+            }
+        }
+        cases_by_form[usize::from(dual)] += 1;
+    }
+    assert!(cases_by_form.iter().all(|&count| count >= 10), "{cases_by_form:?}");
 }

@@ -1,7 +1,9 @@
-//! Small made-up problems, and fits that leave nothing to `auto`.
+//! Small made-up problems, and short ways to fit them.
 
-use marquardt::ndarray::Array2;
+use marquardt::ndarray::{Array2, Axis, s};
 use marquardt::{Dataset, Model, Options, Solver, Task};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 
 /// Two inputs spread evenly over a square, and a smooth target with a fixed jitter of size `noise`.
 pub fn surface(rows: usize, noise: f64) -> (Array2<f64>, Array2<f64>) {
@@ -12,6 +14,29 @@ pub fn surface(rows: usize, noise: f64) -> (Array2<f64>, Array2<f64>) {
     (x, y)
 }
 
+/// Independent values between 0 and 1.
+pub fn uniform(rows: usize, columns: usize, seed: u64) -> Array2<f64> {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    Array2::from_shape_simple_fn((rows, columns), || random.random())
+}
+
+/// A column of nearly normal noise with a standard deviation of 1.
+pub fn noise(rows: usize, seed: u64) -> Array2<f64> {
+    uniform(rows, 12, seed).sum_axis(Axis(1)).insert_axis(Axis(1)) - 6.0
+}
+
+/// Noiseless rows of [`surface`] that follow its first `rows`.
+pub fn unseen(rows: usize) -> (Array2<f64>, Array2<f64>) {
+    let (x, y) = surface(rows + 500, 0.0);
+    (x.slice(s![rows.., ..]).to_owned(), y.slice(s![rows.., ..]).to_owned())
+}
+
+/// The root mean squared error of the model's predictions.
+pub fn error(model: &Model, (x, y): &(Array2<f64>, Array2<f64>)) -> f64 {
+    (predict(model, x) - y).pow2().mean().unwrap().sqrt()
+}
+
+/// Leaves nothing to `auto`.
 pub fn options(hidden: &[usize], max_iter: usize) -> Options {
     Options {
         task: Some(Task::Regress),

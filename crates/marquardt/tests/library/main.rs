@@ -2,7 +2,13 @@
 
 mod common;
 mod compare;
+mod defaults;
+mod degenerate;
+mod ensemble;
 mod model_file;
 mod objective;
+mod outliers;
 mod scaling;
 mod stopping;
+mod transforms;
+mod weights;

@@ -27,7 +27,8 @@ fn a_weight_repeats_its_row_and_zero_drops_it() {
     let weights = Column::numbers("weight", (0..60).map(|row| copies(row) as f64).collect());
     let weighted = Dataset { weights: Some(weights), ..Dataset::new(x.view(), y.view()) };
     let rows: Vec<usize> = (0..60).flat_map(|row| vec![row; copies(row)]).collect();
-    for solver in [Solver::Lm, Solver::Lbfgs] {
+    // These work in double precision from the start, so their paths agree step by step.
+    for solver in [Solver::Levenberg, Solver::Bfgs] {
         let options = Options { solver: Some(solver), ..options(&[3], 8) };
         let repeated = fit(&x.select(Axis(0), &rows), &y.select(Axis(0), &rows), &options);
         assert_close(
