@@ -98,7 +98,9 @@ def measure(make: Callable[[], Any], case: Case, X: Array, y: Array) -> tuple[fl
         model = make()
         times.append(timed(partial(model.fit, X[train], y[train])))
         found = model.predict(X[test]).ravel()
-        errors.append(100 * np.mean(found != y[test]) if case.classify else np.sqrt(np.mean((found - y[test]) ** 2)))
+        errors.append(
+            100 * np.mean(found != y[test]) if case.classify else np.sqrt(np.mean((found - y[test]) ** 2))
+        )
     return statistics.fmean(errors), statistics.fmean(times)
 
 
@@ -108,7 +110,9 @@ def main() -> None:
     parser.add_argument("--held-out", action="store_true", help="run the tables that nothing was tuned on")
     parser.add_argument("--no-peers", action="store_true")
     arguments = parser.parse_args()
-    print("| Table | Rows | Marquardt | Its fit, s | scikit-learn MLP | CatBoost |\n|---|---|---|---|---|---|")
+    print(
+        "| Table | Rows | Marquardt | Its fit, s | scikit-learn MLP | CatBoost |\n|---|---|---|---|---|---|"
+    )
     chosen = [case for case in STANDARD + HELD_OUT if case.name in arguments.cases]
     for case in chosen or (HELD_OUT if arguments.held_out else STANDARD):
         try:
@@ -117,10 +121,14 @@ def main() -> None:
             print(f"| {case.name} | skipped: {reason} | | | | |")
             continue
         X, y = X.astype(float), np.unique(y, return_inverse=True)[1] if case.classify else y.astype(float)
-        error, seconds = measure(marquardt.MLPClassifier if case.classify else marquardt.MLPRegressor, case, X, y)
+        error, seconds = measure(
+            marquardt.MLPClassifier if case.classify else marquardt.MLPRegressor, case, X, y
+        )
         peers = "|"
         if not arguments.no_peers:
-            better = min(measure(partial(scikit_learn, case, solver), case, X, y)[0] for solver in ("adam", "lbfgs"))
+            better = min(
+                measure(partial(scikit_learn, case, solver), case, X, y)[0] for solver in ("adam", "lbfgs")
+            )
             peers = f"{better:.3g} | {measure(partial(catboost, case), case, X, y)[0]:.3g}"
         print(f"| {case.name} | {len(X)} | {error:.3g} | {seconds:.1f} | {peers} |", flush=True)
 

@@ -47,7 +47,8 @@ def accuracy() -> str:
         model = MLPRegressor((20, 20), goal=1e-18, random_state=seed)
         times.append(timed(lambda: model.fit(X, teacher(X, [3, 3, 1], seed))))  # noqa: B023
         errors.append(np.sqrt(np.mean((model.predict(fresh) - teacher(fresh, [3, 3, 1], seed)[:, 0]) ** 2)))
-    return f"1-20-20-1 on three 1-3-3-1 teachers | worst test RMSE {max(errors):.1e}, in at most {max(times):.2f} s"
+    result = f"worst test RMSE {max(errors):.1e}, in at most {max(times):.2f} s"
+    return f"1-20-20-1 on three 1-3-3-1 teachers | {result}"
 
 
 def precision() -> str:
@@ -79,7 +80,9 @@ def tall() -> str:
 
     def seconds(rows: int) -> float:
         runs = [ours(work, X[:rows], y[:rows], seed, 60) for seed in range(5)]
-        return statistics.median(run.seconds if work.loss(run.predicted, y[:rows]) <= work.goal else np.inf for run in runs)
+        return statistics.median(
+            run.seconds if work.loss(run.predicted, y[:rows]) <= work.goal else np.inf for run in runs
+        )
 
     few, many = seconds(500_000), seconds(5_000_000)
     memory = f"{added:.0f} MB added to {(X.nbytes + y.nbytes) / 1e6:.0f} MB of data"

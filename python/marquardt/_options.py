@@ -33,7 +33,17 @@ SETTINGS = {
 
 # Parameters that are "auto" when the library chooses, and those that it takes as they are.
 _AUTO = ("hidden_layer_sizes", "n_networks", "solver", "alpha")
-_PLAIN = ("activation", "max_weights", "smooth", "raw_inputs", "log_target", "goal", "max_iter", "max_time", "tol")
+_PLAIN = (
+    "activation",
+    "max_weights",
+    "smooth",
+    "raw_inputs",
+    "log_target",
+    "goal",
+    "max_iter",
+    "max_time",
+    "tol",
+)
 
 # More iterations than any fit takes; JSON has no infinity.
 _ENDLESS = 2**31

@@ -51,4 +51,8 @@ def test_bad_studies_are_named(regressor, X, y, given, message):
 def test_the_objective_is_the_estimators(given, regressor, X, y):
     plain = regressor.fit(X, y + 2).history_["loss"]
     (trial,) = compare(regressor.set_params(**given), X, y + 2, solvers="lm", seeds=1)
-    assert trial.runs[0].curve[:, 1].tolist() == regressor.fit(X, y + 2).history_["loss"].tolist() != plain.tolist()
+    assert (
+        trial.runs[0].curve[:, 1].tolist()
+        == regressor.fit(X, y + 2).history_["loss"].tolist()
+        != plain.tolist()
+    )

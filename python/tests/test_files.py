@@ -48,7 +48,10 @@ def test_the_command_and_python_write_the_same_file(target, request, X, y, bands
     ("given", "flags"),
     [
         ({"n_networks": 2, "smooth": True, "loss": "huber"}, "--networks 2 --smooth --loss huber"),
-        ({"max_weights": 30, "raw_inputs": True, "log_target": True}, "--max-weights 30 --raw-inputs --log-target"),
+        (
+            {"max_weights": 30, "raw_inputs": True, "log_target": True},
+            "--max-weights 30 --raw-inputs --log-target",
+        ),
     ],
 )
 def test_options_and_row_weights_mean_the_same_in_both(given, flags, X, y, bands, tmp_path, monkeypatch):

@@ -100,10 +100,15 @@ pub fn save(model: &Model, path: &Path, advice: &str) -> Result<()> {
 impl Arguments {
     /// Where the model will go: checked before training, so that no work is lost to a bad path.
     fn destination(&self, data: &Dataset) -> Result<PathBuf> {
-        let path =
-            self.output.clone().unwrap_or_else(|| fresh_name(&self.source.file, &data.targets.columns()[0].name));
-        let inputs =
-            [Some(self.source.file.as_path()), self.test.as_deref(), self.recipe.validation_file().map(Path::new)];
+        let path = self
+            .output
+            .clone()
+            .unwrap_or_else(|| fresh_name(&self.source.file, &data.targets.columns()[0].name));
+        let inputs = [
+            Some(self.source.file.as_path()),
+            self.test.as_deref(),
+            self.recipe.validation_file().map(Path::new),
+        ];
         if inputs.into_iter().flatten().any(|input| same_file::is_same_file(input, &path).unwrap_or(false)) {
             bail!(
                 "{} is one of the input files, and the model would replace it; give -o another name",

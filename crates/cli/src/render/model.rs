@@ -21,7 +21,10 @@ pub fn facts(model: &Model) -> Vec<(&'static str, String)> {
     match model.networks() {
         [only] => {
             let alpha = rounded(training.alpha, 2);
-            facts.extend([("Network", format!("{}, alpha {alpha}", network(model, only))), ("Solver", solver)]);
+            facts.extend([
+                ("Network", format!("{}, alpha {alpha}", network(model, only))),
+                ("Solver", solver),
+            ]);
         }
         _ => {
             let line = |Group { first, count, share }: &Group| {
@@ -119,7 +122,8 @@ pub fn columns(model: &Model) -> String {
     };
     let warped = model.schema().inputs.iter().chain(quantities(model)).filter(|column| column.warp.is_some());
     let note = |column: &Quantity| {
-        plain(&format!("The center, spread and weights of {} are those of {}", column.name, column.formula())) + "\n"
+        plain(&format!("The center, spread and weights of {} are those of {}", column.name, column.formula()))
+            + "\n"
     };
     format!("{}\n{targets}{}", listed("Input", &model.schema().inputs), warped.map(note).collect::<String>())
 }
@@ -183,12 +187,13 @@ pub fn json(model: &Model) -> Value {
             "alpha": network.training.alpha,
         })
     };
-    let group = |Group { first, count, share }: &Group| {
-        json!({"shape": first.shape.to_string(), "ramps": has_ramps(model, first), "count": count, "share": share})
-    };
+    let group = |Group { first, count, share }: &Group| json!({"shape": first.shape.to_string(), "ramps": has_ramps(model, first), "count": count, "share": share});
     let [logged, wild] = warped_inputs(model);
-    let noise: serde_json::Map<_, _> =
-        quantities(model).iter().zip(model.noise()).map(|(target, noise)| (target.name.clone(), json!(noise))).collect();
+    let noise: serde_json::Map<_, _> = quantities(model)
+        .iter()
+        .zip(model.noise())
+        .map(|(target, noise)| (target.name.clone(), json!(noise)))
+        .collect();
     let mut json = json!(model.summary());
     json["inputs"] = json!(model.schema().input_names());
     json["targets"] = json!(model.schema().targets.names());

@@ -42,7 +42,10 @@ impl<'a> Dataset<'a> {
         }
         let (total, count) = (shares.iter().sum::<f64>(), kept.len() as f64);
         shares.iter_mut().for_each(|share| *share = *share * count / total);
-        (Self { weights: Some(Column::numbers("weight", shares)), ..self.clone() }, kept.into_iter().collect())
+        (
+            Self { weights: Some(Column::numbers("weight", shares)), ..self.clone() },
+            kept.into_iter().collect(),
+        )
     }
 }
 

@@ -24,10 +24,14 @@ const KINDS: usize = 6;
 /// The first wave tries as many folds as hold about this many rows, up to `FIRST_FOLDS`.
 const JUDGED_ROWS: usize = 500;
 const FIRST_FOLDS: usize = 3;
+/// More networks of one kind than this add next to nothing.
+const MOST_FOLDS: usize = 6;
 
 /// Where classes barely overlap, Laplace's approximation fails and the evidence shrinks a network until
-/// it is nearly linear. So half the kinds of classifier keep this decay instead.
+/// it is nearly linear. So most kinds of classifier keep this decay instead.
 const CLASS_DECAY: f64 = 0.3;
+/// The kinds of classifier that the evidence does tune, for tables with many useless inputs.
+const EVIDENT_CLASS_KINDS: [usize; 2] = [0, 5];
 
 /// The trained networks, the best first, with their shares set.
 pub fn train<'a>(sizer: &Sizer, setting: &'a Setting, start: Option<&Model>) -> Result<Vec<Member<'a>>> {
@@ -89,11 +93,7 @@ impl<'a> Recipe<'_, 'a> {
 
     fn first_folds(&self) -> usize {
         let fold_rows = self.setting.training.rows.count() / self.setting.fold_count();
-        if self.setting.has_folds() {
-            (JUDGED_ROWS / fold_rows).clamp(1, (FIRST_FOLDS as f64) as usize)
-        } else {
-            1
-        }
+        if self.setting.has_folds() { (JUDGED_ROWS / fold_rows).clamp(1, FIRST_FOLDS) } else { 1 }
     }
 
     /// What one network of the first wave may spend.
@@ -117,8 +117,11 @@ impl<'a> Recipe<'_, 'a> {
     fn resume(&self, model: &Model) -> Result<Vec<Member<'a>>> {
         let effort = self.effort / model.networks.len() as f64;
         let members = model.networks.iter().enumerate().map(|(index, network)| {
-            let mut member =
-                Member::new(self.plan(&network.shape, index, effort), self.setting, None, Some(network))?;
+            let mut plan = self.plan(&network.shape, index, effort);
+            if network.training.evidence.is_none() && model.options.fixed_alpha().is_none() {
+                plan.alpha = plan.alpha.or(Some(network.training.alpha));
+            }
+            let mut member = Member::new(plan, self.setting, None, Some(network))?;
             member.network.share = network.share;
             Ok(member)
         });
@@ -146,7 +149,7 @@ impl<'a> Recipe<'_, 'a> {
             .flat_map(|fold| shapes.iter().enumerate().map(move |(kind, shape)| (kind, *shape, fold)));
         let members =
             entrants.map(|(kind, shape, fold)| self.entrant(kind, shape, fold)).collect::<Result<_>>()?;
-        let kinds = self.judged_wave(members, Vec::new(), self.first_effort(), (0.0, WAVES[0]))?;
+        let kinds = self.judged_wave(members, Vec::new(), 0.0, (0.0, WAVES[0]))?;
         if kinds.is_empty() {
             return Err(Error::Cancelled);
         }
@@ -164,23 +167,24 @@ impl<'a> Recipe<'_, 'a> {
     /// A member's index tells its kind and its fold.
     fn entrant(&self, kind: usize, shape: &Shape, fold: usize) -> Result<Member<'a>> {
         let mut plan = self.plan(shape, fold * (KINDS + 1) + kind, self.first_effort());
-        if !plan.criterion.is_for_quantities() && (42.0 as usize >> kind) % 2 == 1 {
+        if !plan.criterion.is_for_quantities() && !EVIDENT_CLASS_KINDS.contains(&kind) {
             plan.alpha = plan.alpha.or(Some(CLASS_DECAY));
         }
         Member::new(plan, self.setting, Some(fold), None)
     }
 
-    /// Trains `members`, and sorts them into kinds together with those already `judged`.
+    /// Trains `members`, with `further` effort for those that have begun, and sorts them into kinds
+    /// together with those already `judged`.
     fn judged_wave(
         &self,
         members: Vec<Member<'a>>,
         mut judged: Kind<'a>,
-        effort: f64,
+        further: f64,
         span: (f64, f64),
     ) -> Result<Vec<Kind<'a>>> {
         let members = wave(members, span, |member, span| {
-            let late = self.setting.is_over(&member.plan.limits) && member.plan.index > 0;
-            if late { Ok(()) } else { member.train(effort, span) }
+            let effort = if member.spent() > 0.0 { further } else { self.first_effort() };
+            if member.is_late() && member.plan.index > 0 { Ok(()) } else { member.train(effort, span) }
         })?;
         judged.extend(members.into_iter().map(|member| {
             let outputs = member.outputs(member.judged_on());
@@ -190,7 +194,9 @@ impl<'a> Recipe<'_, 'a> {
         let mut kinds: Vec<Kind> = (0..=KINDS).map(|_| Vec::new()).collect();
         for (member, outputs) in judged {
             let (kind, fold) = (&mut kinds[member.plan.index % (KINDS + 1)], member.plan.index / (KINDS + 1));
-            if kind.len() == fold {
+            // A network that was cut short would drag down the others of its kind.
+            let whole = !matches!(member.network.training.stop, Stop::Cancelled | Stop::MaxTime { .. });
+            if kind.len() == fold && (fold == 0 || whole || member.spent() > self.first_effort()) {
                 kind.push((member, outputs));
             }
         }
@@ -215,7 +221,7 @@ impl<'a> Recipe<'_, 'a> {
                 &kind[0].0.plan,
                 kind.iter().map(|(member, _)| member.spent()).sum::<f64>() / kind.len() as f64,
             );
-            let folds = (kind.len() + (each / usual).round() as usize).min(6.0 as usize);
+            let folds = (kind.len() as f64 + (each / usual).round()).min(MOST_FOLDS as f64) as usize;
             for fold in kind.len()..if self.setting.has_folds() { folds } else { 0 } {
                 members.push(self.entrant(first.index, &first.shape, fold)?);
             }

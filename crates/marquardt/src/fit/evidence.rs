@@ -9,6 +9,10 @@ use crate::network::Shape;
 
 /// The most that one update changes a precision by: the weights are never quite at their minimum.
 const LARGEST_CHANGE: f64 = 4.0;
+const FIRST_PRECISION: f64 = 0.3;
+const FIRST_NOISE: f64 = 0.03;
+/// The noise is at least this share of the error on held-out rows, however well the others are fitted.
+const HELD_OUT_FLOOR: f64 = 0.3;
 const PRECISIONS: (f64, f64) = (1e-6, 1e7);
 /// On the outputs' biases: next to nothing, but it keeps the curvature invertible.
 const OUTPUT_BIAS_PRECISION: f64 = 1e-2;
@@ -19,12 +23,12 @@ impl Evidence {
     /// A light decay, under which a network learns something before it is judged. `noisy_targets` is
     /// the number of quantities predicted, and zero for classes.
     pub(super) fn first(shape: &Shape, noisy_targets: usize) -> Self {
-        let mut precisions = vec![0.3; shape.source_spans().count()];
+        let mut precisions = vec![FIRST_PRECISION; shape.source_spans().count()];
         if let Some(output) = shape.layers.last().filter(|layer| layer.bias) {
             let place = precisions.len() - output.sources();
             precisions[place] = OUTPUT_BIAS_PRECISION;
         }
-        Self { precisions, noise: vec![0.03; noisy_targets], effective_weights: 0.0 }
+        Self { precisions, noise: vec![FIRST_NOISE; noisy_targets], effective_weights: 0.0 }
     }
 
     /// The noise variance that the objective is multiplied by, to keep it near the size of the loss.
@@ -58,12 +62,7 @@ impl Evidence {
             source.checked_sub(usize::from(shape.layers[layer].bias)),
         ) {
             (_, None) if layer == top => None,
-            (0, Some(input)) => Some(if 1.0 > 0.0 {
-                input_groups[input]
-            } else {
-                usize::from(input_groups[input] != input || input_groups.get(input + 1) == Some(&input))
-                    .min(inputs - 1)
-            }),
+            (0, Some(input)) => Some(input_groups[input]),
             (_, input) => Some(inputs + 2 * layer + usize::from(input.is_some())),
         };
         let mut sums = vec![(0.0, 0.0); inputs + 2 * top + 2];
@@ -92,7 +91,7 @@ impl Evidence {
     pub(super) fn update_noise(&mut self, errors: &[(f64, f64)], held: Option<&[(f64, f64)]>) -> f64 {
         let (each, mut change) = (self.effective_weights / errors.len() as f64, 0.0f64);
         for (target, (variance, &(mean_square, rows))) in self.noise.iter_mut().zip(errors).enumerate() {
-            let floor = held.map_or(0.0, |held| 0.3 * held[target].0).max(LEAST_NOISE);
+            let floor = held.map_or(0.0, |held| HELD_OUT_FLOOR * held[target].0).max(LEAST_NOISE);
             let found = (mean_square * rows / (rows - each).max(0.02 * rows))
                 .max(floor)
                 .min(LARGEST_CHANGE * *variance);

@@ -12,10 +12,11 @@ use super::prepare::Part;
 use super::rung::Rung;
 use super::setting::Setting;
 use super::tuning::Tuning;
-use crate::model::{Network, Training};
+use crate::model::{Evidence, Network, Training};
 use crate::optimize::{Driver, Iteration, Limits, Objective, Stop};
+use crate::parallel::Cancel;
 use crate::random::{Stream, generator};
-use crate::simd::vectors::dot;
+use crate::simd::vectors::median;
 use crate::tiles::Tiles;
 use crate::{Error, Result};
 
@@ -29,6 +30,9 @@ const SETTLED: f64 = 0.05;
 const PATIENCE: usize = 4;
 /// The share of a user's budget of iterations or time that is kept for finishing.
 const FINISH: f64 = 0.2;
+/// The share of its useful effort that a classifier tuned by the evidence gets for finishing. Its decay
+/// can be too light for a long run with no fold to stop it.
+const EVIDENT_CLASS_FINISH: f64 = 0.2;
 
 /// A network in training, which can be given more effort at any time.
 pub struct Member<'a> {
@@ -47,8 +51,10 @@ pub struct Member<'a> {
     rounds: i32,
     /// Whether its tuning is fixed.
     frozen: bool,
-    /// Multiply-adds spent by the end of the round that found its weights.
+    /// Multiply-adds spent by the time that its weights were found.
     useful: f64,
+    /// Rounds since then.
+    fruitless: usize,
 }
 
 impl<'a> Member<'a> {
@@ -95,6 +101,7 @@ impl<'a> Member<'a> {
             rounds: 0,
             frozen,
             useful: 0.0,
+            fruitless: 0,
         })
     }
 
@@ -109,7 +116,7 @@ impl<'a> Member<'a> {
 
     /// Whether its effort ran out while it was still getting better.
     pub fn is_still_gaining(&self) -> bool {
-        self.network.training.stop == Stop::Effort && self.useful >= self.spent()
+        self.network.training.stop == Stop::Effort && self.fruitless == 0
     }
 
     /// The rows that it is judged on: those held out, or if none could be spared, its own.
@@ -119,7 +126,9 @@ impl<'a> Member<'a> {
 
     /// Its outputs, row by row.
     pub fn outputs(&self, part: &Part) -> Vec<f64> {
-        let job = self.job(part);
+        // A cancelled fit still has to weigh its networks, so this pass always runs.
+        let never = Cancel::default();
+        let job = self.tuning.job(&self.plan, part, &never);
         job.objective(&Tiles::<f64>::streamed(job.source, job.rows.clone())).outputs(&self.network.weights)
     }
 
@@ -128,16 +137,26 @@ impl<'a> Member<'a> {
         self.ladder.exact_value(&self.job(self.setting.training), &self.network.weights).loss
     }
 
+    /// Its limits, less what is kept for finishing.
+    fn limits(&self) -> Limits {
+        let limits = self.plan.limits;
+        self.fold.map_or(limits, |_| Limits {
+            max_iter: limits.max_iter - (FINISH * limits.max_iter as f64) as usize,
+            max_time: limits.max_time.map(|seconds| (1.0 - FINISH) * seconds),
+            patience: usize::MAX,
+            ..limits
+        })
+    }
+
+    /// Whether it is too late for it to train.
+    pub fn is_late(&self) -> bool {
+        self.setting.is_over(&self.limits())
+    }
+
     /// Trains until there is a reason to stop, or `effort` more multiply-adds are spent. Progress is
     /// reported as covering `span`.
     pub fn train(&mut self, effort: f64, span: (f64, f64)) -> Result<()> {
-        let mut limits = self.plan.limits;
-        if self.fold.is_some() {
-            limits.max_iter -= (FINISH * limits.max_iter as f64) as usize;
-            limits.max_time = limits.max_time.map(|seconds| (1.0 - FINISH) * seconds);
-            limits.patience = usize::MAX;
-        }
-        self.network.training.stop = match self.run(limits, effort, span)? {
+        self.network.training.stop = match self.run(self.limits(), effort, span)? {
             Stop::MaxIter { .. } => Stop::MaxIter { iterations: self.plan.limits.max_iter },
             Stop::MaxTime { seconds } => {
                 Stop::MaxTime { seconds: self.plan.limits.max_time.unwrap_or(seconds) }
@@ -159,11 +178,15 @@ impl<'a> Member<'a> {
         // A linear model has one minimum, and nothing to lose by going all the way to it.
         let effort = if self.plan.shape.layers.len() == 1 {
             self.plan.effort
+        } else if self.plan.criterion.is_for_quantities() || self.plan.alpha.is_some() {
+            self.useful.min(self.plan.effort)
         } else {
-            1.0 * self.useful.min(self.plan.effort)
+            EVIDENT_CLASS_FINISH * self.useful.min(self.plan.effort)
         };
-        if self.run(self.plan.limits, effort, span)? == Stop::Cancelled {
-            self.network.training.stop = Stop::Cancelled;
+        let (stop, earlier) = (self.run(self.plan.limits, effort, span)?, &mut self.network.training.stop);
+        // A goal is about all the rows.
+        if matches!((stop, *earlier), (Stop::Cancelled | Stop::Goal { .. }, _) | (_, Stop::Goal { .. })) {
+            *earlier = stop;
         }
         Ok(())
     }
@@ -218,10 +241,7 @@ impl<'a> Member<'a> {
         record.history.extend(outcome.history.iter().skip(usize::from(earlier.is_some())).map(shown));
         record.solver = self.ladder.methods();
         record.evidence = self.tuning.evidence.clone();
-        let typical = |evidence: &crate::Evidence| {
-            evidence.typical_noise() * evidence.effective_weights
-                / dot(&outcome.weights, &outcome.weights).max(1e-300)
-        };
+        let typical = |evidence: &Evidence| evidence.typical_noise() * median(evidence.precisions.clone());
         record.alpha = record.evidence.as_ref().map(typical).or(plan.alpha).unwrap_or(0.0);
         (self.network.weights, self.loss) = (outcome.weights, outcome.value.loss);
         Ok(stop)
@@ -229,16 +249,19 @@ impl<'a> Member<'a> {
 
     fn run_rounds(&mut self, driver: &mut Driver, allowed: f64, earlier: usize) -> Result<Stop> {
         let (adapts, cancel) = (self.tuning.adapts() && !self.frozen, &self.setting.trainer.cancel);
-        let (mut tuning, mut change, mut fruitless) =
-            (self.tuning.clone(), if adapts { f64::INFINITY } else { 0.0 }, 0);
+        let (mut tuning, mut change) = (self.tuning.clone(), if adapts { f64::INFINITY } else { 0.0 });
+        self.fruitless = 0;
         loop {
             let (current, best_before) = (tuning.clone(), driver.best_iteration());
             let job = current.job(&self.plan, &self.training, cancel);
             let length = if adapts || self.fold.is_some() { self.round_length(&job) } else { f64::INFINITY };
-            let round = self.ladder.climb(&job, driver, allowed.min(self.ladder.spent + length), adapts)?;
-            fruitless += 1;
-            if driver.best_iteration() != best_before {
-                (self.tuning, self.useful, fruitless) = (current.clone(), self.spent(), 0);
+            let (began, first) = (self.spent(), driver.iterations());
+            let round = self.ladder.climb(&job, driver, allowed.min(began + length), adapts)?;
+            self.fruitless += 1;
+            if let Some(best) = driver.best_iteration().filter(|&best| Some(best) != best_before) {
+                let share = (best - first) as f64 / (driver.iterations() - first).max(1) as f64;
+                self.useful = began + share * (self.spent() - began);
+                (self.tuning, self.fruitless) = (current.clone(), 0);
             }
             let tolerance = 10.0 * self.plan.limits.tolerance;
             match round.stop {
@@ -250,7 +273,7 @@ impl<'a> Member<'a> {
                         iterations: round.iterations,
                     });
                 }
-                _ if self.fold.is_some() && tolerance > 0.0 && fruitless >= (PATIENCE as f64) as usize => {
+                _ if self.fold.is_some() && tolerance > 0.0 && self.fruitless >= PATIENCE => {
                     let best = driver.best_iteration().unwrap_or(0);
                     return Ok(Stop::Validation {
                         best_iteration: earlier + best,

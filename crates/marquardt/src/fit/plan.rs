@@ -67,6 +67,8 @@ pub fn check_resumable(model: &Model, options: &Options) -> Result<()> {
         ("max_weights", model.options.max_weights.map_or("no limit".to_owned(), |most| most.to_string()))
     } else if options.smooth && !model.schema.ramps.is_empty() {
         ("smooth", "ramps, which have corners".to_owned())
+    } else if options.raw_inputs && model.schema.inputs.iter().any(|input| input.warp.is_some()) {
+        ("raw_inputs", "warped inputs".to_owned())
     } else if options.log_target != model.options.log_target {
         ("log_target", model.options.log_target.to_string())
     } else if let Some(conflict) = options.classic.conflict_with(&model.options.classic) {

@@ -13,19 +13,29 @@ const EFFORT_POWER: f64 = 0.85;
 const NOMINAL_RATE: f64 = 5e10;
 /// The steps that a network must be able to afford, for quantities and for classes.
 const STEPS: [f64; 2] = [400.0, 120.0];
-/// The fewest and the most units in a layer whose size is left to us.
-const WIDTHS: (usize, usize) = (4, 256);
+/// The fewest units in a layer whose size is left to us, for quantities and for classes; and the most.
+const FEWEST_UNITS: [usize; 2] = [4, 32];
+const MOST_UNITS: usize = 256;
+/// The weights that one known target value can support.
+const WEIGHTS_PER_RESIDUAL: f64 = 0.5;
+/// A small network's share of the weights of a full one.
+const SMALL: f64 = 0.3;
+const RAMPS_PER_ROOT_ROW: f64 = 0.2;
+/// For one input, and for all together.
+const MOST_RAMPS: (f64, f64) = (24.0, 300.0);
 
 /// The multiply-adds that a whole fit may take.
 pub fn effort(schema: &Schema, rows: usize, options: &Options) -> f64 {
     let breadth = ((schema.inputs.len() + schema.targets.outputs()) as f64 / 40.0).max(1.0);
-    let usual = 1.0 * EFFORT_AT_1000_ROWS * (rows.max(500) as f64 / 1000.0).powf(EFFORT_POWER) * breadth;
+    let usual = EFFORT_AT_1000_ROWS * (rows.max(500) as f64 / 1000.0).powf(EFFORT_POWER) * breadth;
     options.max_time.map_or(usual, |seconds| (seconds * NOMINAL_RATE).min(30.0 * usual))
 }
 
 /// How many ramps to cut each input into; 0 if they are not to be used.
 pub fn ramp_count(inputs: usize, rows: usize) -> usize {
-    let count = ((rows as f64).sqrt() * 0.2).min(24.0).min(300.0 / inputs as f64) as usize;
+    let count = ((rows as f64).sqrt() * RAMPS_PER_ROOT_ROW)
+        .min(MOST_RAMPS.0)
+        .min(MOST_RAMPS.1 / inputs as f64) as usize;
     if count < 3 { 0 } else { count }
 }
 
@@ -50,18 +60,18 @@ impl Sizer<'_> {
 
     /// The widest network of this depth that `fits`; `None` if not even one unit a layer does.
     fn widest(&self, depth: usize, ramps: bool, fits: impl Fn(&Shape) -> bool) -> Option<Shape> {
-        (1..=WIDTHS.1).map(|width| self.shape(&vec![width; depth], ramps)).take_while(fits).last()
+        (1..=MOST_UNITS).map(|width| self.shape(&vec![width; depth], ramps)).take_while(fits).last()
     }
 
     /// A network with `share` of the weights that the data can support and that `effort` can train.
     fn sized(&self, depth: usize, ramps: bool, share: f64, effort: f64) -> Shape {
         let classes = !self.linear.criterion.is_for_quantities();
-        let supported = 0.5 * (self.rows * self.schema.targets.outputs().min(3)) as f64;
-        let affordable = effort / (3.0 * self.rows as f64 * 1.0 * STEPS[usize::from(classes)]);
+        let supported = WEIGHTS_PER_RESIDUAL * (self.rows * self.schema.targets.outputs().min(3)) as f64;
+        let affordable = effort / (3.0 * self.rows as f64 * STEPS[usize::from(classes)]);
         // Ramps add weights faster than they add freedom.
         let supported = supported * if ramps { 2.0 } else { 1.0 };
         self.widest(depth, ramps, |shape| {
-            shape.layers[0].units <= (if classes { 32.0 as usize } else { WIDTHS.0 })
+            shape.layers[0].units <= FEWEST_UNITS[usize::from(classes)]
                 || (shape.weight_count() as f64 <= share * supported
                     && shape.row_cost() <= share * affordable)
         })
@@ -71,19 +81,18 @@ impl Sizer<'_> {
     /// The one network of a plain fit.
     pub fn plain(&self, effort: f64) -> Shape {
         let named = self.options.hidden_layer_sizes.as_ref().map(|hidden| self.shape(hidden, false));
-        named.unwrap_or_else(|| self.sized(1, false, 0.3, effort))
+        named.unwrap_or_else(|| self.sized(1, false, SMALL, effort))
     }
 
     /// Unlike networks, each sized for `effort`: they average better than like ones.
     pub fn varied(&self, effort: f64) -> Vec<Shape> {
         let ramps = !self.schema.ramps.is_empty();
-        let small = 0.3;
         let kinds = [
             (2, false, 1.0),
             (2, ramps, 1.0),
-            (1, false, small),
+            (1, false, SMALL),
             (1, ramps, 1.0),
-            (2, false, small),
+            (2, false, SMALL),
             (3, false, 1.0),
         ];
         kinds.into_iter().map(|(depth, ramps, share)| self.sized(depth, ramps, share, effort)).collect()

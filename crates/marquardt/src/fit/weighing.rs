@@ -6,6 +6,9 @@ use crate::tiles::{Rows, Tiles};
 
 /// Kinds that would get less than this share of the best one's are dropped.
 const NEGLIGIBLE: f64 = 0.1;
+/// Shares go as the loss to the power of minus this times the root of the rows that were judged, since a
+/// ratio of losses means more the more rows it comes from.
+const SHARPNESS: f64 = 0.2;
 
 /// Networks of one shape, each with its outputs on the rows that it held out. The nth of every kind
 /// holds out the same rows.
@@ -40,7 +43,7 @@ pub fn shares(kinds: &[Kind]) -> Vec<f64> {
         .iter()
         .map(|(member, _)| member.judged_on().rows.count())
         .sum();
-    let sharpness = 0.2 * (rows as f64).sqrt();
+    let sharpness = SHARPNESS * (rows as f64).sqrt();
     losses
         .iter()
         .map(|loss| (best / loss).powf(sharpness))

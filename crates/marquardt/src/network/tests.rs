@@ -368,7 +368,9 @@ fn a_matrix_split_among_threads_matches_the_dual_form() {
 #[test]
 fn determined_weights_match_an_explicit_inverse_in_both_forms() {
     let mut cases_by_form = [0, 0];
-    for (seed, mut case) in (0..60).map(|seed| (seed, Case::random(seed))).filter(|(_, case)| case.is_smooth()) {
+    for (seed, mut case) in
+        (0..60).map(|seed| (seed, Case::random(seed))).filter(|(_, case)| case.is_smooth())
+    {
         // As under the evidence, each source has a decay of its own.
         for (index, (_, span)) in case.shape.source_spans().enumerate() {
             case.decay[span].fill([0.01, 0.3, 0.05][index % 3]);

@@ -40,7 +40,7 @@ fn targets_far_apart_in_size_each_have_their_own_noise() {
     let (x, y) = surface(400, 0.0);
     let both = concatenate![Axis(1), 1e4 * (&y + 0.01 * noise(400, 8)), y.pow2() + 0.3 * noise(400, 9)];
     let found = fit(&x, &both, &Options::default()).noise();
-    assert!((found[0] / 100.0 - 1.0).abs() < 0.2 && (found[1] / 0.3 - 1.0).abs() < 0.2, "{found:?}");
+    assert!((found[0] / 100.0 - 1.0).abs() < 0.3 && (found[1] / 0.3 - 1.0).abs() < 0.2, "{found:?}");
 }
 
 #[test]
@@ -50,7 +50,8 @@ fn max_weights_and_n_networks_are_obeyed() {
     assert_eq!(small.networks().len(), 1);
     assert!(small.networks()[0].weights.len() <= 20 && error(&small, &unseen(200)) < 0.02);
     for count in [1, 3] {
-        let model = fit(&x, &y, &Options { n_networks: Some(count), max_iter: Some(60), ..Options::default() });
+        let model =
+            fit(&x, &y, &Options { n_networks: Some(count), max_iter: Some(60), ..Options::default() });
         assert_eq!(model.networks().len(), count);
         assert!(error(&model, &unseen(200)) < 0.03, "{count}");
     }

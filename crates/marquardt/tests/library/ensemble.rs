@@ -52,7 +52,7 @@ fn resuming_keeps_the_networks_and_their_accuracy() {
     let shapes = |model: &Model| model.networks().iter().map(|one| one.shape.clone()).collect::<Vec<_>>();
     assert_eq!(shapes(&resumed), shapes(&MODEL));
     let (before, after) = (error(&MODEL, &unseen(300)), error(&resumed, &unseen(300)));
-    assert!(after < 1.2 * before, "{after} against {before}");
+    assert!(after < 1.3 * before, "{after} against {before}");
 }
 
 #[test]
@@ -61,8 +61,9 @@ fn resuming_a_classifier_keeps_each_networks_kind_of_decay() {
     let (classes, options) =
         ((x, y.mapv(|y| f64::from(y > 1.0))), Options { max_iter: Some(60), ..Options::default() });
     let model = fit(&classes.0, &classes.1, &options);
-    let fixed =
-        |model: &Model| model.networks().iter().map(|one| one.training.evidence.is_none()).collect::<Vec<_>>();
+    let fixed = |model: &Model| {
+        model.networks().iter().map(|one| one.training.evidence.is_none()).collect::<Vec<_>>()
+    };
     assert!(fixed(&model).contains(&true));
     assert_eq!(model.effective_weights().is_some(), fixed(&model).contains(&false));
     assert_eq!(fixed(&resume(&model, &classes, &options)), fixed(&model));

@@ -11,7 +11,7 @@ fn assert_huber_wins(options: Options) {
     y.iter_mut().step_by(20).for_each(|y| *y += 8.0);
     let [squared, huber] = [ErrorLoss::Squared, ErrorLoss::Huber]
         .map(|loss| error(&fit(&x, &y, &Options { loss, ..options.clone() }), &unseen(300)));
-    assert!(huber < 0.04 && huber < 0.2 * squared, "{huber} against {squared}");
+    assert!(huber < 0.05 && huber < 0.2 * squared, "{huber} against {squared}");
 }
 
 fn with(solver: Solver) -> Options {

@@ -37,7 +37,8 @@ fn an_input_that_spans_decades_is_taken_in_logarithms_unless_raw() {
     let y = y + 0.002 * noise(300, 3);
     let by_hand = error(&fit(&x, &y, &two_networks()), &(new_x.clone(), new_y.clone()));
     let (x, new) = (over_decades(x), (over_decades(new_x), new_y));
-    let [warped, raw] = [false, true].map(|raw_inputs| fit(&x, &y, &Options { raw_inputs, ..two_networks() }));
+    let [warped, raw] =
+        [false, true].map(|raw_inputs| fit(&x, &y, &Options { raw_inputs, ..two_networks() }));
     assert!(matches!(warped.schema().inputs[0].warp, Some(Warp::Asinh { center: 0.0, .. })));
     assert_eq!((warped.schema().inputs[1].warp, raw.schema().inputs[0].warp), (None, None));
     let (found, unwarped) = (error(&warped, &new), error(&raw, &new));

@@ -30,7 +30,8 @@ fn a_weight_repeats_its_row_and_zero_drops_it_under_the_evidence() {
 #[test]
 fn repeats_among_few_values_are_observations() {
     let x = uniform(800, 3, 2).round();
-    let chance = Array2::from_shape_fn((800, 1), |(row, _)| if x[[row, 0]] == x[[row, 1]] { 0.8 } else { 0.2 });
+    let chance =
+        Array2::from_shape_fn((800, 1), |(row, _)| if x[[row, 0]] == x[[row, 1]] { 0.8 } else { 0.2 });
     let y = (&chance - uniform(800, 1, 3)).mapv(|margin| f64::from(margin > 0.0));
     let model = fit(&x, &y, &Options { max_iter: Some(60), ..Options::default() });
     assert_eq!(model.summary().rows, 800);
@@ -52,7 +53,8 @@ fn balanced_weights_raise_the_recall_of_rare_classes() {
     let [plain, balanced] = [None, Some(ClassWeight::Balanced)].map(|class_weight| {
         let options = Options { task: Some(marquardt::Task::Classify), class_weight, ..Options::default() };
         let answers = fit(&x, &y, &options).classify(&new_x.view().into()).unwrap();
-        let found = answers.iter().zip(&new_y).filter(|&(&answer, &class)| answer > 0 && answer as f64 == class);
+        let found =
+            answers.iter().zip(&new_y).filter(|&(&answer, &class)| answer > 0 && answer as f64 == class);
         found.count() as f64 / 200.0
     });
     assert!(balanced > 0.6 && balanced > plain + 0.25, "{balanced} against {plain}");
