@@ -6,8 +6,12 @@ from ._estimators import MLPClassifier, MLPRegressor, load
 from ._marquardt import VERSION as __version__
 from ._patterns import read_patterns
 from ._progress import Progress
+from ._trust import Estimate, ExtrapolationWarning, Influence
 
 __all__ = [
+    "Estimate",
+    "ExtrapolationWarning",
+    "Influence",
     "MLPClassifier",
     "MLPRegressor",
     "Network",

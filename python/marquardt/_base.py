@@ -7,14 +7,16 @@ from os import PathLike
 from typing import Any, Literal, NamedTuple, NoReturn, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from . import _arrays, _marquardt, _options
-from ._arrays import Floats, Rows
+from ._arrays import Floats, Inputs, Rows
 from ._progress import Observer, Progress
+from ._trust import Influence, estimate_of, warn_of
 
 
 class Network(NamedTuple):
@@ -51,6 +53,18 @@ class BaseMLP(BaseEstimator):
         Never take inputs in logarithms, or draw in their wild values.
     log_target : bool, default=False
         For the regressor, fit the logarithm of `y`, so that predictions are positive and errors relative.
+    categorical : list of str or int, optional
+        Inputs that hold categories though they look like numbers, by name or by index. Text needs no listing.
+    missing : value or list, optional
+        Values that stand for gaps, such as -999, besides NaN, None and "NA".
+    allow_codes : bool, default=False
+        Take values that look like such codes as true ones, instead of stopping.
+    unknown : {"error", "missing"}, default="error"
+        What to make of a category that training never saw. It may be changed after `fit`.
+    folds : int, optional
+        Estimate the error on new data by training afresh on this many folds.
+    independent : bool, default=False
+        Take the rows as independent, even if their dates or errors show an order in time.
     goal : float, optional
         Stop at this training loss: mean squared error in the units of `y`, or mean log-loss.
     max_iter, max_time, tol : optional
@@ -85,13 +99,15 @@ class BaseMLP(BaseEstimator):
 
     Attributes
     ----------
+    estimate_ : Estimate or None
+        The error to expect on new data. None if no rows were held out, as with a given `alpha` or `goal`.
     loss_ : float
         On the training rows, as `goal` is given.
     noise_ : float, array or None
         The standard deviation of each target's noise: in its units, or with `log_target` as a share.
         None for classes, and unless the evidence set the decay.
     effective_weights_ : float or None
-        How many weights the data determine, on average over the networks. None if any had a fixed decay.
+        How many weights the data determine, on average over the networks that the evidence tuned.
     alpha_ : float
         The weight decay; if the evidence set it, a typical value. This and the record of training below
         are those of the best network.
@@ -130,6 +146,12 @@ class BaseMLP(BaseEstimator):
         smooth: bool = False,
         raw_inputs: bool = False,
         log_target: bool = False,
+        categorical: Sequence[str | int] | None = None,
+        missing: Sequence[float | str] | float | str | None = None,
+        allow_codes: bool = False,
+        unknown: Literal["error", "missing"] = "error",
+        folds: int | None = None,
+        independent: bool = False,
         goal: float | None = None,
         max_iter: int | None = None,
         max_time: float | None = None,
@@ -169,6 +191,12 @@ class BaseMLP(BaseEstimator):
         self.smooth = smooth
         self.raw_inputs = raw_inputs
         self.log_target = log_target
+        self.categorical = categorical
+        self.missing = missing
+        self.allow_codes = allow_codes
+        self.unknown = unknown
+        self.folds = folds
+        self.independent = independent
         self.goal = goal
         self.max_iter = max_iter
         self.max_time = max_time
@@ -199,10 +227,21 @@ class BaseMLP(BaseEstimator):
         self.epsilon = epsilon
         self.max_fun = max_fun
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, X_val: Any = None, y_val: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        time: Any = None,
+        X_val: Any = None,
+        y_val: Any = None,
+    ) -> Self:
         """Train on rows `X` with targets `y`. There is no need to scale either.
 
-        A row with `sample_weight` 2 counts as listed twice. With `X_val` and `y_val`, training stops when
+        A row with `sample_weight` 2 counts as listed twice. With `groups`, the error is measured on unseen
+        groups, and with `time` (numbers or dates), on later rows. With `X_val` and `y_val`, training stops when
         their loss no longer improves. After Ctrl-C the estimator holds its best weights so far.
         """
         before = dict(vars(self))
@@ -210,6 +249,7 @@ class BaseMLP(BaseEstimator):
         try:
             start = before.get("_model") if self.warm_start else None
             rows, validation, options = self._problem(X, y, sample_weight, X_val, y_val, reset=start is None)
+            rows.groups, rows.time = (None if own is None else _arrays.cells(own) for own in (groups, time))
             watching = observer if self.callback or self.verbose else None
             threads = _options.threads(self.n_jobs)
             model, interruption = _marquardt.fit(
@@ -219,7 +259,8 @@ class BaseMLP(BaseEstimator):
             # Otherwise the last model would be left with this call's names and classes.
             self.__dict__ = before
             raise
-        self._adopt(model)
+        for name, reason in self._adopt(model)["schema"]["left_out"]:
+            warnings.warn(f"Column {name!r} is left out ({reason})", stacklevel=2)
         stop, out_of_budget = model.stop()
         observer.finish(f"{self.solver_}, {self.n_iter_} iterations, loss {self.loss_:.4g}; {stop}")
         if interruption is not None:
@@ -231,6 +272,29 @@ class BaseMLP(BaseEstimator):
                 f"Training {stop} before it converged; allow it more", ConvergenceWarning, stacklevel=2
             )
         return self
+
+    def flags(self, X: Any) -> NDArray[np.str_]:
+        """Why each row's prediction is not to be trusted, or "" if there is no reason.
+
+        "range": an input is outside its training range. "far": the inputs are together unlike any training
+        row's. "gap": there is a gap where training had none. "empty": the row has no inputs at all.
+        """
+        values, doubts = self._fitted().predict(*self._question(X))
+        return np.array(["", *_marquardt.DOUBTS])[np.zeros(len(values), int) if doubts is None else doubts[0]]
+
+    def jacobian(self, X: Any) -> Floats:
+        """Exact derivatives, rows by targets (or classes) by columns of `X`, in the user's units."""
+        slopes, offered = self._fitted().jacobian(*self._question(X)), self._model.offered()
+        if len(offered) == slopes.shape[2]:
+            return slopes
+        padded = np.zeros((*slopes.shape[:2], len(offered)))
+        padded[:, :, [offered.index(name) for name in self._input_names]] = slopes
+        return padded
+
+    def influence(self, X: Any) -> Influence:
+        """Rank the inputs by how much they move the predictions on these rows."""
+        found = json.loads(self._fitted().influence(*self._question(X)))
+        return Influence(dict(found["ranking"]), found["dependent"])
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a model file, which `marquardt.load`, the command line and the Rust library open."""
@@ -275,7 +339,7 @@ class BaseMLP(BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -290,10 +354,11 @@ class BaseMLP(BaseEstimator):
         if (X_val is None) != (y_val is None):
             raise ValueError("X_val and y_val go together; give both")
         inputs = _arrays.inputs(self, X, reset=reset)
-        rows = self._rows(inputs, y, reset=reset)
-        rows.weights = _arrays.weights(sample_weight, len(inputs))
         if hasattr(self, "feature_names_in_"):
-            rows.input_names = list(self.feature_names_in_)
+            inputs = inputs._replace(names=list(self.feature_names_in_))
+        rows = self._rows(inputs, y, reset=reset)
+        rows.weights = _arrays.weights(sample_weight, len(rows.targets))
+        columns = {"columns": _options.columns(self, _arrays.declared_categories(X))}
         validation = (
             None
             if X_val is None
@@ -302,10 +367,10 @@ class BaseMLP(BaseEstimator):
         return (
             rows,
             validation,
-            _options.of(self, own_validation=validation is not None) | self._task_options(),
+            _options.of(self, own_validation=validation is not None) | columns | self._task_options(),
         )
 
-    def _rows(self, inputs: Floats, y: Any, *, reset: bool) -> Rows:
+    def _rows(self, inputs: Inputs, y: Any, *, reset: bool) -> Rows:
         """Join inputs with targets; with `reset`, learn what the targets are."""
         raise NotImplementedError
 
@@ -318,6 +383,8 @@ class BaseMLP(BaseEstimator):
         best = description["networks"][0]
         history = best["training"]["history"]
         self._model = model
+        self._input_names = [column["name"] for column in description["schema"]["inputs"]]
+        self.estimate_ = estimate_of(description["summary"]["estimate"], model.method())
         self._shares = [network["share"] for network in description["networks"]]
         self._why_no_coefs = _why_not_plain(description)
         noise, self.effective_weights_ = model.evidence()
@@ -354,8 +421,11 @@ class BaseMLP(BaseEstimator):
             )
         return self.networks_[0]
 
+    def _question(self, X: Any) -> tuple[Inputs, int | None]:
+        return _arrays.inputs(self, X, reset=False), _options.threads(self.n_jobs)
+
     def _predict(self, X: Any) -> Floats:
-        return self._fitted().predict(_arrays.inputs(self, X, reset=False), _options.threads(self.n_jobs))
+        return warn_of(*self._fitted().predict(*self._question(X)))
 
 
 def _why_not_plain(description: dict[str, Any]) -> str | None:
@@ -363,7 +433,7 @@ def _why_not_plain(description: dict[str, Any]) -> str | None:
     schema = description["schema"]
     if len(description["networks"]) > 1:
         return "averages several networks"
-    if schema["ramps"]:
-        return "adds ramps to its inputs"
+    if any(feature["kind"] != "scaled" for feature in schema["features"]) or schema["left_out"]:
+        return "makes its own inputs of the columns: ramps, categories or gaps"
     columns = schema["inputs"] + schema["targets"].get("quantities", [])
     return next((f"warps the column {column['name']!r}" for column in columns if column["warp"]), None)

@@ -2,26 +2,50 @@
 
 import json
 from os import PathLike
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
 
 from . import _arrays, _marquardt, _options
-from ._arrays import Floats, Rows
+from ._arrays import Floats, Inputs, Rows
 from ._base import BaseMLP
+from ._trust import warn_of
+
+
+def _squeezed(values: Floats) -> Floats:
+    return values[:, 0] if values.shape[1] == 1 else values
 
 
 class MLPRegressor(MultiOutputMixin, RegressorMixin, BaseMLP):
     __doc__ = f"A feedforward network that predicts numbers. NaN in `y` is a gap.\n{BaseMLP.__doc__}"
 
-    def predict(self, X: Any) -> Floats:
-        """A value for each row, or a row of values if there are several targets."""
-        values = self._predict(X)
-        return values[:, 0] if values.shape[1] == 1 else values
+    @overload
+    def predict(self, X: Any, return_std: Literal[False] = False) -> Floats: ...
+    @overload
+    def predict(self, X: Any, return_std: Literal[True]) -> tuple[Floats, Floats]: ...
+    def predict(self, X: Any, return_std: bool = False) -> Floats | tuple[Floats, Floats]:
+        """A value for each row, or a row of values if there are several targets.
 
-    def _rows(self, inputs: Floats, y: Any, *, reset: bool) -> Rows:
+        `return_std` adds the standard deviation of a new observation there, noise included.
+        """
+        if not return_std:
+            return _squeezed(self._predict(X))
+        values, deviations, _, _ = self._intervals(X, 0.5)
+        return values, deviations
+
+    def predict_interval(self, X: Any, level: float = 0.95) -> tuple[Floats, Floats]:
+        """The lower and upper ends of intervals that each hold a new observation with probability `level`."""
+        _, _, lower, upper = self._intervals(X, level)
+        return lower, upper
+
+    def _intervals(self, X: Any, level: float) -> list[Floats]:
+        model = self._fitted()
+        inputs, threads = self._question(X)
+        return [_squeezed(values) for values in warn_of(*model.intervals(inputs, level, threads))]
+
+    def _rows(self, inputs: Inputs, y: Any, *, reset: bool) -> Rows:
         targets = _arrays.doubles(y, "y")
         targets = targets[:, None] if targets.ndim == 1 else targets
         names = _arrays.target_names(y, targets.shape[1])
@@ -31,9 +55,7 @@ class MLPRegressor(MultiOutputMixin, RegressorMixin, BaseMLP):
             raise ValueError(
                 f"y has {len(names)} columns and the model has {len(self._target_names)} targets"
             )
-        return Rows(
-            inputs, None, targets, names if set(names) == set(self._target_names) else self._target_names
-        )
+        return Rows(inputs, targets, names if set(names) == set(self._target_names) else self._target_names)
 
     def _task_options(self) -> dict[str, Any]:
         loss = "squared_error" if self.loss is None else self.loss
@@ -51,18 +73,25 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
     classes_: NDArray[Any]
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Each row's likeliest class."""
-        likeliest = self._predict(X).argmax(axis=1)
-        return np.asarray(self.classes_[self._places[likeliest]])
+        """Each row's likeliest class; None for a row with no inputs at all."""
+        known = self._predict(X)
+        labels, empty = np.asarray(self.classes_[self._places[known.argmax(axis=1)]]), np.isnan(known[:, 0])
+        return np.where(empty, np.array(None), labels) if empty.any() else labels
 
     def predict_proba(self, X: Any) -> Floats:
         """Each row's probability of each class, in the order of `classes_`."""
-        known = self._predict(X)
+        return self._by_class(self._predict(X))
+
+    def jacobian(self, X: Any) -> Floats:
+        """Exact derivatives of the probabilities: rows by classes by columns of `X`."""
+        return self._by_class(super().jacobian(X))
+
+    def _by_class(self, known: Floats) -> Floats:
         if self._places.tolist() == list(range(len(self.classes_))):
             return known
-        probabilities = np.zeros((len(known), len(self.classes_)))
-        probabilities[:, self._places] = known
-        return probabilities
+        ordered = np.zeros((len(known), len(self.classes_), *known.shape[2:]))
+        ordered[:, self._places] = known
+        return ordered
 
     def predict_log_proba(self, X: Any) -> Floats:
         """The logarithm of `predict_proba`."""
@@ -73,16 +102,14 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
         """The share of correct rows: as `score`, but by the 40-20-40 rule with the one-output coding."""
         return self._fitted().accuracy(self._rows(_arrays.inputs(self, X, reset=False), y, reset=False))
 
-    def _rows(self, inputs: Floats, y: Any, *, reset: bool) -> Rows:
+    def _rows(self, inputs: Inputs, y: Any, *, reset: bool) -> Rows:
         labels, indices = _arrays.classes(y)
         if reset:
             self.classes_, self._target_names = labels, _arrays.target_names(y, 1)
         keys = _arrays.label_keys(labels)
         if all(isinstance(key, float) for key in keys):
-            return Rows(inputs, None, np.array(keys)[indices, None], self._target_names)
-        return Rows(
-            inputs, None, indices[:, None].astype(float), self._target_names, [str(key) for key in keys]
-        )
+            return Rows(inputs, np.array(keys)[indices, None], self._target_names)
+        return Rows(inputs, indices[:, None].astype(float), self._target_names, [str(key) for key in keys])
 
     def _task_options(self) -> dict[str, Any]:
         if self.loss not in (None, "log_loss"):
@@ -122,9 +149,9 @@ def load(path: str | PathLike[str]) -> MLPRegressor | MLPClassifier:
     schema = description["schema"]
     kind = MLPClassifier if "classes" in schema["targets"] else MLPRegressor
     estimator = kind(**_options.parameters(description["options"]))
-    estimator.n_features_in_ = len(schema["inputs"])
+    estimator.n_features_in_ = len(model.offered())
     if schema["named"]:
-        estimator.feature_names_in_ = np.array([column["name"] for column in schema["inputs"]], dtype=object)
+        estimator.feature_names_in_ = np.array(model.offered(), dtype=object)
     estimator._adopt(model)
     if (weights := description["options"]["class_weight"]) == "balanced":
         estimator.class_weight = weights

@@ -43,6 +43,8 @@ _PLAIN = (
     "max_iter",
     "max_time",
     "tol",
+    "folds",
+    "independent",
 )
 
 # More iterations than any fit takes; JSON has no infinity.
@@ -77,6 +79,26 @@ def of(estimator: BaseEstimator, *, own_validation: bool) -> dict[str, Any]:
     return options | {"patience": patience, "seed": _seed(estimator.random_state)}
 
 
+def columns(estimator: BaseEstimator, declared: list[int]) -> dict[str, Any]:
+    """What the parameters say of the columns; `declared` are the places of those that have a type for categories."""
+
+    def listed(value: Any) -> list[Any]:
+        return [] if value is None else [value] if np.isscalar(value) else list(value)
+
+    def name(key: Any) -> str:
+        if isinstance(key, str):
+            return key
+        if not (isinstance(key, numbers.Integral) and 0 <= int(key) < estimator.n_features_in_):
+            raise ValueError(f"categorical: {key!r} is neither a column's name nor its index from 0")
+        return str(estimator.feature_names_in_[key]) if hasattr(estimator, "feature_names_in_") else f"x{key}"
+
+    return {
+        "categorical": [name(key) for key in listed(estimator.categorical) + declared],
+        "missing": [str(code) for code in listed(estimator.missing)],
+        "allow_codes": estimator.allow_codes,
+    }
+
+
 def parameters(options: dict[str, Any]) -> dict[str, Any]:
     """The parameters that would give these options."""
     found = {name: options[name] for name in _AUTO + _PLAIN if options[name] is not None}
@@ -89,6 +111,9 @@ def parameters(options: dict[str, Any]) -> dict[str, Any]:
     found |= {name: options["settings"][setting] for name, (setting, _) in SETTINGS.items()}
     classic = {name: value for name, value in options["classic"].items() if value and value != "logits"}
     found["classic"] = classic or None
+    found |= {
+        name: value for name, value in options["columns"].items() if value and name != "keep_identifiers"
+    }
     return found | {"random_state": options["seed"], "n_iter_no_change": options["patience"]}
 
 

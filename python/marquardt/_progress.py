@@ -43,6 +43,11 @@ class Observer:
             self._draw(f"{bar} iteration {state.iteration}, loss {state.loss:.4g}{validation}", end="")
         return self._callback and self._callback(state)
 
+    def announce(self, overview: str) -> None:
+        """Say how the columns were understood."""
+        if self._verbose:
+            print(overview, end="", file=sys.stderr)
+
     def finish(self, summary: str) -> None:
         """Replace the bar by a last line."""
         if self._verbose:

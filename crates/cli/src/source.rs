@@ -1,41 +1,147 @@
-//! The file to learn from, and the part that each of its columns plays.
+//! How files are read, and the part that each column of a training file plays.
 
 use std::path::PathBuf;
 
-use marquardt::{Dataset, Error, Result, Table};
+use clap::{Args, ValueEnum};
+use marquardt::{Dataset, Decimal, Hints, Model, Options, Reader, Result, Roles, Table};
 
-#[derive(clap::Args)]
+use crate::arguments::one_of;
+
+/// What a file cannot show by itself.
+#[derive(Args)]
+#[command(next_help_heading = "Reading files")]
+pub struct Reading {
+    /// A cell that stands for a gap, such as -999; repeat it for more. A model remembers these
+    #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
+    missing: Vec<String>,
+    /// What to make of a category that training never saw
+    #[arg(long, value_enum, default_value_t)]
+    unknown: Unknown,
+    /// The sheet of a workbook, by name or by number from 1
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+    /// What stands between cells: one character, tab or space [default: as the file shows]
+    #[arg(long, value_name = "CHAR", value_parser = separator)]
+    separator: Option<u8>,
+    /// The mark before decimals [default: as the file shows]
+    #[arg(long, value_name = "MARK", value_parser = one_of::<Decimal>(Decimal::ALL))]
+    decimal: Option<Decimal>,
+    /// The line that names the columns [default: as the file shows]
+    #[arg(long, value_name = "LINE|none", value_parser = header)]
+    header: Option<usize>,
+    /// The encoding of text that is neither UTF-8 nor UTF-16, such as windows-1252
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum Unknown {
+    #[default]
+    Error,
+    Missing,
+}
+
+fn separator(text: &str) -> Result<u8, &'static str> {
+    match text.as_bytes() {
+        b"tab" | b"\\t" => Ok(b'\t'),
+        b"space" => Ok(b' '),
+        &[only] if !b"\"\r\n".contains(&only) => Ok(only),
+        _ => Err("give one character such as ';', or tab or space"),
+    }
+}
+
+fn header(text: &str) -> Result<usize, &'static str> {
+    if text == "none" { Ok(0) } else { text.parse().map_err(|_| "give the number of a line, or none") }
+}
+
+impl Reading {
+    pub fn reader(&self) -> Reader {
+        Reader {
+            sheet: self.sheet.clone(),
+            separator: self.separator,
+            decimal: self.decimal,
+            header: self.header,
+            encoding: self.encoding.clone(),
+            missing: self.missing.clone(),
+            unknown_as_missing: self.unknown == Unknown::Missing,
+            ..Reader::default()
+        }
+    }
+
+    /// For a file with a model's columns.
+    pub fn reader_for(&self, model: &Model) -> Reader {
+        Reader { layout: Some(model.schema().layout()), ..self.reader() }
+    }
+}
+
+#[derive(Args)]
 pub struct Source {
-    /// A CSV file with a header, or a pattern file such as FANN's; columns with no other part are inputs
+    /// A table (CSV and its kin, a workbook, Parquet) or a pattern file such as FANN's; - is standard input
     pub file: PathBuf,
     /// The columns to predict, by name or by number from 1; a pattern file has its own
     #[arg(short, long, value_name = "COL[,COL]")]
     target: Vec<String>,
+    /// Use only these inputs: names, numbers, ranges such as 2-5, patterns such as 'temp*'
+    #[arg(long, value_name = "COLS", help_heading = "Columns")]
+    inputs: Vec<String>,
+    /// Leave these columns out
+    #[arg(long, value_name = "COLS", help_heading = "Columns")]
+    ignore: Vec<String>,
+    /// Take these inputs as categories, whatever they look like
+    #[arg(long, value_name = "COLS", help_heading = "Columns")]
+    categorical: Vec<String>,
+    /// Take values that look like codes for a gap, such as -999, as true values
+    #[arg(long, help_heading = "Columns")]
+    allow_codes: bool,
     /// The column that says how much each row counts: 2 is the row listed twice, and 0 leaves it out
-    #[arg(long, value_name = "COL")]
+    #[arg(long, value_name = "COL", help_heading = "Columns")]
     weights: Option<String>,
+    /// Measure the error on unseen groups of this column, such as specimens or patients
+    #[arg(long, value_name = "COL", help_heading = "Error on new data")]
+    group: Option<String>,
+    /// Measure the error on later rows, by this column of dates or numbers
+    #[arg(long, value_name = "COL", help_heading = "Error on new data")]
+    time: Option<String>,
+    /// Take the rows as independent, even if their dates or errors show an order in time
+    #[arg(long, help_heading = "Error on new data")]
+    independent: bool,
+    #[command(flatten)]
+    pub reading: Reading,
 }
 
 impl Source {
-    pub fn read(&self) -> Result<Dataset<'static>> {
-        let table = Table::read(&self.file)?;
-        let data = table.with_targets(&column_keys(&table, &self.target))?;
-        let Some(key) = &self.weights else { return Ok(data) };
-        let weights = table.columns()[table.find(key)?].clone();
-        let inputs = data.inputs.columns();
-        let Some(place) = inputs.iter().position(|input| input.name == weights.name) else {
-            let problem = format!("{:?} is a target; name another column", weights.name);
-            return Err(Error::Option { name: "weights", problem });
-        };
-        let inputs = data.inputs.select((0..inputs.len()).filter(|&index| index != place));
-        Ok(Dataset { inputs, targets: data.targets, weights: Some(weights) })
+    /// The dataset, and `options` with what is said here of its columns.
+    pub fn read(&self, options: Options) -> Result<(Dataset<'static>, Options)> {
+        self.understand(&self.reading.reader().read(&self.file)?, options)
     }
-}
 
-/// Splits lists at their commas, unless the whole of one is a column's name.
-fn column_keys<'a>(table: &Table, lists: &'a [String]) -> Vec<&'a str> {
-    let keys = |list: &'a String| {
-        if table.find(list).is_ok() { vec![&list[..]] } else { list.split(',').map(str::trim).collect() }
-    };
-    lists.iter().flat_map(keys).collect()
+    fn understand(&self, table: &Table<'static>, options: Options) -> Result<(Dataset<'static>, Options)> {
+        let data = table.with_roles(&Roles {
+            targets: self.target.clone(),
+            inputs: self.inputs.clone(),
+            ignore: self.ignore.clone(),
+            weights: self.weights.clone(),
+            group: self.group.clone(),
+            time: self.time.clone(),
+        })?;
+        // Numbers count the file's columns, and the library sees only the inputs.
+        let (names, inputs) = (table.names(), data.inputs.names());
+        let categorical = table.pick(&self.categorical)?.into_iter().map(|index| names[index]);
+        let columns = Hints {
+            categorical: categorical.filter(|name| inputs.contains(name)).map(str::to_owned).collect(),
+            missing: self.reading.missing.clone(),
+            allow_codes: self.allow_codes,
+            keep_identifiers: !self.inputs.is_empty(),
+        };
+        Ok((data, Options { columns, independent: self.independent, ..options }))
+    }
+
+    /// Another file with the columns of `data`, if one is named.
+    pub fn read_alike(
+        &self,
+        path: Option<impl AsRef<std::path::Path>>,
+        data: &Dataset,
+    ) -> Result<Option<Dataset<'static>>> {
+        path.map(|path| self.reading.reader().read_alike(path, data)).transpose()
+    }
 }

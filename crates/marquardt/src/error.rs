@@ -95,6 +95,14 @@ pub struct Place {
 }
 
 impl Place {
+    pub(crate) fn of(file: &str) -> Self {
+        Self { file: Some(file.to_owned()), ..Self::default() }
+    }
+
+    pub(crate) fn at(file: &str, line: usize) -> Self {
+        Self { row: Some(line), ..Self::of(file) }
+    }
+
     pub(crate) fn error(self, problem: impl Into<String>) -> Error {
         Error::Data { place: self, problem: problem.into() }
     }

@@ -1,9 +1,9 @@
 //! Fits small and medium feedforward networks to tables, with optimizers that need no learning rate.
 //!
 //! ```
-//! use marquardt::{Model, Options, Table};
+//! use marquardt::{Model, Options, Reader};
 //!
-//! let table = Table::from_csv(marquardt::example_csv(200, 0).as_bytes(), "throws.csv")?;
+//! let table = Reader::default().read_bytes(marquardt::example_csv(200, 0).as_bytes(), "throws.csv")?;
 //! let model = marquardt::fit(&table.with_targets(&["range_m"])?, &Options::default())?;
 //! let ranges = model.predict(&table)?;
 //! assert_eq!(ranges.dim(), (200, 1));
@@ -32,24 +32,31 @@ pub mod optimize;
 mod options;
 mod parallel;
 mod random;
+mod read;
 mod simd;
+pub mod text;
 mod tiles;
+mod writing;
 
 pub use classic::Classic;
 pub use data::{
-    Classes, Coding, Column, Dataset, Layout, Quantity, Ramp, Schema, Table, Targets, Task, Warp, example_csv,
+    Category, Cell, Classes, Coding, Column, Dataset, Decimal, Encoding, Feature, Hints, Input, Layout,
+    Overview, Quantity, Reason, Roles, Schema, Table, Targets, Task, Warp, example_csv,
 };
 pub use error::{Error, Place, Result};
-pub use fit::{Comparer, Comparison, Progress, Run, Study, Trainer, Trial, compare, fit};
+pub use fit::comparison::{Comparison, Run, Trial};
+pub use fit::{Checkpoints, Comparer, Progress, Study, Trainer, compare, fit};
 pub use model::{
-    ClassScore, Evidence, FoldedLayer, Model, Network, QuantityScore, Score, Summary, Training, WorstRow,
-    check_writable, likeliest,
+    ClassScore, Doubt, Estimate, Evidence, FoldedLayer, Holdout, Influence, Intervals, Model, Network,
+    Prediction, QuantityScore, Score, Summary, Training, WorstRow, likeliest,
 };
 pub use ndarray;
 pub use network::{Activation, Layer, Shape};
 pub use optimize::{Solver, Stop};
 pub use options::{ClassWeight, ErrorLoss, Options};
 pub use parallel::{Cancel, thread_count, with_threads};
+pub use read::Reader;
+pub use writing::{check_writable, write_whole};
 
 /// What the kernel benchmark times. No part of the API.
 #[doc(hidden)]

@@ -1,7 +1,8 @@
 //! The classifier of Barnard and Cole's program `opt` (1989), and the two files that it reads.
 
-use crate::data::{Numbers, patterns};
 use crate::options::{MAX_LAYERS, MAX_UNITS};
+use crate::read::free_format::Numbers;
+use crate::read::patterns;
 use crate::{Activation, Classic, Coding, Dataset, Error, Layout, Model, Options, Place, Result, Solver};
 
 /// What an `opt.daX` file asks for.
@@ -125,7 +126,7 @@ fn half_sum(loss: f64, rows: usize, sizes: &[usize]) -> f64 {
 fn read_samples(path: &str, sizes: &[usize]) -> Result<Dataset<'static>> {
     let classes = sizes.last().copied();
     let layout = Layout { targets: vec!["class".to_owned()], classes, ..Layout::numbered(sizes[0], 1) };
-    patterns::read(open(path)?, 1, Some(&layout), true)?.with_own_targets()
+    patterns::read(open(path)?, 1, Some(&layout), true)?.with_targets(&[])
 }
 
 fn open(path: &str) -> Result<Numbers<'_>> {

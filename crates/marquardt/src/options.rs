@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::Task;
+use crate::data::{Hints, Task};
 use crate::named::named_enum;
 use crate::network::Activation;
 use crate::optimize::{Settings, Solver};
@@ -42,6 +42,12 @@ named_enum! {
 pub struct Options {
     /// Whether to predict numbers or classes. By default it follows from the target.
     pub task: Option<Task>,
+    /// What the user says of the columns.
+    pub columns: Hints,
+    /// Check the estimate of the error on new data by training afresh on this many folds.
+    pub folds: Option<usize>,
+    /// Take the rows as independent, even if their dates or errors show an order in time.
+    pub independent: bool,
     /// Units in each hidden layer; an empty list gives a linear model.
     pub hidden_layer_sizes: Option<Vec<usize>>,
     /// How many networks are averaged.
@@ -97,6 +103,13 @@ impl Options {
         self.alpha.or(self.wants_the_loss_alone().then_some(0.0))
     }
 
+    /// Whether the fit measures its error on rows that it has held out.
+    pub(crate) fn holds_rows_out(&self) -> bool {
+        let contest =
+            self.max_weights.is_some() || !self.is_plain() && self.n_networks.is_none_or(|count| count == 1);
+        contest || self.fixed_alpha().is_none() || self.folds.is_some() || self.validation_fraction.is_some()
+    }
+
     fn wants_the_loss_alone(&self) -> bool {
         let from_papers = !matches!(self.solver, None | Some(Solver::Lm | Solver::Lbfgs));
         let classic = Classic { check_gradient: false, ..self.classic } != Classic::default();
@@ -114,6 +127,7 @@ impl Options {
             0.0 < *share && *share < 1.0
         })?;
         require("patience", self.patience, "1 or more", |patience| *patience > 0)?;
+        require("folds", self.folds, "from 2 to 100", |folds| (2..=100).contains(folds))?;
         self.settings.check()?;
         require("n_networks", self.n_networks, &format!("from 1 to {MAX_NETWORKS}"), |count| {
             (1..=MAX_NETWORKS).contains(count)

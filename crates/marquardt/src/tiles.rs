@@ -3,7 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use rand::RngExt;
+use rand::seq::SliceRandom;
+
 use crate::parallel;
+use crate::random::{Stream, generator};
 use crate::simd::{ROW_GRAIN, Real, Strip, TILE_ROWS, vectorized};
 
 /// Above this many bytes, tiles are encoded afresh in each pass instead of doubling the user's data.
@@ -47,6 +51,38 @@ impl Rows {
     /// Every row.
     pub fn iter(&self) -> impl Iterator<Item = usize> {
         (0..self.count()).map(|position| self.get(position))
+    }
+
+    /// Whether `row` is among them, if they are in rising order.
+    pub fn contains(&self, row: usize) -> bool {
+        match self {
+            Self::All(count) => row < *count,
+            Self::Listed(rows) => rows.binary_search(&row).is_ok(),
+        }
+    }
+
+    /// Those that `keep` accepts.
+    pub fn filter(&self, keep: impl Fn(usize) -> bool) -> Self {
+        let kept: Self = self.iter().filter(|&row| keep(row)).collect();
+        if kept.count() == self.count() { self.clone() } else { kept }
+    }
+
+    /// One random row from each of `count` equal runs, so that sorted data is covered evenly.
+    pub fn sample(&self, count: usize, seed: u64) -> Self {
+        if count >= self.count() {
+            return self.clone();
+        }
+        let mut random = generator(seed, Stream::Sample, count);
+        (0..count)
+            .map(|run| self.get(random.random_range(parallel::piece(self.count(), count, run))))
+            .collect()
+    }
+
+    /// A sample in an order that has nothing to do with the table's.
+    pub fn shuffled_sample(&self, count: usize) -> Vec<usize> {
+        let mut rows: Vec<usize> = self.sample(count, 0).iter().collect();
+        rows.shuffle(&mut generator(0, Stream::Split, 1));
+        rows
     }
 
     /// How many tiles they make: one, or an even number, which two threads can share equally.
@@ -113,8 +149,13 @@ pub struct Tile<T> {
 impl<T: Real> Tile<T> {
     /// Room for rows of `source`.
     pub fn new(source: &dyn Source) -> Self {
-        let inputs = vec![Strip::filled(1.0); 1 + source.inputs()];
-        Self { rows: 0, inputs, targets: Strip::zeros(source.targets()), weights: Strip::filled(0.0) }
+        Self::sized(source.inputs(), source.targets())
+    }
+
+    /// Room for so many inputs and targets.
+    pub fn sized(inputs: usize, targets: usize) -> Self {
+        let inputs = vec![Strip::filled(1.0); 1 + inputs];
+        Self { rows: 0, inputs, targets: Strip::zeros(targets), weights: Strip::filled(0.0) }
     }
 
     /// Reads tile `index` of `rows`.

@@ -6,8 +6,24 @@ use marquardt::Error;
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
+/// The flags that the library's advice names, as Python has them.
+const PARAMETERS: [(&str, &str); 8] = [
+    ("give it to --missing", "list it in missing"),
+    ("give --missing ", "give missing="),
+    ("give --allow-codes", "give allow_codes=True"),
+    ("with --categorical", "in categorical"),
+    (" out with --ignore", " out"),
+    (", --ignore it", ", leave it out"),
+    ("--unknown missing", "unknown=\"missing\""),
+    ("--folds 5", "folds=5"),
+];
+
+pub fn in_python_terms(text: impl ToString) -> String {
+    PARAMETERS.iter().fold(text.to_string(), |text, (flag, parameter)| text.replace(flag, parameter))
+}
+
 pub fn exception(error: Error) -> PyErr {
-    let message = error.to_string();
+    let message = in_python_terms(&error);
     match error {
         Error::Io { cause, .. } => std::io::Error::new(cause.kind(), message).into(),
         Error::Memory { .. } => PyMemoryError::new_err(message),

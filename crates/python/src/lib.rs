@@ -19,6 +19,12 @@ mod _marquardt {
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+    #[pymodule_export]
+    const DOUBTS: [&str; 4] = {
+        let [a, b, c, d] = marquardt::Doubt::ALL;
+        [a.name(), b.name(), c.name(), d.name()]
+    };
+
     /// Runs the command line and returns its exit code.
     #[pyfunction]
     fn run_command(py: Python, arguments: Vec<OsString>) -> PyResult<u8> {

@@ -2,15 +2,35 @@
 
 use std::path::PathBuf;
 
-use marquardt::{Score, with_threads};
-use numpy::{IntoPyArray, PyArray1, PyArray2};
+use marquardt::{Doubt, Prediction, Score, Table, with_threads};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use crate::arrays::{Matrix, Rows};
+use crate::arrays::{Inputs, Rows};
 use crate::errors::{detached, exception};
 
 type Layer<'py> = (Bound<'py, PyArray2<f64>>, Bound<'py, PyArray1<f64>>);
+
+pub type Array<'py> = Bound<'py, PyArray2<f64>>;
+/// Absent if no row is doubted.
+type Doubts<'py> = Option<(Bound<'py, PyArray1<u8>>, String)>;
+
+fn doubts<'py>(py: Python<'py>, prediction: &Prediction) -> Doubts<'py> {
+    let sentence = Doubt::describe(prediction.doubt_counts(), prediction.doubts.len())?;
+    let places = prediction.doubts.iter().map(|doubt| doubt.map_or(0, |doubt| doubt as u8 + 1));
+    Some((PyArray1::from_iter(py, places), sentence))
+}
+
+fn on_table<R: Send>(
+    py: Python,
+    inputs: &Inputs,
+    threads: Option<usize>,
+    job: impl FnOnce(&Table) -> marquardt::Result<R> + Send,
+) -> PyResult<R> {
+    let table = inputs.table().map_err(exception)?;
+    detached(py, || with_threads(threads, || job(&table)))
+}
 
 #[pyclass(frozen, module = "marquardt._marquardt")]
 pub struct Model(pub marquardt::Model);
@@ -36,14 +56,58 @@ impl Model {
         detached(py, || self.0.save(path))
     }
 
+    /// The values, the place from 1 of each row's doubt among `DOUBTS`, and a sentence on those.
     fn predict<'py>(
         &self,
         py: Python<'py>,
-        inputs: Matrix,
+        inputs: Inputs,
         threads: Option<usize>,
-    ) -> PyResult<Bound<'py, PyArray2<f64>>> {
-        let table = inputs.table();
-        Ok(detached(py, || with_threads(threads, || self.0.predict(&table)))?.into_pyarray(py))
+    ) -> PyResult<(Array<'py>, Doubts<'py>)> {
+        let prediction = on_table(py, &inputs, threads, |table| self.0.assess(table))?;
+        let doubts = doubts(py, &prediction);
+        Ok((prediction.values.into_pyarray(py), doubts))
+    }
+
+    /// The values, deviations, lower ends and upper ends.
+    fn intervals<'py>(
+        &self,
+        py: Python<'py>,
+        inputs: Inputs,
+        level: f64,
+        threads: Option<usize>,
+    ) -> PyResult<([Array<'py>; 4], Doubts<'py>)> {
+        let found = on_table(py, &inputs, threads, |table| self.0.intervals(table, level))?;
+        let doubts = doubts(py, &found.prediction);
+        Ok((
+            [found.prediction.values, found.deviations, found.lower, found.upper]
+                .map(|array| array.into_pyarray(py)),
+            doubts,
+        ))
+    }
+
+    fn jacobian<'py>(
+        &self,
+        py: Python<'py>,
+        inputs: Inputs,
+        threads: Option<usize>,
+    ) -> PyResult<Bound<'py, PyArray3<f64>>> {
+        Ok(on_table(py, &inputs, threads, |table| self.0.jacobian(table))?.into_pyarray(py))
+    }
+
+    /// As JSON.
+    fn influence(&self, py: Python, inputs: Inputs, threads: Option<usize>) -> PyResult<String> {
+        let influence = on_table(py, &inputs, threads, |table| self.0.influence(table))?;
+        Ok(serde_json::to_string(&influence).expect("a ranking is plain data"))
+    }
+
+    /// The columns that were offered as inputs, in order.
+    fn offered(&self) -> Vec<&str> {
+        self.0.schema().offered()
+    }
+
+    /// How the error on new data was estimated, in words.
+    fn method(&self) -> Option<String> {
+        self.0.summary().estimate.as_ref().map(ToString::to_string)
     }
 
     /// A classifier's share of correct rows, by the rule of its coding.

@@ -2,20 +2,19 @@
 
 use std::path::PathBuf;
 
-use marquardt::{Layout, Table};
-use numpy::{IntoPyArray, PyArray2};
+use marquardt::{Layout, Reader};
+use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
 use crate::errors::detached;
-
-type Array<'py> = Bound<'py, PyArray2<f64>>;
+use crate::model::Array;
 
 /// The inputs and targets of a file; `widths` counts them, if the file does not.
 #[pyfunction]
 pub fn read_patterns(py: Python, path: PathBuf, widths: Option<(u16, u16)>) -> PyResult<(Array, Array)> {
     let layout = widths.map(|(inputs, targets)| Layout::numbered(inputs.into(), targets.into()));
     let (inputs, targets) = detached(py, || {
-        let data = Table::read_as(path, layout.as_ref())?.with_own_targets()?;
+        let data = Reader { layout, ..Reader::default() }.read(path)?.with_targets(&[])?;
         Ok((data.inputs.to_array()?, data.targets.to_array()?))
     })?;
     Ok((inputs.into_pyarray(py), targets.into_pyarray(py)))

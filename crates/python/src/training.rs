@@ -3,11 +3,11 @@
 use std::sync::{OnceLock, mpsc};
 use std::time::Duration;
 
-use marquardt::{Cancel, Options, Progress, Trainer, with_threads};
+use marquardt::{Cancel, Options, Overview, Progress, Trainer, with_threads};
 use pyo3::prelude::*;
 
 use crate::arrays::Rows;
-use crate::errors::{exception, guarded, settings};
+use crate::errors::{exception, guarded, in_python_terms, settings};
 use crate::model::Model;
 
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
@@ -76,11 +76,20 @@ pub fn fit(
             Err(error) => interruption.raise(error),
         }
     };
+    let announce = |overview: &Overview| {
+        if let Some(observer) = &observer {
+            let told =
+                Python::attach(|py| observer.call_method1(py, "announce", (in_python_terms(overview),)));
+            told.map_or_else(|error| interruption.raise(error), drop);
+        }
+    };
     let trainer = Trainer {
         validation: validation.as_ref(),
         start: start.as_ref().map(|model| &model.0),
+        announce: Some(&announce),
         observer: Some(&observe),
         cancel: interruption.cancel.clone(),
+        ..Trainer::default()
     };
     let model = interruption.watch(py, threads, || trainer.fit(&data, &options))?;
     Ok((Model(model), interruption.raised.into_inner()))

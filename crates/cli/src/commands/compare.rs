@@ -20,8 +20,6 @@ Examples:
   marquardt compare beams.csv --target deflection --goal 1e-4 --max-time 2
   marquardt compare beams.csv --target stress --solvers lm,scg --hidden 10 --hidden 20,20 --validation 0.2")]
 pub struct Arguments {
-    #[command(flatten)]
-    source: Source,
     /// The optimizers to compare [default: all but auto]
     #[arg(long, value_name = "NAME[,NAME]", value_delimiter = ',', value_parser = any_solver())]
     solvers: Vec<Auto<Solver>>,
@@ -38,13 +36,15 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    source: Source,
+    #[command(flatten)]
     recipe: SharedRecipe,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let data = arguments.source.read()?;
-    let validation = arguments.recipe.validation_file().map(|path| data.read_alike(path)).transpose()?;
-    let test = arguments.test.as_ref().map(|path| data.read_alike(path)).transpose()?;
+    let (data, options) = arguments.source.read(arguments.recipe.options())?;
+    let validation = arguments.source.read_alike(arguments.recipe.validation_file(), &data)?;
+    let test = arguments.source.read_alike(arguments.test.as_ref(), &data)?;
     let study = Study {
         solvers: arguments.solvers.iter().map(|solver| solver.0).collect(),
         hidden_layer_sizes: arguments.hidden.iter().map(|layers| layers.0.clone()).collect(),
@@ -56,6 +56,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let comparer = Comparer {
         trainer: Trainer {
             validation: validation.as_ref(),
+            checked: test.as_ref(),
             observer: Some(&|progress| lock().show(progress)),
             cancel: cancel_on_interrupt()?,
             ..Trainer::default()
@@ -67,7 +68,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             output::notice(render::comparison::title(trial));
         }),
     };
-    let comparison = comparer.compare(&data, &study, &arguments.recipe.options())?;
+    let comparison = comparer.compare(&data, &study, &options)?;
     drop(bar);
     if arguments.json {
         output::print_json(&comparison)?;

@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 
-use marquardt::{Model, Table, Targets};
+use anyhow::Result;
+use marquardt::{Doubt, Model, Reader, Table, likeliest};
 
-use crate::output::text_cell;
+use crate::output::{self, Csv};
+use crate::source::Reading;
 
 /// Print a model's predictions as CSV: one row for each row of the file, in order
 #[derive(clap::Args)]
@@ -13,30 +15,118 @@ pub struct Arguments {
     model: PathBuf,
     /// A table with the model's input columns, in any order; other columns are ignored
     file: PathBuf,
+    /// Copy these columns to the output, such as an identifier
+    #[arg(long, value_name = "COLS")]
+    keep: Vec<String>,
+    /// For numbers, add the ends of an interval that holds the true value with this probability
+    #[arg(long, value_name = "LEVEL", num_args = 0..=1, default_missing_value = "0.95")]
+    interval: Option<f64>,
     /// For classes, add a column with each one's probability
     #[arg(long)]
     probabilities: bool,
+    /// Add the derivative of each target, or each probability, by each numeric input
+    #[arg(long)]
+    derivatives: bool,
+    /// Add a column that says why a row is not to be trusted: range, far, gap or empty
+    #[arg(long)]
+    flags: bool,
+    #[command(flatten)]
+    reading: Reading,
 }
 
-pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
+pub fn run(arguments: &Arguments) -> Result<()> {
     let model = Model::load(&arguments.model)?;
-    let predictions = model.predict(&Table::read_as(&arguments.file, Some(&model.schema().layout()))?)?;
-    let targets = &model.schema().targets;
-    let mut header: Vec<String> = targets.names().into_iter().map(text_cell).collect();
-    let labels = if let Targets::Classes(classes) = targets { &classes.labels[..] } else { &[] };
-    if arguments.probabilities {
-        header.extend(labels.iter().map(|label| format!("P({label})")));
+    let reader = Reader { verbatim: arguments.keep.clone(), ..arguments.reading.reader_for(&model) };
+    let mut printer = Printer { arguments, model: &model, out: Csv::new(), rows: None, doubts: [0; 4] };
+    reader.stream(&arguments.file, |table| printer.print(&table))?;
+    printer.out.finish()?;
+    if let Some(doubts) = Doubt::describe(printer.doubts, printer.rows.unwrap_or(0)) {
+        output::notice(doubts + if arguments.flags { "" } else { "; --flags marks them" });
     }
-    let labels: Vec<String> = labels.iter().map(|label| text_cell(label)).collect();
-    let mut out = csv::WriterBuilder::new().has_headers(false).from_writer(std::io::stdout().lock());
-    out.write_record(header)?;
-    for row in predictions.rows() {
-        let numbers = row.as_slice().expect("predictions lie row by row");
-        match labels.get(marquardt::likeliest(row)) {
-            Some(label) if arguments.probabilities => out.serialize((label, numbers))?,
-            Some(label) => out.write_record([label])?,
-            None => out.serialize(numbers)?,
+    Ok(())
+}
+
+struct Printer<'a> {
+    arguments: &'a Arguments,
+    model: &'a Model,
+    out: Csv,
+    /// Printed so far; `None` before the header.
+    rows: Option<usize>,
+    doubts: [usize; 4],
+}
+
+impl Printer<'_> {
+    /// The indices of the inputs that have derivatives.
+    fn numeric(&self) -> Vec<usize> {
+        let inputs = &self.model.schema().inputs;
+        (0..inputs.len())
+            .filter(|&index| self.arguments.derivatives && inputs[index].quantity().is_some())
+            .collect()
+    }
+
+    fn print_header(&mut self, table: &Table) -> Result<()> {
+        table.notes().iter().for_each(output::notice);
+        let (schema, arguments) = (self.model.schema(), self.arguments);
+        let targets: Vec<String> = schema.targets.names().into_iter().map(str::to_owned).collect();
+        let probabilities: Vec<String> =
+            schema.targets.labels().iter().map(|label| format!("P({label})")).collect();
+        // A kept column may be the target itself, to compare with.
+        let kept = |(name, _): &(String, _)| {
+            if targets.contains(name) { format!("{name}_actual") } else { name.clone() }
+        };
+        let mut names: Vec<String> = table.verbatim().iter().map(kept).chain(targets.clone()).collect();
+        names.extend(probabilities.iter().filter(|_| arguments.probabilities).cloned());
+        if arguments.interval.is_some() {
+            names.extend(targets.iter().flat_map(|name| [format!("{name}_lower"), format!("{name}_upper")]));
         }
+        for output in if probabilities.is_empty() { &targets } else { &probabilities } {
+            names.extend(
+                self.numeric().iter().map(|&input| format!("d({output})/d({})", schema.inputs[input].name())),
+            );
+        }
+        names.extend(arguments.flags.then(|| "flag".to_owned()));
+        names.iter().try_for_each(|name| self.out.text(name))?;
+        self.out.end_row()
     }
-    Ok(out.flush()?)
+
+    fn print(&mut self, table: &Table) -> Result<()> {
+        let (arguments, model, numeric) = (self.arguments, self.model, self.numeric());
+        let intervals = arguments.interval.map(|level| model.intervals(table, level)).transpose()?;
+        let prediction =
+            intervals.as_ref().map_or_else(|| model.assess(table), |own| Ok(own.prediction.clone()))?;
+        let jacobian = arguments.derivatives.then(|| model.jacobian(table)).transpose()?;
+        if self.rows.is_none() {
+            self.print_header(table)?;
+        }
+        let (out, labels) = (&mut self.out, model.schema().targets.labels());
+        for (row, (values, doubt)) in prediction.values.rows().into_iter().zip(&prediction.doubts).enumerate()
+        {
+            let is_empty = *doubt == Some(Doubt::Empty);
+            table.verbatim().iter().try_for_each(|(_, cells)| out.text(&cells[row]))?;
+            if !labels.is_empty() {
+                out.text(if is_empty { "" } else { &labels[likeliest(values)] })?;
+            }
+            if labels.is_empty() || arguments.probabilities {
+                values.iter().try_for_each(|&value| out.number(value))?;
+            }
+            if let Some(own) = &intervals {
+                let mut ends = own.lower.row(row).into_iter().zip(own.upper.row(row));
+                ends.try_for_each(|(&lower, &upper)| out.number(lower).and_then(|()| out.number(upper)))?;
+            }
+            for (slopes, output) in
+                jacobian.iter().flat_map(|slopes| (0..values.len()).map(move |output| (slopes, output)))
+            {
+                numeric.iter().try_for_each(|&input| {
+                    out.number(if is_empty { f64::NAN } else { slopes[[row, output, input]] })
+                })?;
+            }
+            if arguments.flags {
+                out.text(doubt.map_or("", Doubt::name))?;
+            }
+            out.end_row()?;
+        }
+        self.rows = Some(self.rows.unwrap_or(0) + table.rows());
+        self.doubts.iter_mut().zip(prediction.doubt_counts()).for_each(|(sum, count)| *sum += count);
+        Ok(())
+    }
 }

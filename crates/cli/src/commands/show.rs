@@ -33,9 +33,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
         return output::print_json(&json);
     }
     let weights = if arguments.weights { render::weights(&model) } else { String::new() };
-    output::print(format_args!(
-        "{}\n{}{weights}",
-        crate::render::facts(&render::facts(&model)),
-        render::columns(&model)
-    ))
+    let mut facts = render::facts(&model);
+    facts.push(crate::render::training::estimate(&model, model.summary().estimate.as_ref()));
+    output::print(format_args!("{}\n{}{weights}", crate::render::facts(&facts), render::columns(&model)))
 }

@@ -1,10 +1,11 @@
 //! `marquardt train`.
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use marquardt::{Dataset, Model, Stop, Trainer};
+use marquardt::{Checkpoints, Dataset, Model, Options, Stop, Trainer};
 
 use crate::arguments::Recipe;
 use crate::progress::{Bar, cancel_on_interrupt};
@@ -18,8 +19,6 @@ Examples:
   marquardt train beams.csv --target deflection
   marquardt train beams.csv --target stress,deflection --hidden 20,20 --test new.csv -o beams.mq")]
 pub struct Arguments {
-    #[command(flatten)]
-    source: Source,
     /// Where to save the model [default: a new file named after the table and target]
     #[arg(short, long, value_name = "MODEL")]
     output: Option<PathBuf>,
@@ -32,6 +31,14 @@ pub struct Arguments {
     /// Print the summary as JSON
     #[arg(long)]
     json: bool,
+    /// Seconds between saves of the best model so far, as MODEL.partial
+    #[arg(long, value_name = "SECONDS", default_value_t = 10)]
+    checkpoint: u64,
+    /// Check the estimate by training afresh on this many folds; 0 never trains afresh for it
+    #[arg(long, value_name = "K", help_heading = "Error on new data")]
+    folds: Option<usize>,
+    #[command(flatten)]
+    source: Source,
     #[command(flatten)]
     recipe: Recipe,
 }
@@ -50,47 +57,63 @@ impl std::fmt::Display for Interrupted {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let data = arguments.source.read()?;
-    let validation = arguments.recipe.validation_file().map(|path| data.read_alike(path)).transpose()?;
-    let test = arguments.test.as_ref().map(|path| data.read_alike(path)).transpose()?;
+    let source = &arguments.source;
+    let folds = arguments.folds.filter(|&folds| folds > 0);
+    let (data, options) = source.read(Options { folds, ..arguments.recipe.options() })?;
+    let validation = source.read_alike(arguments.recipe.validation_file(), &data)?;
+    let test = source.read_alike(arguments.test.as_ref(), &data)?;
     let start = arguments.resume.as_ref().map(Model::load).transpose()?;
     let path = arguments.destination(&data)?;
 
-    let (bar, started) = (Bar::new(), Instant::now());
+    let (bar, started, checkpointed) = (Bar::new(), Instant::now(), AtomicBool::new(false));
+    let checkpoint = |model: &Model| match model.save(partial(&path)) {
+        Ok(()) => checkpointed.store(true, Ordering::Relaxed),
+        Err(error) => output::notice(format_args!("no checkpoint was saved: {error}")),
+    };
     let trainer = Trainer {
         validation: validation.as_ref(),
         start: start.as_ref(),
+        checked: test.as_ref(),
+        announce: Some(&|overview| output::notice(overview)),
+        checkpoints: Some(Checkpoints {
+            interval: Duration::from_secs(arguments.checkpoint),
+            save: &checkpoint,
+        }),
         observer: Some(&|progress| bar.show(progress)),
         cancel: cancel_on_interrupt()?,
     };
-    let model = trainer.fit(&data, &arguments.recipe.options())?;
-    let seconds = started.elapsed().as_secs_f64();
+    let model = trainer.fit(&data, &options)?;
+    let (seconds, cancel) = (started.elapsed().as_secs_f64(), trainer.cancel);
     drop(bar);
     save(&model, &path, "--resume goes on from it")?;
-
-    let training = model.score(&data)?;
-    let test = test.map(|data| model.score(&data)).transpose()?;
-    if arguments.json {
-        let mut json = render::model::json(&model);
-        json["model"] = path.display().to_string().into();
-        json["seconds"] = seconds.into();
-        json["training"] = render::score::json(&training);
-        json["test"] = test.as_ref().map(render::score::json).into();
-        return output::print_json(&json);
+    if checkpointed.load(Ordering::Relaxed) {
+        std::fs::remove_file(partial(&path))?;
     }
-    let mut facts = render::model::facts(&model);
-    facts.push(("Time", format!("{} s", render::rounded(seconds, 2))));
-    facts.push(("Training error", render::score::brief(&training)));
-    facts.extend(test.map(|score| ("Test error", render::score::brief(&score))));
-    facts.push(("Saved", path.display().to_string()));
-    output::print(render::facts(&facts))
+
+    // A fit that held nothing out is done once more, unless that would break its limit or tell nothing.
+    let may_refit = arguments.folds.is_none() && options.max_time.is_none() && start.is_none();
+    let refit = || Trainer { cancel, ..Trainer::default() }.estimate(&data, &options).ok();
+    let outcome = render::training::Outcome {
+        estimate: model.summary().estimate.clone().or_else(|| may_refit.then(refit)?),
+        training: model.score(&data)?,
+        test: test.as_ref().map(|data| model.score(data)).transpose()?,
+        influence: model.influence(&data.inputs.clone().unknown_as_missing(true))?,
+        model: &model,
+        path: &path,
+        seconds,
+    };
+    if arguments.json { output::print_json(&outcome.json()) } else { output::print(outcome.text()) }
+}
+
+fn partial(path: &Path) -> PathBuf {
+    path.with_added_extension("partial")
 }
 
 /// Saves a model; an interrupted one goes beside `path`, so that it never replaces a finished one.
 /// `advice` says how to go on from there.
 pub fn save(model: &Model, path: &Path, advice: &str) -> Result<()> {
     if model.training().stop == Stop::Cancelled {
-        let partial = path.with_added_extension("partial");
+        let partial = partial(path);
         model.save(&partial)?;
         bail!(Interrupted { partial, advice: advice.to_owned() });
     }
@@ -109,13 +132,9 @@ impl Arguments {
             self.test.as_deref(),
             self.recipe.validation_file().map(Path::new),
         ];
-        if inputs.into_iter().flatten().any(|input| same_file::is_same_file(input, &path).unwrap_or(false)) {
-            bail!(
-                "{} is one of the input files, and the model would replace it; give -o another name",
-                path.display()
-            );
+        for path in [&path, &partial(&path)] {
+            output::check_destination(path, inputs.into_iter().flatten())?;
         }
-        marquardt::check_writable(&path)?;
         Ok(path)
     }
 }

@@ -4,32 +4,9 @@ pub mod comparison;
 pub mod model;
 pub mod opt;
 pub mod score;
+pub mod training;
 
-/// A number to four significant digits.
-pub fn figure(value: f64) -> String {
-    rounded(value, 4)
-}
-
-pub fn rounded(value: f64, digits: usize) -> String {
-    match value.abs() {
-        0.0 => "0".to_owned(),
-        size if size.is_nan() => "-".to_owned(),
-        size if (1e-3..1e6).contains(&size) => {
-            format!("{value:.*}", (digits as f64 - 1.0 - size.log10().floor()).max(0.0) as usize)
-        }
-        _ => format!("{value:.*e}", digits - 1),
-    }
-}
-
-/// "1 row", "2 rows".
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// A name from the user's data, with nothing in it that a terminal would obey.
-pub fn plain(text: &str) -> String {
-    text.replace(char::is_control, " ")
-}
+pub use marquardt::text::{counted, figure, listed, printable, rounded};
 
 /// Labelled lines. A fact of several lines stays aligned.
 pub fn facts(facts: &[(&str, String)]) -> String {
@@ -49,9 +26,9 @@ pub fn grid(rows: &[Vec<String>]) -> String {
             .iter()
             .zip(&widths)
             .skip(1)
-            .map(|(cell, width)| format!("  {:>width$}", plain(cell)))
+            .map(|(cell, width)| format!("  {:>width$}", printable(cell)))
             .collect();
-        format!("{:width$}{rest}\n", plain(&row[0]), width = widths[0])
+        format!("{:width$}{rest}\n", printable(&row[0]), width = widths[0])
     };
     rows.iter().map(line).collect()
 }

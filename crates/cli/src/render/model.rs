@@ -1,13 +1,13 @@
 //! What a model is, and how it was trained.
 
-use marquardt::{FoldedLayer, Model, Network, Quantity, Targets, Warp};
+use marquardt::{FoldedLayer, Input, Model, Network, Quantity, Targets, Warp};
 use serde_json::{Value, json};
 
-use super::{counted, figure, grid, plain, rounded, row};
+use super::{counted, figure, grid, listed, printable, rounded, row};
 
 pub fn facts(model: &Model) -> Vec<(&'static str, String)> {
     let (schema, summary, training) = (model.schema(), model.summary(), model.training());
-    let mut targets = plain(&schema.targets.names().join(", "));
+    let mut targets = printable(&schema.targets.names().join(", "));
     if let Targets::Classes(classes) = &schema.targets {
         targets += &format!(" ({} classes)", classes.labels.len());
     }
@@ -16,6 +16,9 @@ pub fn facts(model: &Model) -> Vec<(&'static str, String)> {
         rows += &format!(" and {} for validation", summary.validation_rows);
     }
     let mut facts = vec![("Data", format!("{rows}, {} → {targets}", counted(schema.inputs.len(), "input")))];
+    let left_out: Vec<String> =
+        schema.left_out.iter().map(|(name, reason)| format!("{name} ({reason})")).collect();
+    facts.extend((!left_out.is_empty()).then(|| ("Left out", listed(&left_out))));
     facts.extend(warps(model).map(|text| ("Inputs", text)));
     let solver = format!("{}, {}", training.solver, counted(training.iterations(), "iteration"));
     match model.networks() {
@@ -51,7 +54,7 @@ fn network(model: &Model, network: &Network) -> String {
 }
 
 fn has_ramps(model: &Model, network: &Network) -> bool {
-    network.shape.inputs() > model.schema().inputs.len()
+    network.shape.inputs() > model.schema().plain_width()
 }
 
 /// The networks of one shape.
@@ -76,7 +79,7 @@ fn groups(model: &Model) -> Vec<Group<'_>> {
 
 /// The inputs that are taken in logarithms, and those whose wild values are drawn in.
 fn warped_inputs(model: &Model) -> [Vec<&str>; 2] {
-    let (logged, wild): (Vec<&Quantity>, _) = (model.schema().inputs.iter())
+    let (logged, wild): (Vec<&Quantity>, _) = numeric_inputs(model)
         .filter(|input| input.warp.is_some())
         // A column with wild values can have a median of zero too, but is then not all positive.
         .partition(|input| matches!(input.warp, Some(Warp::Asinh { center: 0.0, .. })) && input.lowest > 0.0);
@@ -84,53 +87,61 @@ fn warped_inputs(model: &Model) -> [Vec<&str>; 2] {
 }
 
 fn warps(model: &Model) -> Option<String> {
-    const NAMED: usize = 6;
-    let line = |(what, names): (&str, Vec<&str>)| {
-        let others = names.len().saturating_sub(NAMED);
-        let more = if others > 0 { format!(" and {others} more") } else { String::new() };
-        format!("{what}: {}{more}\n", plain(&names[..names.len() - others].join(", ")))
-    };
+    let line = |(what, names): (&str, Vec<&str>)| format!("{what}: {}\n", listed(&names));
     let kinds = ["in logarithms", "wild values drawn in"].into_iter().zip(warped_inputs(model));
     let lines: String = kinds.filter(|(_, names)| !names.is_empty()).map(line).collect();
     (!lines.is_empty()).then(|| lines + "--raw-inputs undoes this")
 }
 
 fn quantities(model: &Model) -> &[Quantity] {
-    if let Targets::Quantities(targets) = &model.schema().targets { targets } else { &[] }
+    model.schema().targets.quantities()
+}
+
+fn numeric_inputs(model: &Model) -> impl Iterator<Item = &Quantity> {
+    model.schema().inputs.iter().filter_map(Input::quantity)
 }
 
 fn noise(model: &Model) -> Option<String> {
     let line = |(target, noise): (&Quantity, f64)| match target.warp {
-        Some(Warp::Log) => format!("{}% of {}", rounded(100.0 * noise, 2), plain(&target.name)),
-        _ => format!("{} in {}", rounded(noise, 2), plain(&target.name)),
+        Some(Warp::Log) => format!("{}% of {}", rounded(100.0 * noise, 2), printable(&target.name)),
+        _ => format!("{} in {}", rounded(noise, 2), printable(&target.name)),
     };
     let lines: Vec<String> = quantities(model).iter().zip(model.noise()).map(line).collect();
     (!lines.is_empty()).then(|| lines.join("\n"))
 }
 
 pub fn columns(model: &Model) -> String {
-    let listed = |heading, quantities: &[Quantity]| {
+    let numbers = |heading, quantities: Vec<&Quantity>| {
         let line = |q: &Quantity| row(&q.name, [q.lowest, q.highest, q.center, q.spread].map(figure));
         let header = row(heading, ["Lowest", "Highest", "Center", "Spread"]);
-        grid(&[header].into_iter().chain(quantities.iter().map(line)).collect::<Vec<_>>())
+        grid(&[header].into_iter().chain(quantities.into_iter().map(line)).collect::<Vec<_>>())
     };
     let targets = match &model.schema().targets {
-        Targets::Quantities(quantities) => listed("Target", quantities),
+        Targets::Quantities(quantities) => numbers("Target", quantities.iter().collect()),
         Targets::Classes(classes) => {
-            format!("Classes of {}: {}\n", plain(&classes.name), plain(&classes.labels.join(", ")))
+            format!("Classes of {}: {}\n", printable(&classes.name), printable(&classes.labels.join(", ")))
         }
     };
-    let warped = model.schema().inputs.iter().chain(quantities(model)).filter(|column| column.warp.is_some());
+    let warped = numeric_inputs(model).chain(quantities(model)).filter(|column| column.warp.is_some());
     let note = |column: &Quantity| {
-        plain(&format!("The center, spread and weights of {} are those of {}", column.name, column.formula()))
-            + "\n"
+        printable(&format!(
+            "The center, spread and weights of {} are those of {}",
+            column.name,
+            column.formula()
+        )) + "\n"
     };
-    format!("{}\n{targets}{}", listed("Input", &model.schema().inputs), warped.map(note).collect::<String>())
+    let levels = |input: &Input| {
+        printable(&format!("Categories of {}: {}", input.name(), input.levels().join(", "))) + "\n"
+    };
+    let categories: String =
+        model.schema().inputs.iter().filter(|input| input.quantity().is_none()).map(levels).collect();
+    let notes: String = warped.map(note).collect();
+    format!("{}{categories}\n{targets}{notes}", numbers("Input", numeric_inputs(model).collect()))
 }
 
 pub fn weights(model: &Model) -> String {
     let mut text = String::new();
-    if !model.schema().ramps.is_empty() {
+    if model.schema().has_ramps() {
         text += "\nramp(v, a, b) climbs from -1 to 1 as v goes from a to b, and is flat elsewhere.\n";
     }
     for (number, network) in model.networks().iter().enumerate() {
@@ -194,7 +205,12 @@ pub fn json(model: &Model) -> Value {
         .zip(model.noise())
         .map(|(target, noise)| (target.name.clone(), json!(noise)))
         .collect();
-    let mut json = json!(model.summary());
+    let summary = model.summary();
+    let mut json =
+        json!({"rows": summary.rows, "validation_rows": summary.validation_rows, "loss": summary.loss});
+    json["estimate"] = super::training::estimate_json(model, summary.estimate.as_ref());
+    json["left_out"] =
+        model.schema().left_out.iter().map(|(name, reason)| (name.clone(), json!(reason))).collect();
     json["inputs"] = json!(model.schema().input_names());
     json["targets"] = json!(model.schema().targets.names());
     json["networks"] = model.networks().iter().map(network).collect();

@@ -3,7 +3,7 @@
 use marquardt::{ClassScore, QuantityScore, Score};
 use serde_json::{Value, json};
 
-use super::{counted, figure, grid, plain, row};
+use super::{counted, figure, grid, printable, row};
 
 /// Classes past which a confusion matrix is too wide to read.
 const WIDEST_CONFUSION: usize = 30;
@@ -27,7 +27,7 @@ pub fn brief(score: &Score) -> String {
         }
         Score::Quantities(scores) => {
             let line = |score: &QuantityScore| {
-                format!("{}: RMSE {}, R² {}", plain(&score.name), figure(score.rmse), r2(score.r2))
+                format!("{}: RMSE {}, R² {}", printable(&score.name), figure(score.rmse), r2(score.r2))
             };
             scores.iter().map(line).collect::<Vec<_>>().join("\n")
         }

@@ -10,20 +10,13 @@ impl<'a> Dataset<'a> {
     /// The dataset with each copy's weight moved to the row that it copies, and all weights scaled
     /// to a mean of 1; and the rows that remain.
     pub(crate) fn without_repeats(&self, rows: &Rows) -> (Self, Rows) {
-        let cells = |row: usize| {
-            let columns = self.inputs.columns().iter().chain(self.targets.columns());
-            columns.map(move |column| (column.number(row) + 0.0).to_bits())
-        };
+        let columns =
+            self.inputs.columns().iter().chain(self.targets.columns()).chain(&self.groups).chain(&self.time);
+        let originals = first_equals(&columns.cloned().collect::<Vec<_>>(), rows);
         let (mut weights, mut listings) = (vec![0.0; self.inputs.rows()], vec![0; self.inputs.rows()]);
-        let (mut firsts, mut originals) = (HashMap::with_capacity(rows.count()), Vec::new());
-        for row in rows.iter() {
-            let mut hasher = DefaultHasher::new();
-            cells(row).for_each(|bits| hasher.write_u64(bits));
-            let first = *firsts.entry(hasher.finish()).or_insert(row);
-            let first = if first == row || cells(first).eq(cells(row)) { first } else { row };
+        for (row, &first) in rows.iter().zip(&originals) {
             weights[first] += self.weight(row);
             listings[first] += 1;
-            originals.push(first);
         }
         let distinct = listings.iter().filter(|&&count| count > 0).count();
         let copies = listings.iter().fold(0, |common, &count| greatest_common_divisor(common, count));
@@ -47,6 +40,19 @@ impl<'a> Dataset<'a> {
             kept.into_iter().collect(),
         )
     }
+}
+
+/// For each of `rows`, the first that has the same cells.
+pub(crate) fn first_equals(columns: &[Column], rows: &Rows) -> Vec<usize> {
+    let cells = |row: usize| columns.iter().map(move |column| column.key(row).unwrap_or(u64::MAX));
+    let mut firsts = HashMap::with_capacity(rows.count());
+    let first_equal = |row| {
+        let mut hasher = DefaultHasher::new();
+        cells(row).for_each(|bits| hasher.write_u64(bits));
+        let first = *firsts.entry(hasher.finish()).or_insert(row);
+        if first == row || cells(first).eq(cells(row)) { first } else { row }
+    };
+    rows.iter().map(first_equal).collect()
 }
 
 fn greatest_common_divisor(a: usize, b: usize) -> usize {

@@ -1,310 +1,242 @@
-//! What a model knows of its columns: their names, scaling and classes, learned from the training rows.
+//! What a model knows of its columns, and the way from a table to the numbers that a network sees.
 
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::moments::Moments;
-use super::warp::Quantiles;
-use super::{Coding, Column, Dataset, Ramp, Table, Warp};
-use crate::named::named_enum;
-use crate::simd::vectorized;
+use super::{Column, Dataset, Layout, Quantity, Reason, Table, Targets};
+use crate::Result;
+use crate::text::quoted;
 use crate::tiles::Rows;
-use crate::{Error, Result};
 
-/// Up to this many repeating whole numbers could be classes as well as quantities.
-const AMBIGUOUS_LEVELS: usize = 20;
-/// More classes than this are taken for a mistake, such as identifiers given as the target.
-pub(crate) const MAX_CLASSES: usize = 10_000;
-/// Spreads whose squares are still ordinary numbers.
-const USABLE_SPREADS: std::ops::RangeInclusive<f64> = 1e-150..=1e150;
-
-named_enum! {
-    /// The kind of answer that a model gives.
-    pub enum Task for "task" {
-        /// Numbers.
-        Regress = "regress",
-        /// One of several classes.
-        Classify = "classify",
-    }
-}
-
-/// A column of numbers, which the network sees as (value − center)/spread.
+/// A column of categories.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Quantity {
+pub struct Category {
     /// The column's name.
     pub name: String,
-    /// A curve that its values go through first, if any.
-    pub warp: Option<Warp>,
-    /// Its mean, without any wild values, unless [`Classic`](crate::Classic) options set another scaling.
-    pub center: f64,
-    /// Its standard deviation. Zero for a constant column, which the network sees as zero.
-    pub spread: f64,
-    /// Its lowest value in training.
-    pub lowest: f64,
-    /// Its highest value in training.
-    pub highest: f64,
+    /// Its labels in training: numbers first, and each kind in order.
+    pub levels: Vec<String>,
+    /// Whether it had gaps in training.
+    pub gaps: bool,
 }
 
-impl Quantity {
-    /// 1/spread, or zero for a constant column.
-    pub fn gain(&self) -> f64 {
-        if self.spread > 0.0 { 1.0 / self.spread } else { 0.0 }
-    }
-
-    /// Turns the user's values into those that the network sees.
-    pub(crate) fn standardize(&self, values: &mut [f64]) {
-        if let Some(warp) = self.warp {
-            values.iter_mut().for_each(|value| *value = warp.apply(*value));
-        }
-        let (center, gain) = (self.center, self.gain());
-        vectorized!(_ => for value in values.iter_mut() {
-            *value = (*value - center) * gain;
-        });
-    }
-
-    /// Turns a network's output into the user's units.
-    pub(crate) fn restore(&self, value: f64) -> f64 {
-        let value = value * self.spread + self.center;
-        self.warp.map_or(value, |warp| warp.undo(value))
-    }
-
-    fn learn(table: &Table, data: &Dataset, rows: &Rows, gaps_allowed: bool) -> Result<Vec<Self>> {
-        table.require_numbers()?;
-        let learn_one = |(column, moments): (&Column, Moments)| {
-            let Moments { mean, lowest, highest, .. } = moments;
-            let (constant, spread) = (lowest == highest, (moments.scatter / moments.weight).sqrt());
-            let usable = if constant { lowest.is_finite() } else { USABLE_SPREADS.contains(&spread) };
-            if !usable || (moments.has_gaps && !gaps_allowed) {
-                let problem = match moments.weight {
-                    0.0 => "it has no values; fill it in or leave it out".to_owned(),
-                    _ => format!(
-                        "values from {lowest:e} to {highest:e} are too extreme to square; change their units"
-                    ),
-                };
-                let whole_column = || table.place(None, Some(column)).error(problem);
-                return Err(table.first_bad_cell(rows, gaps_allowed).unwrap_or_else(whole_column));
-            }
-            let (center, spread) = if constant { (lowest, 0.0) } else { (mean, spread) };
-            Ok(Self { name: column.name.clone(), warp: None, center, spread, lowest, highest })
-        };
-        table.columns().iter().zip(Moments::of(table.columns(), data, rows)).map(learn_one).collect()
-    }
-}
-
-/// A column of classes.
+/// A column that a model takes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Classes {
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Input {
+    /// Numbers.
+    Number(Quantity),
+    /// Labels.
+    Category(Category),
+}
+
+impl Input {
     /// The column's name.
-    pub name: String,
-    /// Two or more labels, sorted as numbers if they are numbers, or else as text.
-    pub labels: Vec<String>,
-    /// Whether the labels were given as numbers.
-    pub numeric: bool,
-    /// How the network's outputs stand for them.
-    #[serde(default)]
-    pub coding: Coding,
-}
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Number(Quantity { name, .. }) | Self::Category(Category { name, .. }) => name,
+        }
+    }
 
-impl Classes {
-    fn learn(table: &Table, rows: &Rows) -> Result<Self> {
-        let [column] = table.columns() else {
-            return Err(table
-                .place(None, None)
-                .error("classes need a single target column; train a model for each"));
-        };
-        let (place, numeric) = (table.place(None, Some(column)), column.as_text().is_none());
-        let declared = table.declared_classes().map(|count| (1..=count).map(|class| class as f64).collect());
-        let Some(values) = declared.or_else(|| distinct_values(column, rows, MAX_CLASSES)) else {
-            table.require_numbers()?;
-            return Err(place
-                .error(format!("it has over {MAX_CLASSES} classes; if these are quantities, regress them")));
-        };
-        if values.iter().any(|value| value.is_infinite()) {
-            table.first_bad_cell(rows, true).map_or(Ok(()), Err)?;
+    /// Whether it had gaps in training.
+    pub fn has_gaps(&self) -> bool {
+        match self {
+            Self::Number(Quantity { gaps, .. }) | Self::Category(Category { gaps, .. }) => *gaps,
         }
-        let mut labels: Vec<String> = values.into_iter().map(|value| column.label(value)).collect();
-        if !numeric {
-            labels.sort();
-        }
-        if let [only] = &labels[..] {
-            return Err(place.error(format!("it has only one class, {only:?}; add rows of another")));
-        }
-        Ok(Self { name: column.name.clone(), labels, numeric, coding: Coding::default() })
+    }
+
+    /// Its scaling, if it holds numbers.
+    pub fn quantity(&self) -> Option<&Quantity> {
+        if let Self::Number(quantity) = self { Some(quantity) } else { None }
+    }
+
+    /// Its labels; none if it holds numbers.
+    pub fn levels(&self) -> &[String] {
+        if let Self::Category(category) = self { &category.levels } else { &[] }
     }
 }
 
-/// What a model predicts.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Targets {
-    /// A number for each of these columns.
-    Quantities(Vec<Quantity>),
-    /// A probability for each class.
-    Classes(Classes),
+/// One input of a network.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Feature {
+    /// The index of the model's input that it is made from.
+    pub input: usize,
+    /// How it is made.
+    #[serde(flatten)]
+    pub encoding: Encoding,
 }
 
-impl Targets {
-    /// The kind of answer that they are.
-    pub fn task(&self) -> Task {
-        if let Self::Classes(_) = self { Task::Classify } else { Task::Regress }
-    }
-    /// The target columns' names.
-    pub fn names(&self) -> Vec<&str> {
-        match self {
-            Self::Quantities(quantities) => {
-                quantities.iter().map(|quantity| quantity.name.as_str()).collect()
-            }
-            Self::Classes(classes) => vec![&classes.name],
-        }
-    }
-
-    /// Columns of a prediction: one for each quantity or class.
-    pub fn width(&self) -> usize {
-        match self {
-            Self::Quantities(quantities) => quantities.len(),
-            Self::Classes(classes) => classes.labels.len(),
-        }
-    }
-
-    /// Outputs of the network.
-    pub fn outputs(&self) -> usize {
-        match self {
-            Self::Quantities(quantities) => quantities.len(),
-            Self::Classes(classes) => classes.coding.outputs(classes.labels.len()),
-        }
-    }
+/// How a network's input is made from a column.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[expect(missing_docs, reason = "each variant's text names its fields")]
+pub enum Encoding {
+    /// The standardised number. A gap is 0, which is the mean.
+    Scaled,
+    /// 1 for the category's `level`, and otherwise 0.
+    Level { level: usize },
+    /// 1 for a gap, and otherwise 0.
+    Gap,
+    /// Climbs from −1 to 1 as the standardised number goes `from` one value `to` another, and is flat
+    /// elsewhere. Ramps let a network make the sharp, local changes that trees are good at.
+    Ramp { from: f64, to: f64 },
 }
 
 /// A model's columns.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Schema {
     /// The inputs, in order.
-    pub inputs: Vec<Quantity>,
-    /// False if the inputs came from an array, and so have made-up names.
-    pub named: bool,
-    /// Inputs that some networks take besides, in the order of the inputs that they are made from.
-    pub ramps: Vec<Ramp>,
+    pub inputs: Vec<Input>,
+    /// What the networks take. Ramps come last, and some networks do without them.
+    pub features: Vec<Feature>,
     /// The targets.
     pub targets: Targets,
-}
-
-/// What may be done to columns besides standardising them.
-#[derive(Clone, Copy)]
-pub(crate) struct Scaling {
-    pub warp_inputs: bool,
-    /// How many to make of each input.
-    pub ramps: usize,
-    pub log_targets: bool,
-    /// Whether the loss will see past wild targets, so that their scaling should too.
-    pub wild_targets: bool,
+    /// Cells that stand for gaps, besides the usual ones.
+    pub missing: Vec<String>,
+    /// The columns that were offered as inputs and are not used.
+    pub left_out: Vec<(String, Reason)>,
+    /// All the columns of the training table, by which one with no header is understood.
+    pub header: Vec<String>,
+    /// False if that table had no header itself, so that these names are made up.
+    pub named: bool,
 }
 
 impl Schema {
-    pub(crate) fn learn(data: &Dataset, rows: &Rows, task: Task, scaling: Scaling) -> Result<Self> {
-        let (mut inputs, mut ramps) = (Quantity::learn(&data.inputs, data, rows, false)?, Vec::new());
-        for (index, (input, column)) in inputs.iter_mut().zip(data.inputs.columns()).enumerate() {
-            let quantiles = Quantiles::of(column, rows);
-            if scaling.warp_inputs {
-                input.warp_if_needed(&quantiles)
-            } else {
-                input.ignore_wild_values(&quantiles)
-            }
-            ramps.extend(quantiles.ramps(index, input, scaling.ramps));
-        }
-        let targets = match task {
-            Task::Regress => Targets::Quantities(Self::learn_quantities(data, rows, scaling)?),
-            Task::Classify if scaling.log_targets => {
-                return Err(Error::option(
-                    "log_target",
-                    "classes have no logarithm; regress, or leave it out",
-                ));
-            }
-            Task::Classify => Targets::Classes(Classes::learn(&data.targets, rows)?),
-        };
-        Ok(Self { inputs, named: data.inputs.is_named(), ramps, targets })
-    }
-
-    fn learn_quantities(data: &Dataset, rows: &Rows, scaling: Scaling) -> Result<Vec<Quantity>> {
-        let mut targets = Quantity::learn(&data.targets, data, rows, true)?;
-        for (target, column) in targets.iter_mut().zip(data.targets.columns()) {
-            if scaling.log_targets {
-                data.targets.require_positive(column, rows)?;
-                target.take_logarithms(&Quantiles::of(column, rows));
-            } else if scaling.wild_targets {
-                target.ignore_wild_values(&Quantiles::of(column, rows));
-            }
-        }
-        Ok(targets)
-    }
-
     /// The input columns' names.
     pub fn input_names(&self) -> Vec<&str> {
-        self.inputs.iter().map(|input| input.name.as_str()).collect()
+        self.inputs.iter().map(Input::name).collect()
     }
 
-    /// The columns of `table` that the model takes, in its order.
-    pub(crate) fn inputs_of<'a>(&self, table: &Table<'a>) -> Result<Table<'a>> {
-        let by_position = !self.named && table.columns().len() == self.inputs.len();
-        let inputs = table
-            .matching(&self.input_names())
-            .or_else(|error| by_position.then(|| table.clone()).ok_or(error))?;
-        inputs.require_numbers()?;
-        Ok(inputs)
+    /// The names of the inputs and of the columns that were left out, in the training table's order.
+    pub fn offered(&self) -> Vec<&str> {
+        let left_out = self.left_out.iter().map(|(name, _)| name.as_str());
+        let offered: HashSet<&str> = self.input_names().into_iter().chain(left_out).collect();
+        self.header.iter().map(String::as_str).filter(|name| offered.contains(name)).collect()
     }
 
-    /// The dataset with its columns in the model's order, and its usable rows, all checked.
+    /// How many features come before the ramps.
+    pub fn plain_width(&self) -> usize {
+        self.features.partition_point(|feature| !matches!(feature.encoding, Encoding::Ramp { .. }))
+    }
+
+    /// Whether any network takes ramps.
+    pub fn has_ramps(&self) -> bool {
+        self.plain_width() < self.features.len()
+    }
+
+    /// Its columns, for [`Reader::layout`](crate::Reader::layout).
+    pub fn layout(&self) -> Layout {
+        Layout::named(&self.input_names(), &self.targets.names())
+    }
+
+    /// Turns an input's numbers, as [`Schema::inputs_of`] gives them, into a feature's.
+    pub(crate) fn encode(&self, feature: Feature, values: &mut [f64]) {
+        let mut each =
+            |change: &dyn Fn(f64) -> f64| values.iter_mut().for_each(|value| *value = change(*value));
+        match (feature.encoding, &self.inputs[feature.input]) {
+            (Encoding::Level { level }, _) => each(&|value| f64::from(value == level as f64)),
+            (Encoding::Gap, _) | (_, Input::Category(_)) => each(&|value| f64::from(value.is_nan())),
+            (encoding, Input::Number(quantity)) => {
+                quantity.standardize(values);
+                values.iter_mut().for_each(|value| *value = if value.is_nan() { 0.0 } else { *value });
+                encoding.bend(values);
+            }
+        }
+    }
+
+    /// `table` under the model's names, if it has none or the model's are made up.
+    pub(crate) fn name_columns<'a>(&self, table: &Table<'a>) -> Result<Table<'a>> {
+        let inputs = self.input_names();
+        if table.columns().iter().map(|column| &column.name).eq(&inputs) && table.origin.is_none() {
+            return Ok(table.clone());
+        }
+        let mut table = table.clone();
+        table.named &= self.named || table.matching(&inputs).is_ok();
+        let (all, targets) = (Vec::from_iter(self.header.iter().map(String::as_str)), self.targets.names());
+        let questions = all.iter().copied().filter(|name| !targets.contains(name)).collect();
+        table.under_one_of(&[all, questions, self.offered(), [&inputs[..], &targets].concat(), inputs])
+    }
+
+    /// The columns of `table` that the model takes, in its order. In `rows`, a category is given as the
+    /// number of its level.
+    pub(crate) fn inputs_of<'a>(&self, table: &Table<'a>, rows: &Rows) -> Result<Table<'a>> {
+        let table = self.name_columns(table)?.matching(&self.input_names())?.without_codes(&self.missing)?;
+        let mut inputs = self.inputs.iter();
+        table.map(|column| match inputs.next() {
+            Some(Input::Category(category)) => level_numbers(&category.levels, &table, column, rows),
+            _ => table.numbers_of(column, rows, ""),
+        })
+    }
+
+    /// The dataset with its columns as the model takes them, and its usable rows, all checked.
     pub(crate) fn align<'a>(&self, data: &Dataset<'a>) -> Result<(Dataset<'a>, Rows)> {
-        let (inputs, targets) =
-            (self.inputs_of(&data.inputs)?, data.targets.matching(&self.targets.names())?);
-        if let Targets::Quantities(_) = self.targets {
-            targets.require_numbers()?;
-        }
-        let aligned = Dataset { inputs, targets, weights: data.weights.clone() };
-        aligned.checked_rows().map(|rows| (aligned, rows))
-    }
-}
-
-/// The distinct values in order, unless there are more than `limit`.
-fn distinct_values(column: &Column, rows: &Rows, limit: usize) -> Option<Vec<f64>> {
-    let mut seen = HashSet::new();
-    // Adding zero makes one value of −0 and 0.
-    for value in rows.iter().map(|row| column.number(row) + 0.0).filter(|value| !value.is_nan()) {
-        if seen.insert(value.to_bits()) && seen.len() > limit {
-            return None;
-        }
-    }
-    let mut values: Vec<f64> = seen.into_iter().map(f64::from_bits).collect();
-    values.sort_by(f64::total_cmp);
-    Some(values)
-}
-
-/// The task that a target suggests.
-pub(crate) fn infer_task(targets: &Table, rows: &Rows) -> Result<Task> {
-    let [column] = targets.columns() else { return Ok(Task::Regress) };
-    if targets.declared_classes().is_some() {
-        return Ok(Task::Classify);
-    }
-    if let Some(text) = column.as_text() {
-        // Numbers with a few stray words are quantities with faults, which regression will name.
-        let numbers = text.levels.iter().filter(|level| level.parse::<f64>().is_ok()).count();
-        return Ok(if numbers > 2 && 2 * numbers > text.levels.len() {
-            Task::Regress
+        let names = self.targets.names();
+        let alone = data.targets.columns().len() == names.len();
+        let targets = if alone {
+            data.targets.under_one_of(std::slice::from_ref(&names))
         } else {
-            Task::Classify
-        });
+            self.name_columns(&data.targets)
+        };
+        let mut targets = targets?.matching(&names)?.without_codes(&self.missing)?;
+        if let Targets::Quantities(_) = self.targets {
+            targets = targets.as_numbers(&Rows::All(targets.rows()))?;
+        }
+        let data = Dataset { targets, ..data.clone() };
+        let data = Dataset { inputs: self.inputs_of(&data.inputs, &data.answered_rows()?)?, ..data };
+        let rows = data.usable_rows()?;
+        data.inputs
+            .first_infinity(&rows)
+            .or_else(|| data.targets.first_infinity(&rows))
+            .map_or(Ok((data, rows)), Err)
     }
-    let Some(values) = distinct_values(column, rows, AMBIGUOUS_LEVELS) else { return Ok(Task::Regress) };
-    let repeating_whole = rows.count() >= 2 * values.len() && values.iter().all(|value| value.fract() == 0.0);
-    match values.len() {
-        2 => Ok(Task::Classify),
-        count if count > 2 && repeating_whole => Err(Error::option(
-            "task",
-            format!(
-                "column {:?} holds {count} whole numbers, which could be classes or quantities; choose classify or regress",
-                column.name
-            ),
-        )),
-        _ => Ok(Task::Regress),
+}
+
+impl Encoding {
+    /// Takes standardised numbers up the ramp, if this is one.
+    pub(crate) fn bend(self, values: &mut [f64]) {
+        if let Self::Ramp { from, to } = self {
+            let (middle, slope) = (0.5 * (from + to), 2.0 / (to - from));
+            values.iter_mut().for_each(|value| *value = ((*value - middle) * slope).clamp(-1.0, 1.0));
+        }
     }
+
+    /// The feature's derivative by the standardised number.
+    pub(crate) fn slope_at(self, scaled: f64) -> f64 {
+        match self {
+            Self::Scaled => 1.0,
+            Self::Ramp { from, to } if (from..to).contains(&scaled) => 2.0 / (to - from),
+            _ => 0.0,
+        }
+    }
+}
+
+/// Each program writes true and false in its own way.
+fn truth(label: &str) -> Option<bool> {
+    match label.to_ascii_lowercase().as_str() {
+        "true" | "1" => Some(true),
+        "false" | "0" => Some(false),
+        _ => None,
+    }
+}
+
+pub(super) fn level_numbers(
+    levels: &[String],
+    table: &Table,
+    column: &Column,
+    rows: &Rows,
+) -> Result<Column<'static>> {
+    column.numbered(rows, |cell, row| {
+        let label = cell.label().unwrap_or_default();
+        let same_truth = || levels.iter().position(|level| truth(level).is_some_and(|own| truth(&label) == Some(own)));
+        let level = levels.iter().position(|level| *level == label).or_else(same_truth).map(|level| level as f64);
+        level.or(table.unknown_is_missing.then_some(f64::NAN)).ok_or_else(|| {
+            let known: Vec<String> = levels.iter().take(8).map(|level| quoted(level)).collect();
+            table.place(Some(row), Some(column)).error(format!(
+                "training saw no category {}, only {}{}; correct it, or treat it as a gap with --unknown missing",
+                quoted(&label),
+                known.join(", "),
+                if levels.len() > known.len() { ", …" } else { "" },
+            ))
+        })
+    })
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Column, Quantity};
+use super::{Column, Encoding, Quantity};
 use crate::parallel;
 use crate::tiles::Rows;
 
@@ -38,31 +38,20 @@ impl Warp {
         }
     }
 
+    /// The curve's slope.
+    pub fn slope(self, value: f64) -> f64 {
+        match self {
+            Self::Log => value.recip(),
+            Self::Asinh { center, width } => (value - center).hypot(width).recip(),
+        }
+    }
+
     /// The inverse of [`Warp::apply`].
     pub fn undo(self, value: f64) -> f64 {
         match self {
             Self::Log => value.exp(),
             Self::Asinh { center, width } => center + width * value.sinh(),
         }
-    }
-}
-
-/// An added input that climbs from −1 to 1 as a standardised input goes from `from` to `to`, and is
-/// flat elsewhere. Ramps let a network make the sharp, local changes that trees are good at.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Ramp {
-    /// The index of the input.
-    pub input: usize,
-    /// Where it begins to climb.
-    pub from: f64,
-    /// Where it stops.
-    pub to: f64,
-}
-
-impl Ramp {
-    pub(super) fn apply(self, values: &mut [f64]) {
-        let (middle, slope) = (0.5 * (self.from + self.to), 2.0 / (self.to - self.from));
-        values.iter_mut().for_each(|value| *value = ((*value - middle) * slope).clamp(-1.0, 1.0));
     }
 }
 
@@ -96,12 +85,12 @@ impl Quantiles {
     }
 
     /// Ramps between `count` quantiles, for an input with more than two values.
-    pub fn ramps(&self, input: usize, quantity: &Quantity, count: usize) -> Vec<Ramp> {
+    pub fn ramps(&self, quantity: &Quantity, count: usize) -> Vec<Encoding> {
         let mut knots: Vec<f64> = (0..=count).map(|knot| self.at(knot as f64 / count as f64)).collect();
         quantity.standardize(&mut knots);
         knots.dedup_by(|knot, last| *knot - *last < 1e-6);
-        let ramps = knots.windows(2).map(|pair| Ramp { input, from: pair[0], to: pair[1] });
-        ramps.filter(|_| knots.len() > 2).collect()
+        let ramps = knots.windows(2).map(|pair| Encoding::Ramp { from: pair[0], to: pair[1] });
+        ramps.filter(|_| knots.len() > 2 && !self.0.is_empty()).collect()
     }
 }
 

@@ -1,6 +1,6 @@
 //! Class weights, as factors on the rows' weights.
 
-use crate::data::{Column, Dataset, Encoded, Schema, Targets};
+use crate::data::{Cell, Column, Dataset, Decimal, Encoded, Schema, Targets};
 use crate::options::ClassWeight;
 use crate::tiles::Rows;
 use crate::{Error, Result};
@@ -27,14 +27,15 @@ pub fn apply<'a>(
         }
         ClassWeight::Given(given) => {
             for (label, &factor) in given {
-                let same =
-                    |own: &String| own == label || (classes.numeric && own.parse::<f64>() == label.parse());
-                let class = classes.labels.iter().position(same).ok_or_else(|| {
-                    refuse(format!(
-                        "there is no class {label:?}; the classes are {}",
-                        classes.labels.join(", ")
-                    ))
-                })?;
+                let class = classes
+                    .find(Cell::Word(label))
+                    .or_else(|| classes.find(Cell::parse(label, Decimal::Point)))
+                    .ok_or_else(|| {
+                        refuse(format!(
+                            "there is no class {label:?}; the classes are {}",
+                            classes.labels.join(", ")
+                        ))
+                    })?;
                 if !(0.0..=1e100).contains(&factor) {
                     return Err(refuse(format!("class {label:?} has weight {factor}; give zero or more")));
                 }

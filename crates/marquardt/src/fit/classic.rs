@@ -4,7 +4,7 @@ use rand::RngExt;
 
 use super::job::Job;
 use super::plan::Plan;
-use crate::data::{Coding, Quantity, REACHABLE, Schema, Targets};
+use crate::data::{Coding, Input, Quantity, REACHABLE, Schema, Targets};
 use crate::model::correct_rows;
 use crate::network::{Activation, Shape, starting_weights};
 use crate::optimize::{Objective, Point};
@@ -21,7 +21,11 @@ impl Classic {
     pub(super) fn adapt_schema(&self, mut schema: Schema) -> Result<Schema> {
         let leave = |quantity: &mut Quantity| (quantity.center, quantity.spread) = (0.0, 1.0);
         if self.unscaled {
-            schema.inputs.iter_mut().for_each(leave);
+            for input in &mut schema.inputs {
+                if let Input::Number(quantity) = input {
+                    leave(quantity);
+                }
+            }
         }
         let coded = self.class_coding != Coding::Logits;
         match &mut schema.targets {

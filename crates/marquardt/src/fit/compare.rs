@@ -90,7 +90,7 @@ impl Comparer<'_> {
 
     fn run(&self, data: &Dataset, options: &Options) -> Result<Run> {
         let started = std::time::Instant::now();
-        let model = self.trainer.fit(data, options)?;
+        let model = self.trainer.fit_unjudged(data, options)?;
         let seconds = started.elapsed().as_secs_f64();
         if model.training().stop == Stop::Cancelled {
             return Err(Error::Cancelled);

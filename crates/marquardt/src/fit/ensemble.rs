@@ -7,6 +7,7 @@
 
 use std::sync::Mutex;
 
+use super::held_out::HeldOut;
 use super::member::Member;
 use super::plan::Plan;
 use super::setting::Setting;
@@ -33,8 +34,12 @@ const CLASS_DECAY: f64 = 0.3;
 /// The kinds of classifier that the evidence does tune, for tables with many useless inputs.
 const EVIDENT_CLASS_KINDS: [usize; 2] = [0, 5];
 
-/// The trained networks, the best first, with their shares set.
-pub fn train<'a>(sizer: &Sizer, setting: &'a Setting, start: Option<&Model>) -> Result<Vec<Member<'a>>> {
+/// The trained networks, the best first, with their shares set; and what they made of rows that they held out.
+pub fn train<'a>(
+    sizer: &Sizer,
+    setting: &'a Setting,
+    start: Option<&Model>,
+) -> Result<(Vec<Member<'a>>, Option<HeldOut<'a>>)> {
     let recipe = Recipe { sizer, setting, effort: sizer.linear.effort };
     let options = sizer.options;
     let mut members = match (start, options.max_weights, options.n_networks) {
@@ -49,6 +54,7 @@ pub fn train<'a>(sizer: &Sizer, setting: &'a Setting, start: Option<&Model>) -> 
         )?,
         (None, None, None) => recipe.contest(&sizer.varied(recipe.first_effort()), false)?,
     };
+    let held = HeldOut::of_members(&members, setting);
     members = wave(members, (WAVES[1], 1.0), Member::finish)?;
     let total: f64 = members.iter().map(|member| member.network.share).sum();
     members.iter_mut().for_each(|member| member.network.share /= total);
@@ -57,7 +63,7 @@ pub fn train<'a>(sizer: &Sizer, setting: &'a Setting, start: Option<&Model>) -> 
     if let Some(best) = members.first_mut().filter(|_| cut_short) {
         best.network.training.stop = Stop::Cancelled;
     }
-    Ok(members)
+    Ok((members, held))
 }
 
 /// Runs `job` on the members side by side, telling it what part of `span` its progress covers. Those
@@ -93,7 +99,9 @@ impl<'a> Recipe<'_, 'a> {
 
     fn first_folds(&self) -> usize {
         let fold_rows = self.setting.training.rows.count() / self.setting.fold_count();
-        if self.setting.has_folds() { (JUDGED_ROWS / fold_rows).clamp(1, FIRST_FOLDS) } else { 1 }
+        let random =
+            if self.setting.has_folds() { (JUDGED_ROWS / fold_rows.max(1)).clamp(1, FIRST_FOLDS) } else { 1 };
+        self.setting.structured_folds().unwrap_or(random)
     }
 
     /// What one network of the first wave may spend.
@@ -118,10 +126,17 @@ impl<'a> Recipe<'_, 'a> {
         let effort = self.effort / model.networks.len() as f64;
         let members = model.networks.iter().enumerate().map(|(index, network)| {
             let mut plan = self.plan(&network.shape, index, effort);
-            if network.training.evidence.is_none() && model.options.fixed_alpha().is_none() {
+            // A classifier's fixed decay stays. A checkpoint has neither that nor any evidence yet.
+            if network.training.evidence.is_none()
+                && network.training.alpha > 0.0
+                && model.options.fixed_alpha().is_none()
+            {
                 plan.alpha = plan.alpha.or(Some(network.training.alpha));
             }
-            let mut member = Member::new(plan, self.setting, None, Some(network))?;
+            // Without evidence to go on from, it is tuned as a new network is.
+            let fold = (plan.alpha.is_none() && network.training.evidence.is_none()).then_some(index);
+            let mut member = Member::new(plan, self.setting, fold, Some(network))?;
+            member.judged = member.judged.filter(|_| fold.is_none());
             member.network.share = network.share;
             Ok(member)
         });
@@ -240,7 +255,7 @@ fn survivors(kinds: Vec<Kind>, best: bool) -> Vec<Kind> {
     ranked.truncate(if best { 1 } else { usize::MAX });
     for (kind, share) in &mut ranked {
         let each = *share / kind.len() as f64;
-        kind.iter_mut().for_each(|(member, _)| member.network.share = each);
+        kind.iter_mut().for_each(|(member, _)| (member.network.share, member.kind_share) = (each, *share));
     }
     ranked.into_iter().map(|(kind, _)| kind).collect()
 }

@@ -1,7 +1,6 @@
 //! One network's training problem, from which objectives on any sample and in any precision are made.
 
 use super::plan::Plan;
-use super::split::sample;
 use crate::network::{Criterion, NetworkObjective};
 use crate::optimize::{Objective, Value};
 use crate::parallel::Cancel;
@@ -23,7 +22,7 @@ pub struct Job<'a> {
 impl Job<'_> {
     /// A sample of `count` rows, which is the same each time.
     pub fn tiles<T: Real>(&self, count: usize) -> Tiles<'_, T> {
-        Tiles::new(self.source, sample(self.rows, count, self.plan.seed))
+        Tiles::new(self.source, self.rows.sample(count, self.plan.seed))
     }
 
     pub fn objective<'t, T: Real>(&'t self, tiles: &'t Tiles<'t, T>) -> NetworkObjective<'t, T> {

@@ -10,7 +10,7 @@ use super::ladder::Ladder;
 use super::plan::Plan;
 use super::prepare::Part;
 use super::rung::Rung;
-use super::setting::Setting;
+use super::setting::{Parts, Setting};
 use super::tuning::Tuning;
 use crate::model::{Evidence, Network, Training};
 use crate::optimize::{Driver, Iteration, Limits, Objective, Stop};
@@ -24,6 +24,8 @@ use crate::{Error, Result};
 const FIRST_ROUND_STEPS: f64 = 25.0;
 /// Each round is this much longer than the last, so that updates are frequent only while they matter.
 const ROUND_GROWTH: f64 = 1.2;
+/// On a handful of rows a round costs next to nothing, and the tuning may never settle.
+const MOST_ROUNDS: i32 = 100;
 /// The change in the tuning, in logarithms, below which it has settled.
 const SETTLED: f64 = 0.05;
 /// Rounds without a better fit to its fold after which a network stops.
@@ -44,8 +46,13 @@ pub struct Member<'a> {
     pub fold: Option<usize>,
     /// Its training loss, as of its last stage.
     pub loss: f64,
-    setting: &'a Setting<'a>,
+    /// The share of all the networks of its kind.
+    pub kind_share: f64,
+    pub setting: &'a Setting<'a>,
+    /// The rows on which its error is measured, if any are held out.
+    pub judged: Option<Part<'a>>,
     training: Part<'a>,
+    /// The rows that decide when it stops.
     held: Option<Part<'a>>,
     ladder: Ladder,
     rounds: i32,
@@ -72,7 +79,7 @@ impl<'a> Member<'a> {
         let weights = start.map_or_else(fresh, |start| start.weights.clone());
         let earlier = start.and_then(|start| start.training.evidence.clone());
         let (frozen, first) = (earlier.is_some() && plan.alpha.is_none(), Tuning::new(&plan, earlier));
-        let (training, held) = setting.parts(fold);
+        let Parts { training, watched: held, judged } = setting.parts(fold);
         let (job, mut tuning) = (first.job(&plan, &training, cancel), first.clone());
         if start.is_some() {
             tuning.update_thresholds(&job, &weights);
@@ -94,7 +101,9 @@ impl<'a> Member<'a> {
             tuning,
             fold,
             loss: f64::NAN,
+            kind_share: 1.0,
             setting,
+            judged,
             training,
             held,
             ladder,
@@ -121,7 +130,7 @@ impl<'a> Member<'a> {
 
     /// The rows that it is judged on: those held out, or if none could be spared, its own.
     pub fn judged_on(&self) -> &Part<'a> {
-        self.held.as_ref().unwrap_or(&self.training)
+        self.judged.as_ref().unwrap_or(&self.training)
     }
 
     /// Its outputs, row by row.
@@ -134,7 +143,7 @@ impl<'a> Member<'a> {
 
     /// The loss on all training rows, in double precision; NaN after cancellation.
     pub fn exact_loss(&self) -> f64 {
-        self.ladder.exact_value(&self.job(self.setting.training), &self.network.weights).loss
+        self.ladder.exact_value(&self.job(&self.setting.training), &self.network.weights).loss
     }
 
     /// Its limits, less what is kept for finishing.
@@ -171,10 +180,10 @@ impl<'a> Member<'a> {
         if self.fold.take().is_none() || self.setting.is_over(&self.plan.limits) {
             return Ok(());
         }
-        (self.training, self.held) = self.setting.parts(None);
+        (self.training, self.held) = (self.setting.training.clone(), None);
         (self.ladder.weights, self.ladder.rung.rows) =
             (self.network.weights.clone(), self.training.rows.count());
-        self.frozen = true;
+        (self.frozen, self.rounds) = (true, 0);
         // A linear model has one minimum, and nothing to lose by going all the way to it.
         let effort = if self.plan.shape.layers.len() == 1 {
             self.plan.effort
@@ -189,6 +198,14 @@ impl<'a> Member<'a> {
             *earlier = stop;
         }
         Ok(())
+    }
+
+    /// Its network as a checkpoint has it, but for the weights and the history.
+    fn snapshot(&self) -> Network {
+        let Network { shape, share, training, .. } = &self.network;
+        let alpha = self.plan.alpha.unwrap_or(training.alpha);
+        let training = Training { alpha, stop: Stop::Cancelled, history: Vec::new(), ..training.clone() };
+        Network { shape: shape.clone(), weights: Vec::new(), share: *share, training }
     }
 
     fn run(&mut self, limits: Limits, effort: f64, (from, to): (f64, f64)) -> Result<Stop> {
@@ -211,6 +228,19 @@ impl<'a> Member<'a> {
             {
                 observer(&Progress { state: onward(state), network: plan.index, done });
             }
+            setting.keeper.iter().for_each(|keeper| keeper.save_if_due());
+        };
+        // A network that is being finished is judged on nothing, so its score cannot be compared.
+        let keeper = setting.keeper.filter(|_| earlier.is_none() || self.fold.is_some());
+        let blank = keeper.map(|_| self.snapshot());
+        let keep = |weights: &[f64], score: f64, state: &Iteration| {
+            let Some((keeper, blank)) = keeper.zip(blank.as_ref()) else { return };
+            let training = || Training { history: vec![onward(state)], ..blank.training.clone() };
+            keeper.offer(plan.index, score, || Network {
+                weights: weights.to_vec(),
+                training: training(),
+                ..blank.clone()
+            });
         };
         let untuned = Tuning { criterion: plan.criterion.clone(), evidence: None };
         // A fixed decay is left to do its work: the fold only judges the result.
@@ -227,7 +257,8 @@ impl<'a> Member<'a> {
         let mut driver = Driver::new(limits)
             .started_at(setting.started)
             .cancel_on(setting.trainer.cancel.clone())
-            .observe(&report);
+            .observe(&report)
+            .on_best(&keep);
         if let Some(loss) = &held_loss {
             driver = driver.validate_with(loss);
         }
@@ -280,7 +311,7 @@ impl<'a> Member<'a> {
                         patience: driver.iterations() - best,
                     });
                 }
-                _ if self.spent() >= allowed => return Ok(Stop::Effort),
+                _ if self.spent() >= allowed || self.rounds >= MOST_ROUNDS => return Ok(Stop::Effort),
                 _ => self.rounds += 1,
             }
             if adapts {

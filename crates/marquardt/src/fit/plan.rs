@@ -1,6 +1,6 @@
 //! Everything about the training of one network, with the choices that the user left open settled.
 
-use crate::data::{Classes, Coding, Schema, Targets};
+use crate::data::{Classes, Coding, Input, Schema, Targets};
 use crate::model::Model;
 use crate::network::{Criterion, Loss, Shape};
 use crate::optimize::{Limits, Settings, Solver};
@@ -30,7 +30,7 @@ pub struct Plan {
 impl Plan {
     /// The plan for a linear model, from which those of all other networks differ only in shape.
     pub fn linear(schema: &Schema, rows: usize, effort: f64, options: &Options) -> Result<Self> {
-        let shape = Shape::new(schema.inputs.len(), &[], schema.targets.outputs(), options.activation);
+        let shape = Shape::new(schema.plain_width(), &[], schema.targets.outputs(), options.activation);
         Ok(Self {
             shape: options.classic.adapt_shape(shape),
             index: 0,
@@ -65,9 +65,11 @@ pub fn check_resumable(model: &Model, options: &Options) -> Result<()> {
         ("n_networks", count.to_string())
     } else if options.max_weights.is_some_and(|most| count > 1 || most < shape.weight_count()) {
         ("max_weights", model.options.max_weights.map_or("no limit".to_owned(), |most| most.to_string()))
-    } else if options.smooth && !model.schema.ramps.is_empty() {
+    } else if options.smooth && model.schema.has_ramps() {
         ("smooth", "ramps, which have corners".to_owned())
-    } else if options.raw_inputs && model.schema.inputs.iter().any(|input| input.warp.is_some()) {
+    } else if options.raw_inputs
+        && model.schema.inputs.iter().filter_map(Input::quantity).any(|input| input.warp.is_some())
+    {
         ("raw_inputs", "warped inputs".to_owned())
     } else if options.log_target != model.options.log_target {
         ("log_target", model.options.log_target.to_string())

@@ -1,46 +1,72 @@
 //! From the user's dataset to the rows that networks are trained and validated on.
 
-use super::{class_weight, sizing, split};
-use crate::data::{Coding, Dataset, Encoded, Scaling, Schema};
-use crate::model::Model;
+use super::folding::Folding;
+use super::structure::Structure;
+use super::{class_weight, sizing};
+use crate::data::{Coding, Dataset, Draft, Encoded, Encoding, Feature, Scaling, Schema};
+use crate::model::{Model, fingerprints};
 use crate::network::Shape;
 use crate::options::ErrorLoss;
 use crate::tiles::{Rows, Source, Tiles};
-use crate::{Options, Result};
+use crate::{Options, Result, Task};
 
-/// The schema, the data in its order with every weight settled, and the rows to use.
-pub fn columns<'a>(
-    data: &Dataset<'a>,
-    options: &Options,
-    start: Option<&Model>,
-) -> Result<(Schema, Dataset<'a>, Rows)> {
-    let (data, rows) = match start {
-        Some(model) => model.schema.align(data)?,
-        None => (data.clone(), data.usable_rows()?),
-    };
-    if rows.count() < 2 && start.is_none() {
-        let problem = "there is only one sample to learn from; give at least two rows";
-        return Err(data.inputs.place(None, None).error(problem));
+/// A dataset as its schema takes it, with every weight settled.
+pub struct Prepared<'a> {
+    pub schema: Schema,
+    pub data: Dataset<'a>,
+    pub rows: Rows,
+    /// How many rows there were before copies were merged.
+    pub usable_rows: usize,
+}
+
+impl<'a> Prepared<'a> {
+    pub fn new(data: &Dataset<'a>, options: &Options, start: Option<&Model>) -> Result<Self> {
+        let merged = |data: Dataset<'a>, rows: Rows| {
+            if options.fixed_alpha().is_none() { data.without_repeats(&rows) } else { (data, rows) }
+        };
+        let (schema, (mut data, mut rows), usable_rows) = if let Some(model) = start {
+            let (data, rows) = model.schema.align(data)?;
+            (model.schema.clone(), merged(data, rows.clone()), rows.count())
+        } else {
+            let coded = (options.classic.class_coding != Coding::Logits).then_some(Task::Classify);
+            let (draft, data, usable) = Draft::new(data, &options.columns, options.task.or(coded))?;
+            if usable.count() < 2 {
+                return Err(data
+                    .inputs
+                    .place(None, None)
+                    .error("there is only one sample to learn from; give at least two rows"));
+            }
+            let (data, rows) = merged(data, usable.clone());
+            let schema = draft.finish(&data, &rows, &options.columns, scaling(options, &data, &rows))?;
+            (options.classic.adapt_schema(schema)?, (data, rows), usable.count())
+        };
+        if let Some(rule) = &options.class_weight {
+            data = class_weight::apply(rule, &schema, &data, &rows)?;
+            rows = data.usable_rows()?;
+        }
+        Ok(Self { schema, data, rows, usable_rows })
     }
-    let coded = (options.classic.class_coding != Coding::Logits).then_some(crate::Task::Classify);
-    let given = start.map(|model| model.schema.targets.task()).or(options.task).or(coded);
-    let task = given.map_or_else(|| crate::data::infer_task(&data.targets, &rows), Ok)?;
-    let (mut data, mut rows) =
-        if options.fixed_alpha().is_none() { data.without_repeats(&rows) } else { (data, rows) };
-    let schema = match start {
-        Some(model) => model.schema.clone(),
-        None => options.classic.adapt_schema(Schema::learn(
-            &data,
-            &rows,
-            task,
-            scaling(options, &data, &rows),
-        )?)?,
-    };
-    if let Some(rule) = &options.class_weight {
-        data = class_weight::apply(rule, &schema, &data, &rows)?;
-        rows = data.usable_rows()?;
+
+    /// The rows to train on, and those to validate on: the `given` ones, or a share of its own.
+    pub fn parts<'p>(
+        &'p self,
+        given: Option<&Dataset<'p>>,
+        structure: Option<&Structure>,
+        options: &Options,
+    ) -> Result<(Part<'p>, Option<Part<'p>>)> {
+        let all = Part::new(&self.schema, &self.data, self.rows.clone())?;
+        Ok(match (given, options.validation_fraction) {
+            (Some(given), _) => {
+                let (other, held) = self.schema.align(given)?;
+                (all, Some(Part::new(&self.schema, &other, held)?))
+            }
+            (None, Some(share)) => {
+                let (kept, held) = all.folding(structure, options.seed).hold_out(share)?;
+                (all.with_rows(kept), Some(all.with_rows(held)))
+            }
+            (None, None) => (all, None),
+        })
     }
-    Ok((schema, data, rows))
 }
 
 fn scaling(options: &Options, data: &Dataset, rows: &Rows) -> Scaling {
@@ -61,17 +87,33 @@ pub struct Part<'a> {
     ramped: Encoded<'a>,
     pub rows: Rows,
     pub total_weight: f64,
-    /// For each input and ramp, its group in the evidence: an input has its own, and its ramps share one.
+    /// For each feature, its group in the evidence, which is the index of the first feature there. An
+    /// input's levels share one, and so do its ramps.
     pub input_groups: Vec<usize>,
+    pub fingerprints: Vec<u32>,
 }
 
 impl<'a> Part<'a> {
-    fn new(schema: &Schema, plain: Encoded<'a>, rows: Rows) -> Self {
+    fn new(schema: &'a Schema, data: &Dataset<'a>, rows: Rows) -> Result<Self> {
+        let plain = Encoded::new(schema, data, &rows)?;
         let total_weight = Tiles::<f64>::streamed(&plain, rows.clone()).total_weight();
-        let first_of = |input| schema.inputs.len() + schema.ramps.partition_point(|ramp| ramp.input < input);
-        let input_groups =
-            (0..schema.inputs.len()).chain(schema.ramps.iter().map(|ramp| first_of(ramp.input))).collect();
-        Self { ramped: plain.clone().with_ramps(), plain, rows, total_weight, input_groups }
+        let kind = |feature: &Feature| (feature.input, std::mem::discriminant::<Encoding>(&feature.encoding));
+        let mut input_groups = Vec::new();
+        for group in schema.features.chunk_by(|a, b| kind(a) == kind(b)) {
+            input_groups.resize(input_groups.len() + group.len(), input_groups.len());
+        }
+        let fingerprints = fingerprints(data, &rows);
+        Ok(Self { ramped: plain.clone().with_ramps(), plain, rows, total_weight, input_groups, fingerprints })
+    }
+
+    /// Its rows in the units of the `structure`, if there is one.
+    pub fn folding(&self, structure: Option<&Structure>, seed: u64) -> Folding {
+        match structure {
+            Some(structure) => Folding::of_structure(structure, &self.rows, seed),
+            None => {
+                Folding::of_rows(&self.plain.data().inputs, &self.rows, seed, |row| self.plain.class(row))
+            }
+        }
     }
 
     /// Other rows of the same dataset.
@@ -81,29 +123,6 @@ impl<'a> Part<'a> {
             rows,
             ..self.clone()
         }
-    }
-
-    /// The rows to train on, and those to validate on: the `given` ones, or a share of `rows`.
-    pub fn split(
-        schema: &'a Schema,
-        data: &Dataset<'a>,
-        rows: Rows,
-        given: Option<&Dataset<'a>>,
-        options: &Options,
-    ) -> Result<(Self, Option<Self>)> {
-        let source = Encoded::new(schema, data, &rows)?;
-        let (rows, validation) = match (given, options.validation_fraction) {
-            (Some(given), _) => {
-                let (other, held) = schema.align(given)?;
-                (rows, Some(Self::new(schema, Encoded::new(schema, &other, &held)?, held)))
-            }
-            (None, Some(share)) => {
-                let (kept, held) = split::hold_out(&rows, share, options.seed, |row| source.class(row))?;
-                (kept, Some(Self::new(schema, source.clone(), held)))
-            }
-            (None, None) => (rows, None),
-        };
-        Ok((Self::new(schema, source, rows), validation))
     }
 
     /// The rows with the inputs that a network of this shape takes.

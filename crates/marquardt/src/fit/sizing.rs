@@ -24,9 +24,10 @@ const RAMPS_PER_ROOT_ROW: f64 = 0.2;
 /// For one input, and for all together.
 const MOST_RAMPS: (f64, f64) = (24.0, 300.0);
 
-/// The multiply-adds that a whole fit may take.
-pub fn effort(schema: &Schema, rows: usize, options: &Options) -> f64 {
-    let breadth = ((schema.inputs.len() + schema.targets.outputs()) as f64 / 40.0).max(1.0);
+/// The multiply-adds that a whole fit may take. Rows that are `dependent` need more folds.
+pub fn effort(schema: &Schema, rows: usize, dependent: bool, options: &Options) -> f64 {
+    let breadth = ((schema.plain_width() + schema.targets.outputs()) as f64 / 40.0).max(1.0)
+        * if dependent { 2.0 } else { 1.0 };
     let usual = EFFORT_AT_1000_ROWS * (rows.max(500) as f64 / 1000.0).powf(EFFORT_POWER) * breadth;
     options.max_time.map_or(usual, |seconds| (seconds * NOMINAL_RATE).min(30.0 * usual))
 }
@@ -49,7 +50,7 @@ pub struct Sizer<'a> {
 
 impl Sizer<'_> {
     fn shape(&self, hidden: &[usize], ramps: bool) -> Shape {
-        let inputs = self.schema.inputs.len() + if ramps { self.schema.ramps.len() } else { 0 };
+        let inputs = if ramps { self.schema.features.len() } else { self.schema.plain_width() };
         self.options.classic.adapt_shape(Shape::new(
             inputs,
             hidden,
@@ -86,7 +87,7 @@ impl Sizer<'_> {
 
     /// Unlike networks, each sized for `effort`: they average better than like ones.
     pub fn varied(&self, effort: f64) -> Vec<Shape> {
-        let ramps = !self.schema.ramps.is_empty();
+        let ramps = self.schema.has_ramps();
         let kinds = [
             (2, false, 1.0),
             (2, ramps, 1.0),

@@ -9,6 +9,8 @@ const NEGLIGIBLE: f64 = 0.1;
 /// Shares go as the loss to the power of minus this times the root of the rows that were judged, since a
 /// ratio of losses means more the more rows it comes from.
 const SHARPNESS: f64 = 0.2;
+/// However many rows a few groups or blocks of time have, they tell no more than this many independent ones.
+const DEPENDENT_ROWS: usize = 100;
 
 /// Networks of one shape, each with its outputs on the rows that it held out. The nth of every kind
 /// holds out the same rows.
@@ -43,6 +45,7 @@ pub fn shares(kinds: &[Kind]) -> Vec<f64> {
         .iter()
         .map(|(member, _)| member.judged_on().rows.count())
         .sum();
+    let rows = if kinds[0][0].0.setting.structure.is_some() { rows.min(DEPENDENT_ROWS) } else { rows };
     let sharpness = SHARPNESS * (rows as f64).sqrt();
     losses
         .iter()

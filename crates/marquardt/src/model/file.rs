@@ -2,21 +2,21 @@
 //! `docs/model-file.md` describes the format.
 
 use std::collections::HashMap;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use tempfile::NamedTempFile;
 
 use super::Model;
-use crate::data::Targets;
-use crate::{Error, Result};
+use crate::data::{Encoding, Feature, Input, Targets};
+use crate::options::MAX_UNITS;
+use crate::{Error, Result, write_whole};
 
 const FORMAT: u32 = 1;
 const METADATA_KEY: &str = "marquardt";
+const LEVERAGE: &str = "leverage";
 
 #[derive(Deserialize)]
 struct Version {
@@ -26,27 +26,27 @@ struct Version {
 #[derive(Serialize, Deserialize)]
 struct Envelope<'a> {
     format: u32,
-    /// CRC-32 of the text of `model` and then of the tensors, network by network and layer by layer.
+    /// CRC-32 of the text of `model` and then of the tensors, in the order of [`Model::tensors`].
     checksum: u32,
     #[serde(borrow)]
     model: &'a RawValue,
 }
 
-fn tensor_name(network: usize, layer: usize) -> String {
-    format!("network.{network}.layer.{layer}")
-}
-
 impl Model {
+    /// The name and shape of each tensor: the layers network by network, and then any leverage factor.
+    fn tensors(&self) -> Vec<(String, [usize; 2])> {
+        let layers = self.networks.iter().enumerate().flat_map(|(number, network)| {
+            let layers = network.shape.layers.iter().enumerate();
+            layers.map(move |(index, layer)| {
+                (format!("network.{number}.layer.{index}"), [layer.sources(), layer.units])
+            })
+        });
+        layers.chain(self.trust.iter().map(|trust| (LEVERAGE.to_owned(), [trust.leverage.size; 2]))).collect()
+    }
+
     /// Writes the model. A file already at `path` is replaced only once the new one is whole on disk.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
-        let write = || {
-            let (mut file, destination) = temporary_beside(path)?;
-            file.write_all(&self.to_bytes())?;
-            file.as_file().sync_all()?;
-            file.persist(destination).map(drop).map_err(|failure| failure.error)
-        };
-        write().map_err(Error::io("write", path))
+        write_whole(path, &self.to_bytes())
     }
 
     /// Reads a model that [`Model::save`] wrote.
@@ -58,21 +58,18 @@ impl Model {
     /// The contents of the model's file.
     pub fn to_bytes(&self) -> Vec<u8> {
         let description = serde_json::value::to_raw_value(self).expect("a model is plain data");
+        let weights = self.networks.iter().flat_map(|network| &network.weights);
+        let numbers = weights.chain(self.trust.iter().flat_map(|trust| &trust.leverage.factor));
+        let bytes: Vec<u8> = numbers.flat_map(|number| number.to_le_bytes()).collect();
         let mut checksum = crc32fast::Hasher::new();
         checksum.update(description.get().as_bytes());
-        let mut layers = Vec::new();
-        for (number, network) in self.networks.iter().enumerate() {
-            for (index, (layer, span)) in network.shape.spans().enumerate() {
-                let bytes: Vec<u8> =
-                    network.weights[span].iter().flat_map(|weight| weight.to_le_bytes()).collect();
-                checksum.update(&bytes);
-                layers.push((tensor_name(number, index), vec![layer.sources(), layer.units], bytes));
-            }
-        }
+        checksum.update(&bytes);
         let envelope = Envelope { format: FORMAT, checksum: checksum.finalize(), model: &description };
         let text = serde_json::to_string(&envelope).expect("an envelope is plain data");
-        let tensors = layers.iter().map(|(name, shape, bytes)| {
-            (name, TensorView::new(Dtype::F64, shape.clone(), bytes).expect("the bytes match the shape"))
+        let mut rest = &bytes[..];
+        let tensors = self.tensors().into_iter().map(|(name, shape)| {
+            let own = rest.split_off(..8 * shape[0] * shape[1]).expect("the numbers fill the tensors");
+            (name, TensorView::new(Dtype::F64, shape.to_vec(), own).expect("the bytes match the shape"))
         });
         safetensors::serialize(tensors, Some(HashMap::from([(METADATA_KEY.to_owned(), text)])))
             .expect("the description is far below the format's limit")
@@ -97,25 +94,30 @@ impl Model {
 
     /// Whether the parts fit together, as prediction assumes.
     fn is_consistent(&self) -> bool {
-        let (inputs, targets) = (self.schema.inputs.len(), &self.schema.targets);
+        let (inputs, targets) = (&self.schema.inputs, &self.schema.targets);
+        let has_source = |feature: &Feature| match (feature.encoding, inputs.get(feature.input)) {
+            (Encoding::Level { level }, Some(input)) => level < input.levels().len(),
+            (Encoding::Gap, input) => input.is_some(),
+            (_, input) => matches!(input, Some(Input::Number(_))),
+        };
         let least_width = if matches!(targets, Targets::Classes(_)) { 2 } else { 1 };
         let fits = |network: &super::Network| {
             let layers = &network.shape.layers;
             !layers.is_empty()
-                && layers.iter().all(|layer| layer.inputs > 0 && layer.units > 0)
+                && layers.iter().all(|layer| {
+                    [layer.inputs, layer.units].iter().all(|size| (1..=MAX_UNITS).contains(size))
+                })
                 && layers.windows(2).all(|pair| pair[0].units == pair[1].inputs)
-                && [inputs, inputs + self.schema.ramps.len()].contains(&network.shape.inputs())
+                && [self.schema.plain_width(), self.schema.features.len()].contains(&network.shape.inputs())
                 && network.training.evidence.as_ref().is_none_or(|evidence| {
-                    let sources = layers.iter().fold(0usize, |sum, layer| {
-                        sum.saturating_add(layer.inputs).saturating_add(layer.bias.into())
-                    });
-                    evidence.precisions.len() == sources
+                    evidence.precisions.len() == layers.iter().map(crate::Layer::sources).sum::<usize>()
                         && [0, targets.outputs()].contains(&evidence.noise.len())
                 })
                 && network.shape.outputs() == targets.outputs()
         };
         targets.width() >= least_width
-            && self.schema.ramps.iter().all(|ramp| ramp.input < inputs)
+            && self.schema.features.iter().all(has_source)
+            && self.trust.as_ref().is_none_or(|trust| trust.fits(self))
             && !self.networks.is_empty()
             && self.networks.iter().all(fits)
     }
@@ -128,37 +130,21 @@ fn decode(text: &str, bytes: &[u8]) -> Option<Model> {
     let mut model = serde_json::from_str(envelope.model.get()).ok().filter(Model::is_consistent)?;
     let mut checksum = crc32fast::Hasher::new();
     checksum.update(envelope.model.get().as_bytes());
-    for (number, network) in model.networks.iter_mut().enumerate() {
-        for (index, layer) in network.shape.layers.iter().enumerate() {
-            let tensor = tensors.tensor(&tensor_name(number, index)).ok()?;
-            (tensor.dtype() == Dtype::F64 && tensor.shape() == [layer.sources(), layer.units])
-                .then_some(())?;
-            checksum.update(tensor.data());
-            network
-                .weights
-                .extend(tensor.data().as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes)));
-        }
+    let mut numbers = Vec::new();
+    for (name, shape) in model.tensors() {
+        let tensor = tensors
+            .tensor(&name)
+            .ok()
+            .filter(|tensor| tensor.dtype() == Dtype::F64 && tensor.shape() == shape)?;
+        checksum.update(tensor.data());
+        numbers.extend(tensor.data().as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes)));
+    }
+    let mut numbers = numbers.into_iter();
+    for network in &mut model.networks {
+        network.weights = numbers.by_ref().take(network.shape.weight_count()).collect();
+    }
+    if let Some(trust) = &mut model.trust {
+        trust.leverage.factor = numbers.collect();
     }
     (checksum.finalize() == envelope.checksum).then_some(model)
-}
-
-/// Finds out now, without touching any file, whether saving to `path` could work later.
-pub fn check_writable(path: impl AsRef<Path>) -> Result<()> {
-    temporary_beside(path.as_ref()).map(drop).map_err(Error::io("write", path.as_ref()))
-}
-
-/// A new file that can be renamed onto `path`, or onto the file that it links to, and that place.
-fn temporary_beside(path: &Path) -> std::io::Result<(NamedTempFile, PathBuf)> {
-    let destination = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let existing = destination.metadata().ok();
-    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        return Err(std::io::Error::other("it is not an ordinary file"));
-    }
-    // Opened by hand, since tempfile's own files are readable by their owner alone.
-    let create = |path: &Path| std::fs::File::create_new(path);
-    let file = tempfile::Builder::new().make_in(destination.parent().unwrap_or(&destination), create)?;
-    if let Some(existing) = existing {
-        file.as_file().set_permissions(existing.permissions())?;
-    }
-    Ok((file, destination))
 }

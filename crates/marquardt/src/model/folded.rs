@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2, ArrayView2, s};
 
 use super::{Model, Network};
-use crate::data::{Quantity, Ramp, Targets, Warp};
+use crate::data::{Encoding, Feature, Input, Quantity, Targets, Warp};
 use crate::network::Activation;
 
 /// One layer in the user's units: `activation(inputs · weights + biases)`.
@@ -18,6 +18,10 @@ pub struct FoldedLayer {
 }
 
 impl Quantity {
+    fn filled_formula(&self) -> String {
+        if self.gaps { format!("fill({}, {:?})", self.formula(), self.center) } else { self.formula() }
+    }
+
     /// What it stands for in folded layers: its name, or its warp of that, such as `log(y)`.
     pub fn formula(&self) -> String {
         let name = &self.name;
@@ -35,19 +39,23 @@ impl Quantity {
 
 impl Model {
     /// A formula for each input of a network's [folded layers](Model::folded_layers). `ramp(v, a, b)`
-    /// climbs from −1 to 1 as `v` goes from `a` to `b`, and is flat elsewhere.
+    /// climbs from −1 to 1 as `v` goes from `a` to `b`, and is flat elsewhere. `fill(v, c)` is `c` for a gap;
+    /// `missing(x)` and `x == "level"` are 1 or 0.
     pub fn folded_inputs(&self, network: &Network) -> Vec<String> {
-        let ramp = |ramp: &Ramp| {
-            let input = &self.schema.inputs[ramp.input];
-            let [from, to] = [ramp.from, ramp.to].map(|end| end * input.spread + input.center);
-            format!("ramp({}, {from:?}, {to:?})", input.formula())
+        let formula = |feature: &Feature| match (feature.encoding, &self.schema.inputs[feature.input]) {
+            (Encoding::Scaled, Input::Number(input)) => input.filled_formula(),
+            (Encoding::Ramp { from, to }, Input::Number(input)) => {
+                let [from, to] = [from, to].map(|end| end * input.spread + input.center);
+                format!("ramp({}, {from:?}, {to:?})", input.filled_formula())
+            }
+            (Encoding::Level { level }, input) => format!("{} == {:?}", input.name(), input.levels()[level]),
+            (_, input) => format!("missing({})", input.name()),
         };
-        let columns = self.schema.inputs.iter().map(Quantity::formula);
-        columns.chain(self.schema.ramps.iter().map(ramp)).take(network.shape.inputs()).collect()
+        self.schema.features[..network.shape.inputs()].iter().map(formula).collect()
     }
 
     /// The layers of one of its networks, from raw inputs to raw targets or to the classes' coding.
-    /// A column with a [`Warp`](crate::Warp) stands for its warped value. Any ramps follow the inputs.
+    /// [`Model::folded_inputs`] says what the first one takes.
     pub fn folded_layers(&self, network: &Network) -> Vec<FoldedLayer> {
         let unfolded = network.shape.spans().map(|(layer, span)| {
             let matrix = ArrayView2::from_shape((layer.sources(), layer.units), &network.weights[span]);
@@ -60,9 +68,13 @@ impl Model {
         });
         let mut layers: Vec<_> = unfolded.collect();
         let FoldedLayer { weights, biases, .. } = &mut layers[0];
-        for (mut row, input) in weights.rows_mut().into_iter().zip(&self.schema.inputs) {
-            row *= input.gain();
-            biases.scaled_add(-input.center, &row);
+        for (mut row, feature) in weights.rows_mut().into_iter().zip(&self.schema.features) {
+            if let (Encoding::Scaled, Input::Number(input)) =
+                (feature.encoding, &self.schema.inputs[feature.input])
+            {
+                row *= input.gain();
+                biases.scaled_add(-input.center, &row);
+            }
         }
         if let Targets::Quantities(targets) = &self.schema.targets {
             // Scaling cannot be folded through an activation, so there it takes a layer of its own.

@@ -3,18 +3,26 @@
 mod correct;
 mod file;
 mod folded;
+mod forward;
+mod influence;
+mod jacobian;
+mod leverage;
 mod predict;
 mod score;
+mod trust;
 
 pub(crate) use correct::correct_rows;
-pub use file::check_writable;
 pub use folded::FoldedLayer;
-pub use predict::likeliest;
+pub use influence::Influence;
+pub(crate) use leverage::Leverage;
+pub use predict::{Doubt, Prediction, likeliest};
 pub use score::{ClassScore, QuantityScore, Score, WorstRow};
 use serde::{Deserialize, Serialize};
+pub(crate) use trust::{Calibration, Trust, fingerprints, normal_reach};
+pub use trust::{Estimate, Holdout, Intervals};
 
 use crate::Options;
-use crate::data::{Quantity, Schema, Targets};
+use crate::data::{Quantity, Schema};
 use crate::network::Shape;
 use crate::optimize::{Iteration, Stop};
 
@@ -30,6 +38,13 @@ pub struct Network {
     pub share: f64,
     /// How it was trained.
     pub training: Training,
+}
+
+impl Network {
+    /// Multiplies the outputs, which have no activation, by `factor`.
+    pub(crate) fn scale_outputs(&mut self, factor: f64) {
+        crate::simd::vectors::scale(&mut self.weights[self.shape.span(self.shape.layers.len() - 1)], factor);
+    }
 }
 
 /// How one network was trained.
@@ -81,6 +96,10 @@ pub struct Summary {
     /// On the training rows: mean squared error in the user's units, or mean log-loss. Classes
     /// that are not coded as logits have the mean squared error of the outputs.
     pub loss: f64,
+    /// The error to expect on new data, if any rows were held out to measure it.
+    pub estimate: Option<Estimate>,
+    /// Checksums of a few training rows, by which a test on those is recognised.
+    pub(crate) fingerprints: Vec<u32>,
 }
 
 /// Trained networks together with the scaling of their columns.
@@ -91,6 +110,8 @@ pub struct Model {
     pub(crate) networks: Vec<Network>,
     pub(crate) options: Options,
     pub(crate) summary: Summary,
+    /// What intervals and leverage need; only if rows were held out.
+    pub(crate) trust: Option<Trust>,
 }
 
 impl Model {
@@ -112,7 +133,7 @@ impl Model {
     /// Each target's noise, as a standard deviation in its own units or, for a log target, as a share.
     /// Empty for classes, and unless the evidence set the decay.
     pub fn noise(&self) -> Vec<f64> {
-        let Targets::Quantities(targets) = &self.schema.targets else { return Vec::new() };
+        let targets = self.schema.targets.quantities();
         let of_target = |(index, target): (usize, &Quantity)| {
             Some(target.spread * self.mean_evidence(|evidence| evidence.noise.get(index).copied())?.sqrt())
         };

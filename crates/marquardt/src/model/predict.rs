@@ -1,69 +1,150 @@
-//! Prediction: the training passes again, in double precision.
+//! Predictions, and the reasons to doubt them.
 
-use fearless_simd::prelude::*;
-use ndarray::{Array2, ArrayView1};
+use ndarray::{Array2, ArrayView1, s};
+use serde::Serialize;
 
 use super::Model;
-use crate::data::{Coding, Encoded, Table, Targets};
-use crate::network::{Order, Packed, Pass};
-use crate::simd::math::{constant, exp, logistic};
-use crate::simd::vectors::add_scaled;
-use crate::simd::{Strip, interleave, steps, vectorized};
-use crate::tiles::{Rows, Tile};
-use crate::{Result, parallel};
+use super::forward::{Forward, into_probabilities};
+use crate::Result;
+use crate::data::{Coding, Input, Table, Targets};
+use crate::network::Order;
+use crate::simd::{Strip, vectorized};
+use crate::text::counted;
+use crate::tiles::Rows;
+
+/// The share of an input's training range by which it may pass that range without being doubted.
+const MARGIN: f64 = 0.1;
+
+/// Why a row's prediction is not to be trusted. Of several reasons, the last in this list is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Doubt {
+    /// Its inputs are each in range, but together unlike any training row's.
+    Far,
+    /// An input is outside its training range, by over a tenth of that.
+    Range,
+    /// It has a gap in a column that had none in training.
+    Gap,
+    /// It has no inputs at all, and its prediction is NaN.
+    Empty,
+}
+
+impl Doubt {
+    /// Every reason.
+    pub const ALL: [Self; 4] = [Self::Far, Self::Range, Self::Gap, Self::Empty];
+
+    /// One word for it.
+    pub const fn name(self) -> &'static str {
+        ["far", "range", "gap", "empty"][self as usize]
+    }
+
+    /// A sentence on how many of `rows` have each doubt, by `counts` in the order of [`Doubt::ALL`]; `None` if none has.
+    pub fn describe(counts: [usize; 4], rows: usize) -> Option<String> {
+        let reasons = [
+            "far from the training rows",
+            "outside the training range",
+            "with a gap where training had none",
+            "with no inputs",
+        ];
+        let parts = counts
+            .iter()
+            .zip(reasons)
+            .filter(|part| *part.0 > 0)
+            .map(|(count, reason)| format!("{count} {reason}"));
+        let (parts, doubted) = (parts.collect::<Vec<_>>().join(", "), counts.iter().sum::<usize>());
+        (doubted > 0)
+            .then(|| format!("{doubted} of {} cannot be trusted: {parts}", counted(rows, "prediction")))
+    }
+}
+
+/// A row for each row of a table.
+#[derive(Clone, Debug)]
+pub struct Prediction {
+    /// The targets' values, or each class's probability.
+    pub values: Array2<f64>,
+    /// Any reason to doubt them.
+    pub doubts: Vec<Option<Doubt>>,
+    /// Each standardised target's variance, if it was asked for.
+    pub(crate) variances: Array2<f64>,
+}
+
+impl Prediction {
+    /// How many rows have each of [`Doubt::ALL`].
+    pub fn doubt_counts(&self) -> [usize; 4] {
+        let mut counts = [0; 4];
+        self.doubts.iter().flatten().for_each(|&doubt| counts[doubt as usize] += 1);
+        counts
+    }
+}
 
 impl Model {
     /// A row for each row of `table`: the targets' values, or each class's probability.
     ///
     /// Columns are found by name, and others are ignored. An array's columns are taken in order.
     pub fn predict(&self, table: &Table) -> Result<Array2<f64>> {
-        self.predict_rows(&self.schema.inputs_of(table)?, &Rows::All(table.rows()))
+        Ok(self.assess(table)?.values)
     }
 
-    /// For each row of `table`, the index of the likeliest class among the schema's labels.
-    pub fn classify(&self, table: &Table) -> Result<Vec<usize>> {
-        Ok(self.predict(table)?.rows().into_iter().map(likeliest).collect())
+    /// [`Model::predict`], with the reasons to doubt each row.
+    pub fn assess(&self, table: &Table) -> Result<Prediction> {
+        let rows = Rows::All(table.rows());
+        self.evaluate(&self.schema.inputs_of(table, &rows)?, &rows, false)
     }
 
-    pub(super) fn predict_rows(&self, inputs: &Table, rows: &Rows) -> Result<Array2<f64>> {
-        let source = Encoded::without_targets(&self.schema, inputs.clone());
-        let (tiles, width) = (rows.tile_count(), self.schema.targets.width());
-        let operations =
-            rows.count() as f64 * self.networks.iter().map(|network| network.shape.row_cost()).sum::<f64>();
-        let packed: Vec<_> =
-            self.networks.iter().map(|network| Packed::new(&network.shape, &network.weights)).collect();
-        let mut predictions = vec![0.0; rows.count() * width];
-        let mut rest = &mut predictions[..];
-        let count = parallel::piece_count(tiles, operations);
-        let mut pieces: Vec<_> = (0..count)
-            .map(|index| {
-                let tiles = parallel::piece(tiles, count, index);
-                let length = tiles.clone().map(|tile| rows.span(tile).len() * width).sum();
-                (tiles, rest.split_off_mut(..length).expect("the pieces cover the rows"))
-            })
-            .collect();
-        parallel::run(operations, || {
-            parallel::for_each(&mut pieces, |_, (tiles, out)| {
-                let (mut tile, mut predictor, mut done) =
-                    (Tile::new(&source), Predictor::new(self, &packed), 0);
-                for index in tiles {
-                    tile.load(&source, rows, index);
-                    predictor.predict(&tile, &mut out[done..][..tile.rows * width]);
-                    done += tile.rows * width;
+    /// For each row of `table`, the index of the likeliest class among the schema's labels; `None` if it has no inputs.
+    pub fn classify(&self, table: &Table) -> Result<Vec<Option<usize>>> {
+        let class = |row: ArrayView1<f64>| (!row[0].is_nan()).then(|| likeliest(row));
+        Ok(self.predict(table)?.rows().into_iter().map(class).collect())
+    }
+
+    /// `inputs` are as the schema gives them.
+    pub(crate) fn evaluate(&self, inputs: &Table, rows: &Rows, with_variances: bool) -> Result<Prediction> {
+        let width = self.schema.targets.width();
+        let gauge = self.trust.as_ref().map(|trust| (trust, trust.leverage.gauge()));
+        // Each row holds its values, any variances, and the rank of its doubt.
+        let mut out = Array2::zeros((rows.count(), width * (1 + usize::from(with_variances)) + 1));
+        let cells = out.as_slice_mut().expect("a new array is contiguous");
+        self.for_each_tile((inputs, rows), Order::Values, cells, |forward, out| {
+            let (mut ranks, mut variances) = (forward.input_doubts(), Vec::new());
+            if let Some((trust, gauge)) = &gauge {
+                let leverages = gauge.measure(forward);
+                for (rank, leverage) in ranks.iter_mut().zip(&leverages[..forward.tile.rows]) {
+                    *rank = rank.max(f64::from(*leverage > trust.leverage.limit));
                 }
-            });
+                if with_variances {
+                    variances = trust.variances(forward, &leverages);
+                }
+            }
+            forward.restore();
+            let strips = forward.sums.iter().chain(&variances).chain([&ranks]);
+            for (index, strip) in strips.enumerate() {
+                let places = out[index..].iter_mut().step_by(width + variances.len() + 1);
+                places.zip(strip.iter()).for_each(|(place, value)| *place = *value);
+            }
         });
-        if let Some(index) = predictions.iter().position(|value| !value.is_finite()) {
-            let row = rows.get(index / width);
-            let overflow = || {
-                inputs
-                    .place(Some(row), None)
-                    .error("these inputs are too large to predict from; check their units")
-            };
-            return Err(inputs.first_bad_cell(&Rows::from_iter([row]), false).unwrap_or_else(overflow));
+        let (mut values, ranks) = (out.slice(s![.., ..width]).to_owned(), out.column(out.ncols() - 1));
+        let doubts: Vec<_> =
+            ranks.iter().map(|&rank| (rank as usize).checked_sub(1).map(|index| Doubt::ALL[index])).collect();
+        if let Targets::Classes(classes) = &self.schema.targets
+            && classes.coding != Coding::Logits
+        {
+            values
+                .rows_mut()
+                .into_iter()
+                .filter_map(|row| row.into_slice())
+                .for_each(|row| classes.coding.share_out(row));
         }
-        Ok(Array2::from_shape_vec((rows.count(), width), predictions)
-            .expect("there is a value for each cell"))
+        // An infinite input is out of range, though tanh may hide it in the result.
+        let outside = (0..rows.count()).filter(|&at| doubts[at] > Some(Doubt::Far)).map(|at| rows.get(at));
+        inputs.first_infinity(&outside.collect()).map_or(Ok(()), Err)?;
+        if let Some(index) = values.iter().position(|value| !value.is_finite()) {
+            let place = inputs.place(Some(rows.get(index / width)), None);
+            return Err(place.error("these inputs are too large to predict from; check their units"));
+        }
+        (0..doubts.len())
+            .filter(|&at| doubts[at] == Some(Doubt::Empty))
+            .for_each(|at| values.row_mut(at).fill(f64::NAN));
+        Ok(Prediction { values, doubts, variances: out.slice(s![.., width..out.ncols() - 1]).to_owned() })
     }
 }
 
@@ -73,34 +154,39 @@ pub fn likeliest(probabilities: ArrayView1<f64>) -> usize {
         .fold(0, |best, class| if probabilities[class] > probabilities[best] { class } else { best })
 }
 
-/// One thread's workspace.
-struct Predictor<'a> {
-    model: &'a Model,
-    packed: &'a [Packed<f64>],
-    passes: Vec<Pass<'a, f64>>,
-    sums: Vec<Strip<f64>>,
-}
-
-impl<'a> Predictor<'a> {
-    fn new(model: &'a Model, packed: &'a [Packed<f64>]) -> Self {
-        let passes = model.networks.iter().map(|network| Pass::new(&network.shape)).collect();
-        Self { model, packed, passes, sums: Strip::zeros(model.schema.targets.width()) }
+impl Forward<'_> {
+    /// For each row, 0 or the place from 1 among [`Doubt::ALL`] of what its inputs alone show.
+    fn input_doubts(&self) -> Strip<f64> {
+        let rank = |doubt: Doubt| f64::from(doubt as u8 + 1);
+        let (rows, mut ranks, mut empty) =
+            (self.tile.rows, Strip::filled(0.0), Strip::<f64>::filled(rank(Doubt::Empty)));
+        for (input, raw) in self.model.schema.inputs.iter().zip(&self.raw) {
+            let (low, high) = match input {
+                Input::Number(own) => {
+                    let margin = MARGIN * (own.highest - own.lowest) + 1e-6 * own.lowest.abs();
+                    (own.lowest - margin, own.highest + margin)
+                }
+                Input::Category(_) => (0.0, f64::INFINITY),
+            };
+            let (for_gap, for_range) =
+                (if input.has_gaps() { 0.0 } else { rank(Doubt::Gap) }, rank(Doubt::Range));
+            vectorized!(_ => for ((rank, empty), &value) in ranks[..rows].iter_mut().zip(&mut empty[..]).zip(&raw[..]) {
+                let own = if value.is_nan() { for_gap } else if (value < low) | (value > high) { for_range } else { 0.0 };
+                *rank = if own > *rank { own } else { *rank };
+                *empty = if value.is_nan() { *empty } else { 0.0 };
+            });
+        }
+        ranks[..rows]
+            .iter_mut()
+            .zip(&empty[..])
+            .for_each(|(rank, empty): (&mut f64, _)| *rank = rank.max(*empty));
+        ranks
     }
 
-    /// Writes the tile's predictions row by row; a row with an input that is not finite gets NaN.
-    fn predict(&mut self, tile: &Tile<f64>, out: &mut [f64]) {
-        let (rows, targets) = (tile.rows, &self.model.schema.targets);
-        // Zero times an input is zero, unless that is infinite or NaN, which tanh or ReLU might hide.
-        let mut start = Strip::filled(0.0);
-        tile.inputs.iter().for_each(|input| add_scaled(&mut start[..rows], 0.0, &input[..rows]));
-        self.sums.fill(start);
-        for ((pass, packed), network) in self.passes.iter_mut().zip(self.packed).zip(&self.model.networks) {
-            pass.forward(packed, tile, Order::Values);
-            for (sum, output) in self.sums.iter_mut().zip(pass.outputs()) {
-                add_scaled(&mut sum[..rows], network.share, &output[..rows]);
-            }
-        }
-        match targets {
+    /// Turns the sums into the user's units, or into probabilities.
+    pub(super) fn restore(&mut self) {
+        let rows = self.tile.rows;
+        match &self.model.schema.targets {
             Targets::Quantities(quantities) => {
                 for (sum, target) in self.sums.iter_mut().zip(quantities) {
                     sum[..rows].iter_mut().for_each(|value| *value = target.restore(*value));
@@ -111,34 +197,5 @@ impl<'a> Predictor<'a> {
             }
             Targets::Classes(_) => {}
         }
-        interleave(&self.sums, rows, out);
-        if let Targets::Classes(classes) = targets
-            && classes.coding != Coding::Logits
-        {
-            out.chunks_mut(self.sums.len()).for_each(|row| classes.coding.share_out(row));
-        }
     }
-}
-
-/// Softmax in place. For two classes, the first strip holds the log-odds of the second.
-fn into_probabilities(logits: &mut [Strip<f64>], rows: usize) {
-    vectorized!(simd => for at in steps::<f64, _>(simd, rows) {
-        let mut largest = logits[0].load(simd, at);
-        if let [first, second] = logits {
-            first.store(at, logistic(-largest));
-            second.store(at, logistic(largest));
-            continue;
-        }
-        for logit in logits.iter() {
-            largest = largest.max(logit.load(simd, at));
-        }
-        let mut sum = constant(largest, 0.0);
-        for logit in logits.iter_mut() {
-            logit.store(at, exp(logit.load(simd, at) - largest));
-            sum += logit.load(simd, at);
-        }
-        for power in logits.iter_mut() {
-            power.store(at, power.load(simd, at) / sum);
-        }
-    });
 }

@@ -12,7 +12,7 @@ use crate::tiles::Rows;
 /// How many of the worst rows a score names.
 const WORST_ROWS: usize = 3;
 
-/// A model's errors on some rows. Rows without a target are left out, and the others count equally.
+/// A model's errors on some rows. Rows without a target or without any input are left out, and the others count equally.
 #[derive(Clone, Debug)]
 pub enum Score {
     /// One for each target.
@@ -80,7 +80,7 @@ impl Model {
     pub fn score(&self, data: &Dataset) -> Result<Score> {
         let (data, rows) = self.schema.align(data)?;
         let Dataset { inputs, targets, .. } = &data;
-        let predictions = self.predict_rows(inputs, &rows)?;
+        let predictions = self.evaluate(inputs, &rows, false)?.values;
         Ok(match &self.schema.targets {
             Targets::Classes(classes) => {
                 let mut score = score_classes(classes, &targets.columns()[0], &rows, &predictions);
@@ -103,8 +103,7 @@ impl Model {
     /// The rows whose one output is near enough to their class's level: being nearest is not enough.
     fn within_margin(&self, classes: &Classes, data: &Dataset, rows: &Rows) -> Result<usize> {
         let (column, network) = (&data.targets.columns()[0], &self.networks[0]);
-        let is_known = |&row: &usize| classes.labels.contains(&column.label(column.number(row) + 0.0));
-        let known: Rows = rows.iter().filter(is_known).collect();
+        let known = rows.filter(|row| classes.find(column.cell(row)).is_some());
         let source = Encoded::new(&self.schema, data, &known)?;
         Ok(correct_rows(&network.shape, &network.weights, classes, &source, &known))
     }
@@ -136,13 +135,14 @@ fn score_quantity(table: &Table, column: &Column, rows: &Rows, predicted: ArrayV
 fn score_classes(classes: &Classes, column: &Column, rows: &Rows, probabilities: &Array2<f64>) -> ClassScore {
     let (mut labels, known) = (classes.labels.clone(), classes.labels.len());
     let mut confusion = vec![vec![0; known]; known];
-    let mut indices: std::collections::HashMap<String, usize> = labels.iter().cloned().zip(0..).collect();
-    let mut losses = Vec::new();
+    let (mut indices, mut losses) = (std::collections::HashMap::new(), Vec::new());
     for (row, probabilities) in rows.iter().zip(probabilities.rows()) {
-        let actual = *indices.entry(column.label(column.number(row) + 0.0)).or_insert_with_key(|label| {
-            labels.push(label.clone());
-            confusion.push(vec![0; known]);
-            labels.len() - 1
+        let actual = *indices.entry(column.key(row)).or_insert_with(|| {
+            classes.find(column.cell(row)).unwrap_or_else(|| {
+                labels.extend(column.cell(row).label());
+                confusion.push(vec![0; known]);
+                labels.len() - 1
+            })
         });
         confusion[actual][likeliest(probabilities)] += 1;
         losses.extend(probabilities.get(actual).map(|probability| -probability.ln()));

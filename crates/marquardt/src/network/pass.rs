@@ -10,20 +10,29 @@ use crate::tiles::Tile;
 #[derive(Clone, Default)]
 pub struct Packed<T> {
     forward: Vec<Coefficients<T>>,
-    /// Transposed and without biases, for every layer but the first.
+    /// Transposed and without biases, for the layers that a pass goes back through.
     backward: Vec<Coefficients<T>>,
 }
 
 impl<T: Real> Packed<T> {
     /// Packs `weights`.
     pub fn new(shape: &Shape, weights: &[f64]) -> Self {
+        Self::back_to(1, shape, weights)
+    }
+
+    /// Packs `weights` for going back as far as the inputs.
+    pub fn with_inputs(shape: &Shape, weights: &[f64]) -> Self {
+        Self::back_to(0, shape, weights)
+    }
+
+    fn back_to(lowest: usize, shape: &Shape, weights: &[f64]) -> Self {
         let blank = vec![Coefficients::default(); shape.layers.len()];
         let mut packed = Self { forward: blank.clone(), backward: blank };
         for (index, (layer, span)) in shape.spans().enumerate() {
             let (weights, units, skip) = (&weights[span], layer.units, usize::from(layer.bias));
             packed.forward[index]
                 .assign(layer.sources(), units, |source, unit| weights[source * units + unit]);
-            if index > 0 {
+            if index >= lowest {
                 packed.backward[index]
                     .assign(units, layer.inputs, |unit, input| weights[(skip + input) * units + unit]);
             }
@@ -99,6 +108,21 @@ impl<'a, T: Real> Pass<'a, T> {
     /// The network's outputs.
     pub fn outputs(&self) -> &[Strip<T>] {
         &self.states[self.states.len() - 1].values[1..]
+    }
+
+    /// The values of the last hidden layer; none in a linear model.
+    pub fn last_hidden(&self) -> &[Strip<T>] {
+        self.states.iter().nth_back(1).map_or(&[], |state| &state.values[1..])
+    }
+
+    /// Writes the derivatives of one output by the inputs. It follows a forward pass that kept slopes,
+    /// with weights that were packed [for this](Packed::with_inputs).
+    pub fn input_slopes(&mut self, weights: &Packed<T>, output: usize, slopes: &mut [Strip<T>], rows: usize) {
+        for (k, seed) in self.outputs_and_seeds().1.iter_mut().enumerate() {
+            *seed = Strip::filled(f64::from(k == output));
+        }
+        self.backward(weights, rows);
+        combine(slopes, Mode::Replace, &weights.backward[0], self.deltas(0), rows);
     }
 
     /// The outputs, and where to put some function's derivatives by them for [`Pass::backward`].

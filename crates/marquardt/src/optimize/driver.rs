@@ -81,12 +81,16 @@ struct Best {
 
 type Validation<'a> = &'a dyn Fn(&[f64]) -> f64;
 
+/// Takes weights, their score and their iteration.
+type OnBest<'a> = &'a dyn Fn(&[f64], f64, &Iteration);
+
 /// Runs methods until a limit is met.
 pub struct Driver<'a> {
     limits: Limits,
     settings: Settings,
     validation: Option<Validation<'a>>,
     observer: Option<&'a dyn Fn(&Iteration)>,
+    on_best: Option<OnBest<'a>>,
     cancel: Cancel,
     started: Instant,
     evaluations: Cell<usize>,
@@ -104,6 +108,7 @@ impl<'a> Driver<'a> {
             settings: Settings::default(),
             validation: None,
             observer: None,
+            on_best: None,
             cancel: Cancel::default(),
             started: Instant::now(),
             evaluations: Cell::new(0),
@@ -131,6 +136,11 @@ impl<'a> Driver<'a> {
     /// Calls `observer` after each iteration.
     pub fn observe(self, observer: &'a dyn Fn(&Iteration)) -> Self {
         Self { observer: Some(observer), ..self }
+    }
+
+    /// Calls `on_best` after each iteration that is the best so far.
+    pub(crate) fn on_best(self, on_best: OnBest<'a>) -> Self {
+        Self { on_best: Some(on_best), ..self }
     }
 
     /// Stops when `cancel` is set.
@@ -226,6 +236,9 @@ impl<'a> Driver<'a> {
             seconds: self.started.elapsed().as_secs_f64(),
         };
         self.history.push(state);
+        if let Some(on_best) = self.on_best.filter(|_| self.best_iteration() == Some(iteration)) {
+            on_best(&point.weights, score, &state);
+        }
         if let Some(observer) = self.observer {
             observer(&state);
         }

@@ -61,7 +61,7 @@ fn max_weights_and_n_networks_are_obeyed() {
 fn smooth_forgoes_the_ramps_that_steps_call_for() {
     let x = uniform(400, 2, 10);
     let y = (4.0 * &x).floor().sum_axis(Axis(1)).insert_axis(Axis(1)) + 0.05 * noise(400, 11);
-    let has_ramps = |model: Model| !model.schema().ramps.is_empty();
+    let has_ramps = |model: Model| model.schema().has_ramps();
     let options = Options { n_networks: Some(4), max_iter: Some(10), ..Options::default() };
     assert!(has_ramps(fit(&x, &y, &options)));
     assert!(!has_ramps(fit(&x, &y, &Options { smooth: true, ..options })));

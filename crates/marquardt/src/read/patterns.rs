@@ -1,40 +1,14 @@
 //! Pattern files: a line of counts, and then rows in free format. `docs/classic.md` lists the forms.
 
-use super::free_format::{Numbers, without_mark};
-use super::schema::MAX_CLASSES;
-use super::table::Origin;
-use super::{Column, Table};
+use super::MAX_COLUMNS;
+use super::free_format::Numbers;
 use crate::Result;
+use crate::data::{Column, Layout, Lines, MAX_CLASSES, Origin, Table};
 
-/// The most inputs or outputs that a file may claim.
-const MAX_COLUMNS: usize = 1_000_000;
-
-/// The numbers of classes that it may claim.
+/// The numbers of classes that a file may claim.
 pub const CLASS_COUNTS: std::ops::RangeInclusive<usize> = 2..=MAX_CLASSES;
 
-/// What each row of a pattern file holds.
-#[derive(Clone, Debug)]
-pub struct Layout {
-    /// The names of the inputs.
-    pub inputs: Vec<String>,
-    /// The names of the targets.
-    pub targets: Vec<String>,
-    /// If given, each target is a class from 1 to this.
-    pub classes: Option<usize>,
-}
-
 impl Layout {
-    /// Inputs named from `x1` and targets from `y1`.
-    pub fn numbered(inputs: usize, targets: usize) -> Self {
-        let names = |letter, count| (1..=count).map(|number| format!("{letter}{number}")).collect();
-        Self { inputs: names('x', inputs), targets: names('y', targets), classes: None }
-    }
-
-    pub(super) fn named(inputs: &[&str], targets: &[&str]) -> Self {
-        let owned = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
-        Self { inputs: owned(inputs), targets: owned(targets), classes: None }
-    }
-
     /// Reads what follows the count of rows on a first line of `counts` numbers.
     fn read(numbers: &mut Numbers, counts: usize, expected: Option<&Self>) -> Result<Self> {
         if counts == 1 {
@@ -57,13 +31,18 @@ impl Layout {
     }
 }
 
-/// How many counts the first line holds, if it is that of a pattern file and so no CSV header.
-pub(super) fn leading_counts(bytes: &[u8]) -> Option<usize> {
-    let line = without_mark(bytes).trim_ascii_start().split(|byte| b"\r\n".contains(byte)).next()?;
-    let words = str::from_utf8(line).ok()?.split_whitespace();
-    let counts: Vec<usize> = words.map(|word| word.parse().ok()).collect::<Option<_>>()?;
-    // pandas calls a lone column "0".
-    (matches!(counts.len(), 1 | 3 | 4) && counts != [0]).then_some(counts.len())
+/// How many counts the first line holds, if the text that begins with `head` is a pattern file.
+pub(super) fn leading_counts(head: &str) -> Option<usize> {
+    let mut lines =
+        head.split(['\r', '\n']).map(str::split_whitespace).filter(|words| words.clone().count() > 0);
+    let counts: Vec<usize> = lines.next()?.map(|word| word.parse().ok()).collect::<Option<_>>()?;
+    let fits_counts = counts.get(1..3).is_some_and(|sizes| sizes[0].saturating_add(sizes[1]) == counts.len());
+    let is_alike = |words: std::str::SplitWhitespace| {
+        words.clone().count() == counts.len() && words.into_iter().all(|word| !word.contains(','))
+    };
+    // A table with no header may begin with whole numbers too, but then all its lines are alike.
+    let is_table = !fits_counts && lines.clone().count() > 1 && lines.take(100).all(is_alike);
+    (matches!(counts.len(), 1 | 3 | 4) && counts[0] > 0 && !is_table).then_some(counts.len())
 }
 
 /// Reads a file whose first line holds `counts` numbers. Its columns are those `expected`, if any are.
@@ -83,16 +62,21 @@ pub(crate) fn read(
     let (inputs, targets) = (layout.inputs.len(), layout.targets.len());
     numbers
         .expect(rows.saturating_mul(fields.len()), &format!("{rows} rows of {inputs} + {targets} values"))?;
-    let (mut cells, mut lines) = (vec![Vec::with_capacity(rows); fields.len()], Vec::with_capacity(rows));
+    let (mut cells, mut lines) = (vec![Vec::with_capacity(rows); fields.len()], Lines::default());
     for row in 0..rows {
         for (cells, &(_, classes)) in cells.iter_mut().zip(&fields) {
             cells.push(match classes {
                 Some(classes) => numbers.whole("the class", 1..=classes)? as f64,
                 None => numbers.real("a value")?,
             });
-            lines.resize(row + 1, numbers.line);
+            if lines.rows == row {
+                lines.push(numbers.line);
+            }
         }
     }
     let columns = fields.iter().zip(cells).map(|(&(name, _), cells)| Column::numbers(name, cells)).collect();
-    Table::with_origin(columns, Some(Origin { file: numbers.file.to_owned(), lines, layout: Some(layout) }))
+    let names = fields.iter().map(|&(name, _)| name.clone()).collect();
+    let origin =
+        Origin { file: numbers.file.to_owned(), lines, names, layout: Some(layout), ..Origin::default() };
+    Table::with_origin(columns, Some(origin))
 }

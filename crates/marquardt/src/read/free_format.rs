@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use crate::data::Decimal;
+use crate::text::quoted;
 use crate::{Error, Place, Result};
 
 /// The numbers of a file, to be taken in order.
@@ -17,14 +19,12 @@ impl<'a> Numbers<'a> {
     /// `file` is the name in messages.
     pub fn new(bytes: &[u8], file: &'a str) -> Result<Self> {
         let mut numbers = Vec::new();
-        for (text, line) in String::from_utf8_lossy(without_mark(bytes)).lines().zip(1..) {
+        for (text, line) in encoding_rs::UTF_8.decode(bytes).0.lines().zip(1..) {
             for word in text.split(|c: char| c.is_whitespace() || c == ',').filter(|word| !word.is_empty()) {
-                // Fortran writes the exponent of a double with a D.
-                let number =
-                    word.parse().or_else(|_| word.replace(['D', 'd'], "e").parse()).map_err(|_| {
-                        let shown: String = word.chars().take(40).collect();
-                        at(file, line).error(format!("{shown:?} is not a number; correct or remove it"))
-                    })?;
+                let number = Decimal::Point.number(word).ok_or_else(|| {
+                    Place::at(file, line)
+                        .error(format!("{} is not a number; correct or remove it", quoted(word)))
+                })?;
                 numbers.push((line, number));
             }
         }
@@ -60,7 +60,7 @@ impl<'a> Numbers<'a> {
         }
         let line = rest.get(count).or(rest.last()).map_or(self.line, |&(line, _)| line);
         let fault = if rest.len() < count { "the file ends early" } else { "the file should have ended" };
-        Err(at(self.file, line).error(format!(
+        Err(Place::at(self.file, line).error(format!(
             "{fault}: {what} take {count} numbers and there are {}; correct the count on line {}, or what follows it",
             rest.len(),
             self.line
@@ -69,20 +69,11 @@ impl<'a> Numbers<'a> {
 
     /// Where the last number taken stands.
     pub fn place(&self) -> Place {
-        at(self.file, self.line)
+        Place::at(self.file, self.line)
     }
 
     /// An error at the last number taken.
     pub fn error(&self, problem: impl Into<String>) -> Error {
         self.place().error(problem)
     }
-}
-
-/// Without the byte-order mark that Windows editors add.
-pub fn without_mark(bytes: &[u8]) -> &[u8] {
-    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
-}
-
-fn at(file: &str, line: usize) -> Place {
-    Place { file: Some(file.to_owned()), row: Some(line), column: None }
 }

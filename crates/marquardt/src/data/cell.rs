@@ -1,0 +1,159 @@
+//! What the text of one cell stands for: a number, a gap or a word.
+
+use crate::named::named_enum;
+
+/// Gaps wherever they stand, in any letter case.
+const GAPS: [&str; 9] = ["", "na", "n/a", "nan", "?", "null", "#n/a", "<na>", "nat"];
+/// Gaps among numbers, and labels like any other among words.
+const GAPS_AMONG_NUMBERS: [&str; 14] =
+    ["-", "--", "---", "–", "—", ".", "none", "nil", "missing", "n.a.", "\\n", "#div/0!", "#value!", "#num!"];
+/// What may stand between thousands, whichever the decimal mark.
+const SPACERS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
+
+/// One cell of a table.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cell<'a> {
+    /// No value.
+    Gap,
+    /// Never NaN.
+    Number(f64),
+    /// Any other text.
+    Word(&'a str),
+}
+
+named_enum! {
+    /// The mark before a number's decimals. The other one may stand between thousands.
+    pub enum Decimal for "decimal" {
+        /// 1,234.5
+        Point = "point",
+        /// 1.234,5
+        Comma = "comma",
+    }
+}
+
+impl<'a> Cell<'a> {
+    /// Reads text, without the blanks around it.
+    pub fn parse(text: &'a str, decimal: Decimal) -> Self {
+        let text = text.trim();
+        match decimal.number(text) {
+            _ if GAPS.iter().any(|gap| gap.eq_ignore_ascii_case(text)) => Self::Gap,
+            Some(number) => Self::from(number),
+            None => Self::Word(text),
+        }
+    }
+
+    /// The same, in a column of numbers.
+    pub(crate) fn among_numbers(self) -> Self {
+        match self {
+            Self::Word(word) if GAPS_AMONG_NUMBERS.iter().any(|gap| gap.eq_ignore_ascii_case(word)) => {
+                Self::Gap
+            }
+            other => other,
+        }
+    }
+
+    /// Its name as a class or a category. Equal numbers have one name, however they were written.
+    pub fn label(self) -> Option<String> {
+        match self {
+            Self::Gap => None,
+            // Adding zero makes one value of −0 and 0.
+            Self::Number(number) => Some((number + 0.0).to_string()),
+            Self::Word(word) => Some(word.to_owned()),
+        }
+    }
+}
+
+impl From<f64> for Cell<'_> {
+    fn from(number: f64) -> Self {
+        if number.is_nan() { Self::Gap } else { Self::Number(number) }
+    }
+}
+
+impl Decimal {
+    /// The usual numbers, at the speed that a large file needs.
+    #[inline]
+    pub(crate) fn plain_number(self, text: &[u8]) -> Option<f64> {
+        if self == Self::Point {
+            return fast_float2::parse(text).ok();
+        }
+        let mut room = [0; 32];
+        let swapped = room.get_mut(..text.len())?;
+        for (swapped, &byte) in swapped.iter_mut().zip(text) {
+            *swapped = match byte {
+                b',' => b'.',
+                b'.' => return None,
+                other => other,
+            };
+        }
+        fast_float2::parse(swapped).ok()
+    }
+
+    /// Any number, with thousands, a percent sign, a typographic minus or Fortran's exponent.
+    pub(crate) fn number(self, text: &str) -> Option<f64> {
+        if let Some(number) = self.plain_number(text.as_bytes()) {
+            return Some(number);
+        }
+        let (mark, other) = if self == Self::Point { ('.', ',') } else { (',', '.') };
+        let (text, percent) = text.strip_suffix('%').map_or((text, 0), |text| (text.trim_end(), 2));
+        let (sign, text) = text.strip_prefix(['-', '−', '–']).map_or(("", text), |text| ("-", text));
+        let text = text.strip_prefix('+').filter(|_| sign.is_empty()).unwrap_or(text);
+        let (digits, exponent) = text.split_once(['e', 'E', 'd', 'D']).unwrap_or((text, "0"));
+        let (whole, decimals) = digits.split_once(mark).unwrap_or((digits, ""));
+        // Fortran always writes a point or a sign, which tells its numbers from names such as "3D1".
+        let is_name = text.contains(['d', 'D']) && digits == whole && !exponent.starts_with(['+', '-']);
+        let groups: Vec<&str> = whole.split(|c| c == other || SPACERS.contains(&c)).collect();
+        let is_grouped = match groups[..] {
+            // India groups by twos above the thousands.
+            [first, ref middle @ .., last] => {
+                (1..=3).contains(&first.len())
+                    && !first.starts_with('0')
+                    && last.len() == 3
+                    && middle.iter().all(|group| matches!(group.len(), 2 | 3))
+            }
+            _ => true,
+        };
+        let all_digits =
+            groups.iter().chain([&decimals]).all(|part| part.bytes().all(|c| c.is_ascii_digit()));
+        (is_grouped && all_digits && !is_name).then_some(())?;
+        let exponent = i64::from(exponent.replace('−', "-").parse::<i32>().ok()?) - percent;
+        format!("{sign}{}.{decimals}e{exponent}", groups.concat()).parse().ok()
+    }
+}
+
+/// Whether a word is a number in some dress that we do not take off, such as "12 kg", "$5" or "<0.1".
+pub(crate) fn is_dressed_number(word: &str) -> bool {
+    let bare = word.trim_start_matches(|c: char| !c.is_alphanumeric());
+    let end = bare.find(|c: char| !c.is_numeric() && !".,".contains(c)).unwrap_or(bare.len());
+    end > 0 && bare[end..].chars().filter(char::is_ascii_digit).count() <= usize::from(bare.contains(' '))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_as_people_write_them() {
+        for (text, point, comma) in [
+            ("1,234.5", Some(1234.5), None),
+            ("1.234,5", None, Some(1234.5)),
+            ("1,234", Some(1234.0), Some(1.234)),
+            ("0,123", None, Some(0.123)),
+            ("12,34,567", Some(1_234_567.0), None),
+            ("−1\u{a0}234,5", None, Some(-1234.5)),
+            ("1'000", Some(1000.0), Some(1000.0)),
+            ("1.0D-3", Some(0.001), None),
+            ("1,5E3", None, Some(1500.0)),
+            ("7.1 %", Some(0.071), None),
+            ("3504.", Some(3504.0), None),
+        ] {
+            assert_eq!(
+                [Decimal::Point, Decimal::Comma].map(|mark| mark.number(text)),
+                [point, comma],
+                "{text}"
+            );
+        }
+        for word in ["3D1", "1 2", "1,2,3", "10.03.2004", "-", "%", "e5", "--1", "1e"] {
+            assert_eq!([Decimal::Point, Decimal::Comma].map(|mark| mark.number(word)), [None; 2], "{word}");
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! A table's columns, by the part that they play.
+
+use super::{Column, Table};
+use crate::tiles::TileRows;
+use crate::{Error, Result};
+
+/// Rows to learn from or to test on.
+#[derive(Clone, Debug)]
+pub struct Dataset<'a> {
+    /// What the network is given: numbers and categories. Gaps are allowed.
+    pub inputs: Table<'a>,
+    /// What it should answer: columns of numbers, or one column of classes. Gaps are allowed.
+    pub targets: Table<'a>,
+    /// How much each row counts. A weight of 2 is the row listed twice; 0 leaves it out.
+    pub weights: Option<Column<'a>>,
+    /// Rows with the same cell here belong together, so that errors are measured on unseen groups.
+    pub groups: Option<Column<'a>>,
+    /// Numbers or dates that put the rows in order, so that errors are measured on later rows.
+    pub time: Option<Column<'a>>,
+}
+
+/// Which columns of a table play which part. Lists are as [`Table::pick`] takes them.
+#[derive(Clone, Debug, Default)]
+pub struct Roles {
+    /// The columns to predict. A pattern file has its own.
+    pub targets: Vec<String>,
+    /// The inputs; by default all columns with no other part.
+    pub inputs: Vec<String>,
+    /// Columns that are no inputs.
+    pub ignore: Vec<String>,
+    /// The column for [`Dataset::weights`].
+    pub weights: Option<String>,
+    /// The column for [`Dataset::groups`].
+    pub group: Option<String>,
+    /// The column for [`Dataset::time`].
+    pub time: Option<String>,
+}
+
+impl<'a> Table<'a> {
+    /// These columns as targets, and all others as inputs. With none given, a pattern file has its own.
+    pub fn with_targets(&self, targets: &[&str]) -> Result<Dataset<'a>> {
+        self.with_roles(&Roles {
+            targets: targets.iter().map(|&key| key.into()).collect(),
+            ..Roles::default()
+        })
+    }
+
+    /// Its columns, each in its part.
+    pub fn with_roles(&self, roles: &Roles) -> Result<Dataset<'a>> {
+        let unsaid = || Error::option("target", "only a pattern file says what to predict; name a column");
+        let own = || self.layout().map(|layout| &layout.targets).ok_or_else(unsaid);
+        let targets = self.pick(if roles.targets.is_empty() { own()? } else { &roles.targets })?;
+        let mut parts = vec![None; self.columns().len()];
+        let mut assign = |option: &'static str, index: usize| match parts[index].replace(option) {
+            None => Ok(self.columns()[index].clone()),
+            Some(part) => {
+                let name = &self.columns()[index].name;
+                Err(Error::option(
+                    option,
+                    format!("{name:?} is already given as {part}; name another column"),
+                ))
+            }
+        };
+        let targets = targets.into_iter().map(|index| assign("target", index)).collect::<Result<_>>()?;
+        let mut single =
+            |option, key: &Option<String>| key.as_ref().map(|key| assign(option, self.find(key)?));
+        let weights = single("weights", &roles.weights).transpose()?;
+        let groups = single("group", &roles.group).transpose()?;
+        let time = single("time", &roles.time).transpose()?;
+
+        let (wanted, ignored) = (self.pick(&roles.inputs)?, self.pick(&roles.ignore)?);
+        let is_input = |index: &usize| {
+            let free = parts[*index].is_none();
+            // A group or a time that is asked for by name is an input as well.
+            let named = wanted.contains(index) && matches!(parts[*index], None | Some("group" | "time"));
+            !ignored.contains(index) && if wanted.is_empty() { free } else { named }
+        };
+        let inputs = self.select((0..parts.len()).filter(is_input));
+        Ok(Dataset { inputs, targets: self.with_columns(targets), weights, groups, time })
+    }
+}
+
+impl<'a> Dataset<'a> {
+    /// Independent rows that all count equally.
+    pub fn new(inputs: impl Into<Table<'a>>, targets: impl Into<Table<'a>>) -> Self {
+        Self { inputs: inputs.into(), targets: targets.into(), weights: None, groups: None, time: None }
+    }
+
+    /// The names of all the columns that it was taken from, in their order.
+    pub(crate) fn header(&self) -> Vec<&str> {
+        let of_file = self.inputs.origin.as_ref().map(|file| file.names.iter().map(String::as_str).collect());
+        of_file.unwrap_or_else(|| self.inputs.names())
+    }
+
+    pub(crate) fn weight(&self, row: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights.number(row))
+    }
+
+    pub(crate) fn read_weights(&self, rows: &TileRows, out: &mut [f64]) {
+        match &self.weights {
+            Some(weights) => weights.read(rows, out),
+            None => out.fill(1.0),
+        }
+    }
+}

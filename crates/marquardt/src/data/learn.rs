@@ -1,0 +1,149 @@
+//! Learns a schema from the training rows.
+
+use super::schema::level_numbers;
+use super::targets::infer_task;
+use super::understand::{CATEGORY_ADVICE, Kind, understand};
+use super::warp::Quantiles;
+use super::{Category, Classes, Dataset, Encoding, Feature, Input, Quantity, Reason, Schema, Targets, Task};
+use crate::tiles::Rows;
+use crate::{Error, Result};
+
+/// The most inputs that a network may have once categories are spelled out.
+const MAX_FEATURES: usize = 100_000;
+
+/// What the user says of the columns.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Hints {
+    /// Inputs that hold categories, whatever they look like. Lists are as [`Table::pick`](super::Table::pick) takes them.
+    pub categorical: Vec<String>,
+    /// Cells that stand for gaps, such as `-999`.
+    pub missing: Vec<String>,
+    /// Take values that look like such codes as true ones.
+    pub allow_codes: bool,
+    /// Use inputs of numbers even if they look like identifiers.
+    pub keep_identifiers: bool,
+}
+
+/// What may be done to columns besides standardising them.
+#[derive(Clone, Copy)]
+pub(crate) struct Scaling {
+    pub warp_inputs: bool,
+    /// How many to make of each input.
+    pub ramps: usize,
+    pub log_targets: bool,
+    /// Whether the loss will see past wild targets, so that their scaling should too.
+    pub wild_targets: bool,
+}
+
+/// A schema that knows what its columns are, and not yet their scaling.
+pub(crate) struct Draft {
+    /// For each input; none for numbers.
+    levels: Vec<Vec<String>>,
+    left_out: Vec<(String, Reason)>,
+    header: Vec<String>,
+    task: Task,
+}
+
+impl Draft {
+    /// With it come the data as [`Schema::align`] would give it, and the usable rows.
+    pub fn new<'a>(
+        data: &Dataset<'a>,
+        hints: &Hints,
+        task: Option<Task>,
+    ) -> Result<(Self, Dataset<'a>, Rows)> {
+        let header = data.header().into_iter().map(str::to_owned).collect();
+        let (table, targets) =
+            (data.inputs.without_codes(&hints.missing)?, data.targets.without_codes(&hints.missing)?);
+        let mut data = Dataset { targets, ..data.clone() };
+        let rows = data.answered_rows()?;
+        let task = task.map_or_else(|| infer_task(&data.targets, &rows), Ok)?;
+        if task == Task::Regress {
+            data.targets = data.targets.as_numbers(&rows)?;
+        }
+        let (rows, categorical) = (data.answered_rows()?, table.pick(&hints.categorical)?);
+        let (mut columns, mut levels, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, column) in table.columns().iter().enumerate() {
+            match understand(&table, column, &rows, categorical.contains(&index), hints.keep_identifiers)? {
+                Kind::LeftOut(reason) => left_out.push((column.name.clone(), reason)),
+                Kind::Numbers => {
+                    columns.push(table.numbers_of(column, &rows, CATEGORY_ADVICE)?);
+                    levels.push(Vec::new());
+                }
+                Kind::Category(own) => {
+                    columns.push(level_numbers(&own, &table, column, &rows)?);
+                    levels.push(own);
+                }
+            }
+        }
+        let width: usize = levels.iter().map(|levels| levels.len().max(1)).sum();
+        let problem = match left_out.first() {
+            Some((name, reason)) if width == 0 => {
+                format!("no column can be an input, such as {name:?}, which is {reason}; add one")
+            }
+            _ if width > MAX_FEATURES => format!(
+                "the columns and their categories make {width} inputs and the limit is {MAX_FEATURES}; leave some out"
+            ),
+            _ => {
+                data.inputs = table.with_columns(columns);
+                return data.usable_rows().map(|rows| (Self { levels, left_out, header, task }, data, rows));
+            }
+        };
+        Err(table.place(None, None).error(problem))
+    }
+
+    pub fn finish(self, data: &Dataset, rows: &Rows, hints: &Hints, scaling: Scaling) -> Result<Schema> {
+        let (mut inputs, mut features, mut ramps) = (Vec::new(), Vec::new(), Vec::new());
+        let columns = Quantity::learn(&data.inputs, data, rows)?.into_iter().zip(data.inputs.columns());
+        for (input, ((mut quantity, column), levels)) in columns.zip(self.levels).enumerate() {
+            let (feature, gaps) = (|encoding| Feature { input, encoding }, quantity.gaps);
+            if levels.is_empty() {
+                if !hints.allow_codes {
+                    quantity.refuse_codes(&data.inputs, column, rows)?;
+                }
+                let quantiles = Quantiles::of(column, rows);
+                if scaling.warp_inputs {
+                    quantity.warp_if_needed(&quantiles);
+                } else {
+                    quantity.ignore_wild_values(&quantiles);
+                }
+                features.push(feature(Encoding::Scaled));
+                ramps.extend(quantiles.ramps(&quantity, scaling.ramps).into_iter().map(feature));
+                inputs.push(Input::Number(quantity));
+            } else {
+                features.extend((0..levels.len()).map(|level| feature(Encoding::Level { level })));
+                inputs.push(Input::Category(Category { name: quantity.name, levels, gaps }));
+            }
+            features.extend(gaps.then(|| feature(Encoding::Gap)));
+        }
+        features.extend(ramps);
+        let targets = match self.task {
+            Task::Regress => Targets::Quantities(quantities(data, rows, hints, scaling)?),
+            Task::Classify if scaling.log_targets => {
+                return Err(Error::option(
+                    "log_target",
+                    "classes have no logarithm; regress, or leave it out",
+                ));
+            }
+            Task::Classify => Targets::Classes(Classes::learn(&data.targets, rows)?),
+        };
+        let (left_out, header, missing) = (self.left_out, self.header, hints.missing.clone());
+        Ok(Schema { inputs, features, targets, missing, left_out, header, named: data.inputs.named })
+    }
+}
+
+fn quantities(data: &Dataset, rows: &Rows, hints: &Hints, scaling: Scaling) -> Result<Vec<Quantity>> {
+    let mut targets = Quantity::learn(&data.targets, data, rows)?;
+    for (target, column) in targets.iter_mut().zip(data.targets.columns()) {
+        if !hints.allow_codes {
+            target.refuse_codes(&data.targets, column, rows)?;
+        }
+        if scaling.log_targets {
+            data.targets.require_positive(column, rows)?;
+            target.take_logarithms(&Quantiles::of(column, rows));
+        } else if scaling.wild_targets {
+            target.ignore_wild_values(&Quantiles::of(column, rows));
+        }
+    }
+    Ok(targets)
+}

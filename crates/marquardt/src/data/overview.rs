@@ -1,0 +1,123 @@
+//! How a table was understood, for its user to check before training starts.
+
+use std::fmt;
+
+use super::{Column, Dataset, Input, Schema, Targets};
+
+use crate::text::{counted, figure, listed, printable};
+use crate::tiles::Rows;
+
+/// Rows in which an input is tried on its own, and the fewest from which that means anything.
+const SAMPLE_ROWS: (usize, usize) = (2000, 30);
+/// The share of a target's variation that an input leaves unexplained when it all but gives it away.
+const GIVEAWAY: f64 = 0.01;
+/// Inputs past which ordinary ones are only counted.
+const LISTED: usize = 40;
+
+/// The columns and rows that a fit will use. It displays as a line for each column.
+pub struct Overview<'a> {
+    /// How the columns were understood.
+    pub schema: &'a Schema,
+    pub(crate) data: &'a Dataset<'a>,
+    pub(crate) rows: &'a Rows,
+    /// The rows that have a target, an input and a weight, before any copies are merged.
+    pub usable_rows: usize,
+}
+
+impl Overview<'_> {
+    /// Each input that alone all but gives a target away, with that target. If it will not be known when
+    /// predicting, such as a result that was worked out from the target, the model is useless.
+    pub fn giveaways(&self) -> Vec<(&str, &str)> {
+        let (inputs, sample) = (self.data.inputs.columns(), self.rows.shuffled_sample(SAMPLE_ROWS.0));
+        let classes = matches!(self.schema.targets, Targets::Classes(_));
+        let pairs = inputs
+            .iter()
+            .flat_map(|input| self.data.targets.columns().iter().take(10).map(move |target| (input, target)));
+        pairs
+            .filter(|(input, target)| {
+                inputs.len() > 1 && unexplained(input, target, &sample, classes) < GIVEAWAY
+            })
+            .map(|(input, target)| (&input.name[..], &target.name[..]))
+            .collect()
+    }
+
+    fn gaps(&self, column: &Column) -> String {
+        let count = self.rows.iter().filter(|&row| column.key(row).is_none()).count();
+        if count > 0 { format!(", {}", counted(count, "gap")) } else { String::new() }
+    }
+
+    fn lines(&self) -> Vec<(&str, String)> {
+        let range =
+            |q: &super::Quantity| format!("numbers from {} to {}", figure(q.lowest), figure(q.highest));
+        let mut lines = Vec::new();
+        for (index, (input, column)) in self.schema.inputs.iter().zip(self.data.inputs.columns()).enumerate()
+        {
+            let kind = match input {
+                Input::Number(_) if index >= LISTED && !input.has_gaps() => continue,
+                Input::Number(quantity) if quantity.spread == 0.0 => {
+                    format!("always {}", figure(quantity.center))
+                }
+                Input::Number(quantity) => range(quantity),
+                Input::Category(category) => format!("categories: {}", listed(&category.levels)),
+            };
+            lines.push((
+                input.name(),
+                kind + &if input.has_gaps() { self.gaps(column) } else { String::new() },
+            ));
+        }
+        let others = self.schema.inputs.len() - lines.len();
+        lines.extend((others > 0).then(|| ("…", format!("{others} more columns of numbers"))));
+        for (index, column) in self.data.targets.columns().iter().enumerate() {
+            let classes = || format!("classes: {}", listed(self.schema.targets.labels()));
+            let kind = self.schema.targets.quantities().get(index).map_or_else(classes, range);
+            lines.push((&column.name, format!("target, {kind}{}", self.gaps(column))));
+        }
+        lines.extend(
+            self.schema.left_out.iter().map(|(name, reason)| (&name[..], format!("left out: {reason}"))),
+        );
+        lines
+    }
+}
+
+/// How much a target differs between rows that are neighbours in an input, against rows taken at random.
+fn unexplained(input: &Column, target: &Column, sample: &[usize], classes: bool) -> f64 {
+    let known = |&row: &usize| input.key(row).and(target.key(row)).is_some();
+    let mut rows: Vec<usize> = sample.iter().copied().filter(known).collect();
+    let difference = |pair: &[usize]| match classes {
+        true => f64::from(target.key(pair[0]) != target.key(pair[1])),
+        false => (target.number(pair[0]) - target.number(pair[1])).powi(2),
+    };
+    let at_random: f64 = rows.windows(2).map(difference).sum();
+    rows.sort_by(|&a, &b| input.number(a).total_cmp(&input.number(b)));
+    // Sorted perfectly, each class but the last still borders on another.
+    let borders = if classes {
+        target.distinct(&rows.iter().copied().collect(), usize::MAX).map_or(0, |all| all.len())
+    } else {
+        1
+    };
+    let sorted = rows.windows(2).map(difference).sum::<f64>() - borders.saturating_sub(1) as f64;
+    if rows.len() < SAMPLE_ROWS.1.max(10 * borders) { 1.0 } else { sorted / at_random }
+}
+
+impl fmt::Display for Overview<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.data.inputs.notes().iter().try_for_each(|note| writeln!(out, "{note}"))?;
+        let lines = self.lines();
+        let width = lines.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0).min(40);
+        lines.iter().try_for_each(|(name, kind)| {
+            writeln!(out, "  {:width$}  {}", printable(name), printable(kind))
+        })?;
+        let all = self.data.inputs.rows();
+        match all - self.usable_rows {
+            0 => writeln!(out, "Using all {all} rows.")?,
+            _ => writeln!(
+                out,
+                "Using {} of {all} rows; the others have no target, no inputs or no weight.",
+                self.usable_rows
+            )?,
+        }
+        self.giveaways().into_iter().take(LISTED).try_for_each(|(input, target)| {
+            writeln!(out, "{input:?} alone all but gives {target:?} away; if it is unknown when predicting, --ignore it.")
+        })
+    }
+}

@@ -1,0 +1,231 @@
+//! Text tables, read in blocks that threads parse side by side.
+
+use std::io::Read;
+
+use csv::ByteRecord;
+
+use super::dialect::{Dialect, unquoted};
+use super::free_format::Numbers;
+use super::gather::{Gathered, Plan};
+use super::heading::{Heading, Row, is_comment};
+use super::notation::Notation;
+use super::{Format, Opened, Reader, patterns};
+use crate::data::Cell;
+use crate::{Error, Place, Result, parallel};
+
+/// Bytes that one thread parses at a time, and from which the file's form is found.
+const BLOCK: usize = 1 << 20;
+/// Blocks that are read together.
+const BLOCKS: usize = 8;
+/// Rows and cells from which the header and the decimal mark are found.
+const SAMPLE: (usize, usize) = (1000, 30_000);
+/// The most bytes in a cell, and in a row.
+const MAX_CELL: usize = 1 << 20;
+const MAX_ROW: usize = 16 << 20;
+
+/// UTF-8 text, as it arrives.
+struct Text<'a> {
+    source: Box<dyn Read + 'a>,
+    file: String,
+    /// Read and not yet handed on.
+    buffer: Vec<u8>,
+    ended: bool,
+    /// The line at the start of the buffer.
+    line: usize,
+}
+
+impl Text<'_> {
+    fn read_more(&mut self, count: usize) -> Result<()> {
+        let from = self.buffer.len().saturating_sub(1);
+        self.buffer.reserve(count);
+        let read = self.source.by_ref().take(count as u64).read_to_end(&mut self.buffer);
+        self.ended = read.map_err(Error::io("read", &self.file))? < count;
+        // Old Macs end a line with a carriage return alone.
+        let fresh = &mut self.buffer[from..];
+        let lone: Vec<usize> = memchr::memchr_iter(b'\r', fresh)
+            .filter(|at| fresh.get(at + 1).is_some_and(|&next| next != b'\n' && next != b'\r'))
+            .collect();
+        lone.into_iter().for_each(|at| fresh[at] = b'\n');
+        Ok(())
+    }
+
+    /// Reads on until the buffer holds a block that begins with whole records, and gives their length.
+    fn fill(&mut self, dialect: Dialect) -> Result<usize> {
+        let mut wanted = BLOCK;
+        loop {
+            if !self.ended && self.buffer.len() < wanted {
+                self.read_more(wanted - self.buffer.len())?;
+            }
+            match if self.ended { self.buffer.len() } else { dialect.whole_records(&self.buffer) } {
+                0 if self.ended => return Ok(0),
+                0 if wanted >= MAX_ROW => {
+                    let problem = format!(
+                        "this row is over {} MB long; check for a quote that is never closed",
+                        MAX_ROW >> 20
+                    );
+                    return Err(Place::at(&self.file, self.line).error(problem));
+                }
+                0 => wanted *= 2,
+                length => return Ok(length),
+            }
+        }
+    }
+
+    /// The first `length` bytes, and their first line.
+    fn take(&mut self, length: usize) -> (Vec<u8>, usize) {
+        let rest = self.buffer.split_off(length);
+        let (taken, line) = (std::mem::replace(&mut self.buffer, rest), self.line);
+        self.line += memchr::memchr_iter(b'\n', &taken).count();
+        (taken, line)
+    }
+}
+
+fn decoded<'t>(text: &'t [u8], file: &str, first_line: usize) -> Result<&'t str> {
+    str::from_utf8(text).map_err(|error| {
+        let line = first_line + memchr::memchr_iter(b'\n', &text[..error.valid_up_to()]).count();
+        Place::at(file, line).error(NOT_TEXT)
+    })
+}
+
+const NOT_TEXT: &str = "this is not UTF-8 text; save the table as CSV in UTF-8, or name its encoding, as in --encoding windows-1252";
+
+pub(super) fn open<'a>(source: Box<dyn Read + 'a>, file: &str, reader: &Reader) -> Result<Opened<'a>> {
+    let mut text = Text { source, file: file.to_owned(), buffer: Vec::new(), ended: false, line: 1 };
+    let mut length = text.fill(Dialect::Aligned)?;
+    // Very wide rows: a header and a few of them must be in sight.
+    while !text.ended && length < MAX_ROW && memchr::memchr_iter(b'\n', &text.buffer).nth(20).is_none() {
+        text.read_more(text.buffer.len())?;
+        length = text.fill(Dialect::Aligned)?;
+    }
+    if text.buffer.iter().take(4).any(|&byte| byte == 0) {
+        return Err(Place::at(file, 1).error(NOT_TEXT));
+    }
+    let head = decoded(&text.buffer[..length], file, 1)?;
+    if let Some(counts) = patterns::leading_counts(head).filter(|_| reader.header.is_none()) {
+        text.source.read_to_end(&mut text.buffer).map_err(Error::io("read", file))?;
+        // Only its name tells a sample file of 1989, which has the class first, from a TEST.IN.
+        let of_1989 =
+            std::path::Path::new(file).file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("clas"));
+        let numbers = Numbers::new(&text.buffer, file)?;
+        return patterns::read(numbers, counts, reader.layout.as_ref(), of_1989 && counts == 1)
+            .map(Opened::Whole);
+    }
+    // Excel lets the first line name the separator.
+    let declared =
+        head.lines().next().and_then(|line| line.trim_matches('"').strip_prefix("sep=")?.bytes().next());
+    let dialect = reader.separator.or(declared).map_or_else(|| Dialect::guess(head.as_bytes()), Dialect::of);
+    let width = dialect.sample(head.as_bytes(), 30).iter().map(|row| row.cells.len()).max().unwrap_or(1);
+    let mut rows = dialect.sample(head.as_bytes(), (SAMPLE.1 / width).clamp(30, SAMPLE.0));
+    rows.retain(|row| declared.is_none() || row.line > 1);
+    if dialect == Dialect::Aligned {
+        rejoin_names(&mut rows, head);
+    }
+    let heading = Heading::find(&rows, reader.header);
+    let data = &rows[heading.first_row..];
+    let skipped = data.first().map_or(usize::MAX, |row| row.line - 1);
+    let start = head.split_inclusive('\n').take(skipped).map(str::len).sum();
+    let unseen = Notation::Unseen { point_is_usual: dialect != Dialect::Separated(b';') };
+    let plan = Plan::new(file, heading, data, unseen, reader)?;
+    text.take(start);
+    Ok(Opened::Rows(Box::new(Delimited { text, dialect, plan })))
+}
+
+/// Between aligned names there are several blanks, so a single one belongs to a name.
+fn rejoin_names(rows: &mut [Row], head: &str) {
+    let (width, lines) = (super::heading::usual_width(rows), head.lines().take(100).collect::<Vec<_>>());
+    for row in rows.iter_mut().filter(|row| row.cells.len() > width && row.line <= lines.len()) {
+        let parts = lines[row.line - 1].split('\t').flat_map(|part| part.split("  ")).map(str::trim);
+        let names: Vec<String> = parts.filter(|name| !name.is_empty()).map(str::to_owned).collect();
+        if names.len() == width {
+            row.cells = names;
+        }
+    }
+}
+
+struct Delimited<'a> {
+    text: Text<'a>,
+    dialect: Dialect,
+    plan: Plan,
+}
+
+impl Format for Delimited<'_> {
+    fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    fn read_into(&mut self, gathered: &mut Gathered) -> Result<bool> {
+        let (mut blocks, dialect, plan) = (Vec::new(), self.dialect, &self.plan);
+        while let length @ 1.. = if blocks.len() < BLOCKS { self.text.fill(dialect)? } else { 0 } {
+            blocks.push(self.text.take(length));
+        }
+        let parse = |index: usize| {
+            let ((block, first_line), mut part) = (&blocks[index], Gathered::new(plan));
+            decoded(block, &plan.file, *first_line)?;
+            dialect
+                .split(block, *first_line, |record, line, _| add_record(&mut part, plan, record, line))
+                .map(|()| part)
+        };
+        let operations = 20.0 * blocks.iter().skip(1).map(|block| block.0.len()).sum::<usize>() as f64;
+        for part in parallel::run(operations, || parallel::map(blocks.len(), parse)) {
+            gathered.append(part?);
+        }
+        Ok(!(self.text.ended && self.text.buffer.is_empty()))
+    }
+}
+
+fn add_record(gathered: &mut Gathered, plan: &Plan, record: &ByteRecord, line: usize) -> Result<()> {
+    let cell = |place: usize| unquoted(record.get(place).unwrap_or_default());
+    let text = |place: usize| str::from_utf8(cell(place)).unwrap_or_default();
+    let needed = plan.columns[plan.columns.len() - 1].0 + 1;
+    if (0..record.len()).all(|place| cell(place).is_empty()) {
+        // A row of bare separators is a row of the spreadsheet that wrote it; a blank line is none.
+        if record.len() >= needed {
+            gathered.add_empty_row(line);
+        }
+        return Ok(());
+    }
+    if record.len() != needed && is_comment(text(0)) {
+        return Ok(());
+    }
+    plan.check(line, record.len(), cell)?;
+    if record.len() < needed {
+        let problem = format!(
+            "this row has {} of the {needed} cells that a row needs; check its separators and quotes",
+            record.len()
+        );
+        return Err(plan.place(line, None).error(problem));
+    }
+    gathered.begin_row(line);
+    for (index, (&(place, _, notation), column)) in plan.columns.iter().zip(&mut gathered.columns).enumerate()
+    {
+        column.push(match notation.plain_number(cell(place)) {
+            Some(number) => Cell::Number(number),
+            None => {
+                let parsed = check_text(text(place), needed).and_then(|text| notation.parse(text));
+                parsed.map_err(|problem| plan.place(line, Some(index)).error(problem))?
+            }
+        });
+    }
+    for (&index, cells) in plan.verbatim.iter().zip(&mut gathered.verbatim) {
+        cells.push(text(plan.columns[index].0).to_owned());
+    }
+    Ok(())
+}
+
+/// Refuses a cell that is too long, or that has swallowed rows of `width` cells.
+fn check_text(text: &str, width: usize) -> Result<&str, String> {
+    let is_row =
+        |line: &str| [',', ';', '\t', '|'].iter().any(|&separator| line.split(separator).count() == width);
+    let later = || text.lines().skip(1).filter(|line| !line.is_empty());
+    if text.contains('\n')
+        && later().all(is_row)
+        && later().any(|line| line.contains(|c: char| c.is_ascii_digit()))
+    {
+        Err("a quote here is not closed, so the rows below became part of this cell; close or remove it"
+            .to_owned())
+    } else if text.len() > MAX_CELL {
+        Err(format!("this cell is over {} MB long; shorten it, or check its quotes", MAX_CELL >> 20))
+    } else {
+        Ok(text)
+    }
+}

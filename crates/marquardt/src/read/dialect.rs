@@ -1,0 +1,141 @@
+//! What separates the cells of a text file, and splitting its lines by that.
+
+use csv::ByteRecord;
+
+use super::heading::{Row, usual_width};
+use super::notation::{is_gap, is_number};
+
+/// In the order in which they win a tie: a comma may be a decimal mark, and the others never are.
+const SEPARATORS: [u8; 4] = [b'\t', b';', b'|', b','];
+/// Rows from which a separator is chosen.
+const TRIAL_ROWS: usize = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Dialect {
+    Separated(u8),
+    /// Columns aligned with runs of blanks.
+    Aligned,
+    /// One column, in which a blank line is a gap.
+    Single,
+}
+
+impl Dialect {
+    pub fn of(separator: u8) -> Self {
+        if separator == b' ' { Self::Aligned } else { Self::Separated(separator) }
+    }
+
+    /// The one that splits the lines evenly, and into the most numbers.
+    pub fn guess(head: &[u8]) -> Self {
+        let trial =
+            |dialect: Self| Some((dialect, number_share(&dialect.sample(head, TRIAL_ROWS), dialect)?));
+        let separated = SEPARATORS.map(Self::Separated).into_iter().filter_map(trial);
+        let best = separated.reduce(|best, other| if other.1 > best.1 { other } else { best });
+        best.or_else(|| trial(Self::Aligned).filter(|aligned| aligned.1 > 0.0))
+            .map_or(Self::Single, |best| best.0)
+    }
+
+    /// The first rows of `head`.
+    pub fn sample(self, head: &[u8], count: usize) -> Vec<Row> {
+        let mut rows = Vec::new();
+        let _ = self.split(head, 1, |record, line, _| {
+            let cells = record.iter().map(|cell| String::from_utf8_lossy(unquoted(cell)).trim().to_owned());
+            rows.push(Row { line, cells: cells.collect() });
+            if rows.len() < count { Ok(()) } else { Err(()) }
+        });
+        rows
+    }
+
+    /// Visits each record of `text` with its line and its offset, until `visit` fails.
+    pub fn split<E>(
+        self,
+        text: &[u8],
+        first_line: usize,
+        mut visit: impl FnMut(&ByteRecord, usize, usize) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut record = ByteRecord::new();
+        if let Self::Separated(separator) = self {
+            let mut reader = csv::ReaderBuilder::new()
+                .delimiter(separator)
+                .has_headers(false)
+                .flexible(true)
+                .from_reader(text);
+            // Flexible records of bytes from memory cannot fail.
+            while reader.read_byte_record(&mut record).unwrap_or(false) {
+                let (offset, line) =
+                    record.position().map_or((0, 1), |at| (at.byte() as usize, at.line() as usize));
+                // The reader's position stops short of blank lines, and of the second half of a Windows line end.
+                let ends = text[offset..].iter().take_while(|byte| matches!(byte, b'\r' | b'\n'));
+                let (skipped, lines) =
+                    ends.fold((0, 0), |(all, lines), &end| (all + 1, lines + usize::from(end == b'\n')));
+                visit(&record, first_line + line - 1 + lines, offset + skipped)?;
+            }
+            return Ok(());
+        }
+        let mut offset = 0;
+        for (line, number) in text.split_inclusive(|&byte| byte == b'\n').zip(first_line..) {
+            record.clear();
+            if self == Self::Single {
+                record.push_field(unquoted(line));
+            } else {
+                words(line).for_each(|word| record.push_field(word));
+            }
+            if !record.is_empty() {
+                visit(&record, number, offset)?;
+            }
+            offset += line.len();
+        }
+        Ok(())
+    }
+
+    /// The length of the whole records at the start of `text`, whose last one may be cut.
+    pub fn whole_records(self, text: &[u8]) -> usize {
+        if matches!(self, Self::Separated(_)) && memchr::memchr(b'"', text).is_some() {
+            // A line may end inside quotes, and only reading from the start can tell.
+            let mut last = 0;
+            let _ = self.split::<()>(text, 1, |_, _, offset| {
+                last = offset;
+                Ok(())
+            });
+            return last;
+        }
+        memchr::memrchr(b'\n', text).map_or(0, |end| end + 1)
+    }
+}
+
+/// Without the blanks around it, and without quotes that a blank hid from the CSV reader.
+#[inline]
+pub fn unquoted(cell: &[u8]) -> &[u8] {
+    match cell.trim_ascii() {
+        [b'"', inside @ .., b'"'] if !inside.contains(&b'"') => inside,
+        other => other,
+    }
+}
+
+/// What stands between blanks, or between quotes.
+fn words(mut line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        line = line.trim_ascii_start();
+        let closing = (*line.first()? == b'"').then(|| memchr::memchr(b'"', &line[1..])).flatten();
+        let end = closing.map(|at| at + 2).or_else(|| line.iter().position(u8::is_ascii_whitespace));
+        line.split_off(..end.unwrap_or(line.len())).map(unquoted)
+    })
+}
+
+/// The share of cells that are numbers or gaps; `None` if the rows were not split as a table's are.
+fn number_share(rows: &[Row], dialect: Dialect) -> Option<f64> {
+    let width = usual_width(rows);
+    let usual: Vec<&Row> = rows.iter().filter(|row| row.cells.len() == width).collect();
+    let holds_several = |cell: &String| {
+        !is_number(cell) && cell.split_whitespace().filter(|word| is_number(word)).count() > 1
+    };
+    let numbers_only = |cell: &&String| cell.split_whitespace().all(|word| is_number(word) || is_gap(word));
+    let crowded = usual.iter().filter(|row| row.cells.iter().filter(numbers_only).any(holds_several)).count();
+    // Under a lone name, "1,5" is one number.
+    let is_one_column = dialect == Dialect::Separated(b',')
+        && rows.iter().take_while(|row| row.cells.len() == 1).any(|row| !is_number(&row.cells[0]))
+        && rows.iter().skip(1).all(|row| row.cells.len() <= 2 && is_number(&row.cells.join(",")));
+    let cells = || usual.iter().flat_map(|row| &row.cells);
+    let share =
+        cells().filter(|cell| is_number(cell) || is_gap(cell)).count() as f64 / cells().count() as f64;
+    (width > 1 && 2 * crowded <= usual.len() && !is_one_column).then_some(share)
+}

@@ -1,0 +1,75 @@
+//! Which decimal mark a column uses. It is never guessed where the choice would change a number.
+
+use crate::data::{Cell, Decimal};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Notation {
+    Known(Decimal),
+    /// Nothing has shown it. `1.234` has decimals if the separator makes a point the usual mark.
+    Unseen {
+        point_is_usual: bool,
+    },
+}
+
+/// The mark that a cell proves, by being a number with that one alone.
+fn proof(text: &str) -> Option<Decimal> {
+    match [Decimal::Point, Decimal::Comma].map(|mark| mark.number(text.trim())) {
+        [Some(_), None] => Some(Decimal::Point),
+        [None, Some(_)] => Some(Decimal::Comma),
+        _ => None,
+    }
+}
+
+/// Whether text is a number with either mark.
+pub fn is_number(text: &str) -> bool {
+    [Decimal::Point, Decimal::Comma].iter().any(|&mark| matches!(Cell::parse(text, mark), Cell::Number(_)))
+}
+
+pub fn is_gap(text: &str) -> bool {
+    Cell::parse(text, Decimal::Point).among_numbers() == Cell::Gap
+}
+
+impl Notation {
+    /// What most of the cells prove, if any proves anything.
+    pub fn shown_by<'a>(cells: impl Iterator<Item = &'a str>) -> Option<Self> {
+        let proofs: Vec<Decimal> = cells.filter_map(proof).collect();
+        let commas = proofs.iter().filter(|&&mark| mark == Decimal::Comma).count();
+        (!proofs.is_empty()).then_some(Self::Known(if 2 * commas > proofs.len() {
+            Decimal::Comma
+        } else {
+            Decimal::Point
+        }))
+    }
+
+    /// An ordinary number, quickly; NaN if it is written so.
+    #[inline]
+    pub fn plain_number(self, text: &[u8]) -> Option<f64> {
+        match self {
+            Self::Known(mark) => mark.plain_number(text),
+            Self::Unseen { point_is_usual: true } => Decimal::Point.plain_number(text),
+            Self::Unseen { .. } => Decimal::Point.plain_number(text).filter(|_| !text.contains(&b'.')),
+        }
+    }
+
+    /// Any cell; or the problem with one that could be either of two numbers.
+    pub fn parse(self, text: &str) -> Result<Cell<'_>, String> {
+        let point_is_usual = match self {
+            Self::Known(mark) => return Ok(Cell::parse(text, mark)),
+            Self::Unseen { point_is_usual } => point_is_usual,
+        };
+        let by_point = Cell::parse(text, Decimal::Point);
+        if !text.contains([',', '.']) {
+            return Ok(by_point);
+        }
+        match (by_point, Cell::parse(text, Decimal::Comma)) {
+            (Cell::Number(point), Cell::Number(comma)) if text.contains(',') || !point_is_usual => {
+                Err(format!(
+                    "{:?} could be {point} or {comma}; say which mark comes before decimals, with --decimal point or --decimal comma",
+                    text.trim()
+                ))
+            }
+            (Cell::Word(_), by_comma) => Ok(by_comma),
+            _ => Ok(by_point),
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! Numbers and users' text as people read them, in messages, summaries and reports.
+
+/// Items that a list names.
+const LISTED: usize = 6;
+
+/// A number to four significant digits.
+pub fn figure(value: f64) -> String {
+    rounded(value, 4)
+}
+
+/// A number to so many significant digits, or to the whole number.
+pub fn rounded(value: f64, digits: usize) -> String {
+    match value.abs() {
+        0.0 => "0".to_owned(),
+        size if size.is_nan() => "-".to_owned(),
+        size if (1e-3..1e6).contains(&size) => {
+            format!("{value:.*}", (digits as f64 - 1.0 - size.log10().floor()).max(0.0) as usize)
+        }
+        _ => format!("{value:.*e}", digits - 1),
+    }
+}
+
+/// "1 row", "2 rows".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// "a, b, c and 4 more".
+pub fn listed(items: &[impl AsRef<str>]) -> String {
+    let named: Vec<String> = items.iter().take(LISTED).map(|item| printable(item.as_ref())).collect();
+    let others = items.len() - named.len();
+    named.join(", ") + &if others > 0 { format!(" and {others} more") } else { String::new() }
+}
+
+/// A name from the user's data, with nothing in it that a terminal would obey.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+/// A cell in a message: in quotes, escaped, and cut if it is long.
+pub(crate) fn quoted(text: &str) -> String {
+    match text.char_indices().nth(60) {
+        Some((end, _)) => format!("{:?}…", &text[..end]),
+        None => format!("{text:?}"),
+    }
+}
