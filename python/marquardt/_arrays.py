@@ -135,13 +135,13 @@ def weights(sample_weight: Any, rows: int) -> Floats | None:
     return values
 
 
-def target_names(y: Any, count: int) -> list[str]:
+def target_names(y: Any, count: int, letter: str = "y") -> list[str]:
     """The names of a frame's columns or of a series, or else made-up ones."""
     names = list(y.columns) if hasattr(y, "columns") else [getattr(y, "name", None)]
     texts = [name for name in names if isinstance(name, str) and name]
     if len(set(texts)) == count:
         return texts
-    return ["y"] if count == 1 else [f"y{index}" for index in range(count)]
+    return [letter] if count == 1 else [f"{letter}{index}" for index in range(count)]
 
 
 def classes(y: Any) -> tuple[NDArray[Any], NDArray[np.intp]]:
@@ -169,3 +169,8 @@ def label_keys(labels: NDArray[Any]) -> list[float] | list[str]:
     if labels.dtype.kind in "iuf" and all(abs(label) <= _EXACT_INTEGERS for label in labels.tolist()):
         return [float(label) for label in labels]
     return [unicodedata.normalize("NFC", str(label)) for label in labels]
+
+
+def squeezed(values: Floats) -> Floats:
+    """A single column as a vector."""
+    return values[:, 0] if values.shape[1] == 1 else values

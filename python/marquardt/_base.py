@@ -3,18 +3,16 @@
 import json
 import warnings
 from collections.abc import Callable, Sequence
-from os import PathLike
 from typing import Any, Literal, NamedTuple, NoReturn, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from . import _arrays, _marquardt, _options
 from ._arrays import Floats, Inputs, Rows
+from ._files import Fitted, Path, Report
 from ._progress import Observer, Progress
 from ._trust import Influence, estimate_of, warn_of
 
@@ -31,7 +29,7 @@ class Network(NamedTuple):
     `ramp(v, a, b)`, which climbs from −1 to 1 as `v` goes from `a` to `b` and is flat elsewhere."""
 
 
-class BaseMLP(BaseEstimator):
+class BaseMLP(Fitted):
     """
     Parameters
     ----------
@@ -296,9 +294,10 @@ class BaseMLP(BaseEstimator):
         found = json.loads(self._fitted().influence(*self._question(X)))
         return Influence(dict(found["ranking"]), found["dependent"])
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write a model file, which `marquardt.load`, the command line and the Rust library open."""
-        self._fitted().save(path)
+    def report(self, path: Path | None, X: Any, y: Any) -> Report:
+        """Write a page that shows the model and how it does on these rows. A notebook shows it inline."""
+        model = self._fitted()
+        return Report(model.report(path, self._rows(self._question(X)[0], y, reset=False)))
 
     @property
     def networks_(self) -> list[Network]:
@@ -341,9 +340,6 @@ class BaseMLP(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.allow_nan = True
         return tags
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return "_model" in vars(self)
 
     def _problem(
         self, X: Any, y: Any, sample_weight: Any, X_val: Any, y_val: Any, *, reset: bool
@@ -406,11 +402,6 @@ class BaseMLP(BaseEstimator):
         self.gradient_error_: float | None = best["training"]["gradient_error"]
         self.out_activation_: str = best["shape"][-1]["activation"] or "identity"
         return description
-
-    def _fitted(self) -> _marquardt.Model:
-        if "_model" not in vars(self):
-            check_is_fitted(self)
-        return self._model
 
     def _only_network(self) -> Network:
         self._fitted()

@@ -1,21 +1,15 @@
-"""The regressor, the classifier, and opening their files."""
+"""The regressor and the classifier."""
 
-import json
-from os import PathLike
 from typing import Any, Literal, overload
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
 
-from . import _arrays, _marquardt, _options
+from . import _arrays, _marquardt
 from ._arrays import Floats, Inputs, Rows
 from ._base import BaseMLP
 from ._trust import warn_of
-
-
-def _squeezed(values: Floats) -> Floats:
-    return values[:, 0] if values.shape[1] == 1 else values
 
 
 class MLPRegressor(MultiOutputMixin, RegressorMixin, BaseMLP):
@@ -31,7 +25,7 @@ class MLPRegressor(MultiOutputMixin, RegressorMixin, BaseMLP):
         `return_std` adds the standard deviation of a new observation there, noise included.
         """
         if not return_std:
-            return _squeezed(self._predict(X))
+            return _arrays.squeezed(self._predict(X))
         values, deviations, _, _ = self._intervals(X, 0.5)
         return values, deviations
 
@@ -43,7 +37,7 @@ class MLPRegressor(MultiOutputMixin, RegressorMixin, BaseMLP):
     def _intervals(self, X: Any, level: float) -> list[Floats]:
         model = self._fitted()
         inputs, threads = self._question(X)
-        return [_squeezed(values) for values in warn_of(*model.intervals(inputs, level, threads))]
+        return [_arrays.squeezed(values) for values in warn_of(*model.intervals(inputs, level, threads))]
 
     def _rows(self, inputs: Inputs, y: Any, *, reset: bool) -> Rows:
         targets = _arrays.doubles(y, "y")
@@ -140,24 +134,3 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
         if classes["coding"] == "logits":
             self.out_activation_ = "logistic" if self.n_outputs_ == 1 else "softmax"
         return description
-
-
-def load(path: str | PathLike[str]) -> MLPRegressor | MLPClassifier:
-    """Open a model file written by `save`, by the command line or by the Rust library."""
-    model = _marquardt.Model.load(path)
-    description = json.loads(model.describe())
-    schema = description["schema"]
-    kind = MLPClassifier if "classes" in schema["targets"] else MLPRegressor
-    estimator = kind(**_options.parameters(description["options"]))
-    estimator.n_features_in_ = len(model.offered())
-    if schema["named"]:
-        estimator.feature_names_in_ = np.array(model.offered(), dtype=object)
-    estimator._adopt(model)
-    if (weights := description["options"]["class_weight"]) == "balanced":
-        estimator.class_weight = weights
-    elif weights is not None:
-        numeric = schema["targets"]["classes"]["numeric"]
-        estimator.class_weight = {
-            float(key) if numeric else key: value for key, value in weights["given"].items()
-        }
-    return estimator

@@ -51,9 +51,9 @@ _PLAIN = (
 _ENDLESS = 2**31
 
 
-def of(estimator: BaseEstimator, *, own_validation: bool) -> dict[str, Any]:
-    """The options for a fit; `own_validation` says that the user gave rows to validate on."""
-    options = {name: getattr(estimator, name) for name in _AUTO + _PLAIN}
+def named(estimator: BaseEstimator, names: tuple[str, ...]) -> dict[str, Any]:
+    """The options that have the `names` of parameters."""
+    options = {name: getattr(estimator, name) for name in names}
     options |= {name: None for name in _AUTO if isinstance(options[name], str) and options[name] == "auto"}
     if options["solver"] in ("adam", "sgd"):
         raise ValueError(
@@ -61,6 +61,12 @@ def of(estimator: BaseEstimator, *, own_validation: bool) -> dict[str, Any]:
         )
     if isinstance(options["hidden_layer_sizes"], numbers.Integral):
         options["hidden_layer_sizes"] = [options["hidden_layer_sizes"]]
+    return options
+
+
+def of(estimator: BaseEstimator, *, own_validation: bool) -> dict[str, Any]:
+    """The options for a fit; `own_validation` says that the user gave rows to validate on."""
+    options = named(estimator, _AUTO + _PLAIN)
     if options["activation"] == "identity":
         # Linear layers multiply out to one.
         options |= {"activation": "tanh", "hidden_layer_sizes": []}
@@ -76,14 +82,11 @@ def of(estimator: BaseEstimator, *, own_validation: bool) -> dict[str, Any]:
         if estimator.solver in solvers
     }
     options["classic"] = estimator.classic or {}
-    return options | {"patience": patience, "seed": _seed(estimator.random_state)}
+    return options | {"patience": patience, "seed": seed(estimator.random_state)}
 
 
 def columns(estimator: BaseEstimator, declared: list[int]) -> dict[str, Any]:
-    """What the parameters say of the columns; `declared` are the places of those that have a type for categories."""
-
-    def listed(value: Any) -> list[Any]:
-        return [] if value is None else [value] if np.isscalar(value) else list(value)
+    """What the parameters say of the columns. `declared` are the places of those whose type is categorical."""
 
     def name(key: Any) -> str:
         if isinstance(key, str):
@@ -93,10 +96,19 @@ def columns(estimator: BaseEstimator, declared: list[int]) -> dict[str, Any]:
         return str(estimator.feature_names_in_[key]) if hasattr(estimator, "feature_names_in_") else f"x{key}"
 
     return {
-        "categorical": [name(key) for key in listed(estimator.categorical) + declared],
-        "missing": [str(code) for code in listed(estimator.missing)],
+        "categorical": [name(key) for key in _listed(estimator.categorical) + declared],
+        "missing": texts(estimator.missing),
         "allow_codes": estimator.allow_codes,
     }
+
+
+def _listed(value: Any) -> list[Any]:
+    return [] if value is None else [value] if np.isscalar(value) else list(value)
+
+
+def texts(codes: Any) -> list[str]:
+    """None, one code or several, as the command line would give them."""
+    return [str(code) for code in _listed(codes)]
 
 
 def parameters(options: dict[str, Any]) -> dict[str, Any]:
@@ -150,7 +162,8 @@ def threads(n_jobs: int | None) -> int | None:
     return n_jobs if n_jobs > 0 else max((os.cpu_count() or 1) + 1 + n_jobs, 1)
 
 
-def _seed(random_state: Any) -> int:
+def seed(random_state: Any) -> int:
+    """The library's seed for a `random_state`."""
     # None draws on the system, so that NumPy's global generator is never touched.
     if random_state is None:
         random_state = np.random.default_rng()

@@ -42,7 +42,11 @@ pub enum Command {
     Test(commands::test::Arguments),
     Compare(Box<commands::compare::Arguments>),
     Show(commands::show::Arguments),
+    Forecast(commands::forecast::Arguments),
+    Export(commands::export::Arguments),
+    Report(commands::report::Arguments),
     Example(commands::example::Arguments),
+    Completions(commands::completions::Arguments),
     /// 1989: train the classifier that opt.daX describes on clas.daX, and save it as opt.oX
     Opt(commands::opt::Training),
     /// 1989: as opt, with no hidden layer

@@ -3,6 +3,7 @@
 mod arguments;
 mod classic;
 mod commands;
+mod lags;
 mod output;
 mod progress;
 mod render;
@@ -35,6 +36,10 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Test(arguments) => commands::test::run(&arguments),
         Command::Compare(arguments) => commands::compare::run(&arguments),
         Command::Show(arguments) => commands::show::run(&arguments),
+        Command::Forecast(arguments) => commands::forecast::run(&arguments),
+        Command::Export(arguments) => commands::export::run(&arguments),
+        Command::Report(arguments) => commands::report::run(&arguments),
+        Command::Completions(arguments) => commands::completions::run(&arguments),
         Command::Example(arguments) => commands::example::run(&arguments),
         Command::Opt(arguments) => commands::opt::train(&arguments, false),
         Command::OptLinear(arguments) => commands::opt::train(&arguments, true),

@@ -110,18 +110,19 @@ pub struct Source {
 }
 
 impl Source {
-    /// The dataset, and `options` with what is said here of its columns.
-    pub fn read(&self, options: Options) -> Result<(Dataset<'static>, Options)> {
-        self.understand(&self.reading.reader().read(&self.file)?, options)
-    }
-
-    fn understand(&self, table: &Table<'static>, options: Options) -> Result<(Dataset<'static>, Options)> {
+    /// The dataset, and `options` with what is said here of its columns. A `sequence` is a group.
+    pub fn understand(
+        &self,
+        table: &Table<'static>,
+        sequence: Option<&String>,
+        options: Options,
+    ) -> Result<(Dataset<'static>, Options)> {
         let data = table.with_roles(&Roles {
             targets: self.target.clone(),
             inputs: self.inputs.clone(),
             ignore: self.ignore.clone(),
             weights: self.weights.clone(),
-            group: self.group.clone(),
+            group: self.group.as_ref().or(sequence).cloned(),
             time: self.time.clone(),
         })?;
         // Numbers count the file's columns, and the library sees only the inputs.

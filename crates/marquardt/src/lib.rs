@@ -21,7 +21,9 @@
 mod cholesky;
 mod classic;
 mod data;
+pub mod describe;
 mod error;
+mod export;
 mod fit;
 mod memory;
 mod model;
@@ -33,6 +35,8 @@ mod options;
 mod parallel;
 mod random;
 mod read;
+mod report;
+mod series;
 mod simd;
 pub mod text;
 mod tiles;
@@ -44,11 +48,12 @@ pub use data::{
     Overview, Quantity, Reason, Roles, Schema, Table, Targets, Task, Warp, example_csv,
 };
 pub use error::{Error, Place, Result};
+pub use export::{Cost, Export, Format};
 pub use fit::comparison::{Comparison, Run, Trial};
 pub use fit::{Checkpoints, Comparer, Progress, Study, Trainer, compare, fit};
 pub use model::{
     ClassScore, Doubt, Estimate, Evidence, FoldedLayer, Holdout, Influence, Intervals, Model, Network,
-    Prediction, QuantityScore, Score, Summary, Training, WorstRow, likeliest,
+    Prediction, QuantityScore, Score, Series, SeriesErrors, Summary, Tap, Training, WorstRow, likeliest,
 };
 pub use ndarray;
 pub use network::{Activation, Layer, Shape};
@@ -56,6 +61,7 @@ pub use optimize::{Solver, Stop};
 pub use options::{ClassWeight, ErrorLoss, Options};
 pub use parallel::{Cancel, thread_count, with_threads};
 pub use read::Reader;
+pub use series::{Forecast, NARX, Runs};
 pub use writing::{check_writable, write_whole};
 
 /// What the kernel benchmark times. No part of the API.

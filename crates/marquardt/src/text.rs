@@ -20,6 +20,12 @@ pub fn rounded(value: f64, digits: usize) -> String {
     }
 }
 
+/// R², with as many decimals as it takes to tell a good fit from a perfect one.
+pub fn r2(value: f64) -> String {
+    let decimals = (2.0 - (1.0 - value).log10().floor()).clamp(4.0, 12.0);
+    if value.is_nan() { "-".to_owned() } else { format!("{value:.*}", decimals as usize) }
+}
+
 /// "1 row", "2 rows".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -5,6 +5,7 @@ mod comparing;
 mod errors;
 mod model;
 mod patterns;
+mod series;
 mod training;
 
 #[pyo3::pymodule]
@@ -15,6 +16,9 @@ mod _marquardt {
 
     #[pymodule_export]
     use crate::{comparing::compare, model::Model, patterns::read_patterns, training::fit};
+
+    #[pymodule_export]
+    use crate::series::{fit_series, forecast, one_step, series_errors};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

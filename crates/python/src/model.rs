@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use marquardt::{Doubt, Prediction, Score, Table, with_threads};
+use marquardt::{Doubt, Export, Prediction, Score, Table, with_threads, write_whole};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -22,7 +22,7 @@ fn doubts<'py>(py: Python<'py>, prediction: &Prediction) -> Doubts<'py> {
     Some((PyArray1::from_iter(py, places), sentence))
 }
 
-fn on_table<R: Send>(
+pub fn on_table<R: Send>(
     py: Python,
     inputs: &Inputs,
     threads: Option<usize>,
@@ -98,6 +98,37 @@ impl Model {
     fn influence(&self, py: Python, inputs: Inputs, threads: Option<usize>) -> PyResult<String> {
         let influence = on_table(py, &inputs, threads, |table| self.0.influence(table))?;
         Ok(serde_json::to_string(&influence).expect("a ranking is plain data"))
+    }
+
+    /// Writes the file, and says what a call costs.
+    fn export(
+        &self,
+        py: Python,
+        path: PathBuf,
+        to: &str,
+        name: Option<String>,
+        float: bool,
+        derivatives: bool,
+    ) -> PyResult<String> {
+        detached(py, || {
+            let usual = Export::for_file(to.parse()?, Some(&path));
+            let (contents, cost) = self.0.export(&Export {
+                name: name.unwrap_or(usual.name),
+                to: usual.to,
+                float,
+                derivatives,
+            })?;
+            write_whole(&path, &contents).map(|()| cost.to_string())
+        })
+    }
+
+    /// The page, which is also written if there is a path. A series' one table stands for both.
+    fn report(&self, py: Python, path: Option<PathBuf>, rows: Rows) -> PyResult<String> {
+        let data = rows.dataset().map_err(exception)?;
+        detached(py, || {
+            let page = self.0.report(&data)?;
+            path.map_or(Ok(()), |path| write_whole(path, page.as_bytes())).map(|()| page)
+        })
     }
 
     /// The columns that were offered as inputs, in order.

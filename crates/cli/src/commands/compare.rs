@@ -1,6 +1,6 @@
 //! `marquardt compare`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::{Context, Result};
@@ -32,6 +32,9 @@ pub struct Arguments {
     /// Also score each run on this file
     #[arg(long, value_name = "FILE")]
     test: Option<PathBuf>,
+    /// Also write a page with the table and its curves
+    #[arg(long, value_name = "PAGE.html")]
+    report: Option<PathBuf>,
     /// Print JSON, with every run and its loss against time
     #[arg(long)]
     json: bool,
@@ -42,7 +45,18 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let (data, options) = arguments.source.read(arguments.recipe.options())?;
+    let source = &arguments.source;
+    let (data, options) =
+        source.understand(&source.reading.reader().read(&source.file)?, None, arguments.recipe.options())?;
+    let inputs = [
+        Some(source.file.as_path()),
+        arguments.test.as_deref(),
+        arguments.recipe.validation_file().map(Path::new),
+    ];
+    arguments
+        .report
+        .as_ref()
+        .map_or(Ok(()), |page| output::check_destination(page, inputs.into_iter().flatten()))?;
     let validation = arguments.source.read_alike(arguments.recipe.validation_file(), &data)?;
     let test = arguments.source.read_alike(arguments.test.as_ref(), &data)?;
     let study = Study {
@@ -65,7 +79,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         announce: Some(&|trial| {
             // Dropping the last trial's bar clears the line.
             *lock() = Bar::new();
-            output::notice(render::comparison::title(trial));
+            output::notice(marquardt::describe::trial(trial));
         }),
     };
     let comparison = comparer.compare(&data, &study, &options)?;
@@ -74,6 +88,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         output::print_json(&comparison)?;
     } else {
         output::print(render::comparison::table(&comparison))?;
+    }
+    if let Some(page) = &arguments.report {
+        marquardt::write_whole(page, comparison.report().as_bytes())?;
     }
     if !comparison.complete {
         return Err(Error::Cancelled).context("interrupted; only the solvers that had finished are listed");

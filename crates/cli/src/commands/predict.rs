@@ -38,7 +38,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let model = Model::load(&arguments.model)?;
     let reader = Reader { verbatim: arguments.keep.clone(), ..arguments.reading.reader_for(&model) };
     let mut printer = Printer { arguments, model: &model, out: Csv::new(), rows: None, doubts: [0; 4] };
-    reader.stream(&arguments.file, |table| printer.print(&table))?;
+    match model.series() {
+        // One step ahead, from the rows above.
+        Some(_) => printer.print(&model.lagged(&reader.read(&arguments.file)?)?)?,
+        None => reader.stream(&arguments.file, |table| printer.print(&table))?,
+    }
     printer.out.finish()?;
     if let Some(doubts) = Doubt::describe(printer.doubts, printer.rows.unwrap_or(0)) {
         output::notice(doubts + if arguments.flags { "" } else { "; --flags marks them" });
@@ -70,15 +74,9 @@ impl Printer<'_> {
         let targets: Vec<String> = schema.targets.names().into_iter().map(str::to_owned).collect();
         let probabilities: Vec<String> =
             schema.targets.labels().iter().map(|label| format!("P({label})")).collect();
-        // A kept column may be the target itself, to compare with.
-        let kept = |(name, _): &(String, _)| {
-            if targets.contains(name) { format!("{name}_actual") } else { name.clone() }
-        };
-        let mut names: Vec<String> = table.verbatim().iter().map(kept).chain(targets.clone()).collect();
-        names.extend(probabilities.iter().filter(|_| arguments.probabilities).cloned());
-        if arguments.interval.is_some() {
-            names.extend(targets.iter().flat_map(|name| [format!("{name}_lower"), format!("{name}_upper")]));
-        }
+        let shown = if arguments.probabilities { &probabilities[..] } else { &[] };
+        self.out.header(table, self.model, shown, arguments.interval.is_some())?;
+        let mut names = Vec::new();
         for output in if probabilities.is_empty() { &targets } else { &probabilities } {
             names.extend(
                 self.numeric().iter().map(|&input| format!("d({output})/d({})", schema.inputs[input].name())),
@@ -110,8 +108,7 @@ impl Printer<'_> {
                 values.iter().try_for_each(|&value| out.number(value))?;
             }
             if let Some(own) = &intervals {
-                let mut ends = own.lower.row(row).into_iter().zip(own.upper.row(row));
-                ends.try_for_each(|(&lower, &upper)| out.number(lower).and_then(|()| out.number(upper)))?;
+                out.ends(own.lower.row(row), own.upper.row(row))?;
             }
             for (slopes, output) in
                 jacobian.iter().flat_map(|slopes| (0..values.len()).map(move |output| (slopes, output)))

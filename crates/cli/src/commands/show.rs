@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use marquardt::Model;
+use marquardt::{Model, describe};
 
 use crate::output;
 use crate::render::model as render;
@@ -28,12 +28,11 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
         json["options"] = serde_json::to_value(model.options())?;
         json["history"] = serde_json::to_value(&model.training().history)?;
         if arguments.weights {
-            json["weights"] = render::weights_json(&model);
+            json["weights"] = model.networks().iter().map(|network| model.layers_json(network)).collect();
         }
         return output::print_json(&json);
     }
     let weights = if arguments.weights { render::weights(&model) } else { String::new() };
-    let mut facts = render::facts(&model);
-    facts.push(crate::render::training::estimate(&model, model.summary().estimate.as_ref()));
+    let facts = [describe::facts(&model), vec![describe::held_out(&model)]].concat();
     output::print(format_args!("{}\n{}{weights}", crate::render::facts(&facts), render::columns(&model)))
 }

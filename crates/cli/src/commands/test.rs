@@ -26,20 +26,19 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let model = Model::load(&arguments.model)?;
     let table = arguments.reading.reader_for(&model).read(&arguments.file)?;
     table.notes().iter().for_each(output::notice);
+    if model.series().is_some() {
+        let errors = model.runs(&table)?.errors;
+        let mut json = render::series::json(&model, &errors);
+        (json["rows"], json["rmse"]) = (table.rows().into(), json["free_run"].clone());
+        let text = marquardt::describe::series_errors(&model, &errors) + "\n";
+        return if arguments.json { output::print_json(&json) } else { output::print(text) };
+    }
     let (score, seen) = (model.test(&table)?, model.share_trained_on(&Dataset::new(table.clone(), table))?);
     if arguments.json {
         let mut json = render::score::json(&score);
         json["trained_on"] = seen.into();
         return output::print_json(&json);
     }
-    let label = match seen {
-        0.9.. => "Training error: the model was trained on these rows, and will do worse on new ones.\n\n"
-            .to_owned(),
-        0.05.. => format!(
-            "Partly training error: the model was trained on about {:.0}% of these rows.\n\n",
-            100.0 * seen
-        ),
-        _ => String::new(),
-    };
+    let label = marquardt::describe::overlap(seen).map(|sentence| sentence + "\n\n").unwrap_or_default();
     output::print(label + &render::score::full(&score))
 }

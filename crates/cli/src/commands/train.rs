@@ -5,19 +5,22 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use marquardt::{Checkpoints, Dataset, Model, Options, Stop, Trainer};
+use marquardt::{Checkpoints, Dataset, Model, NARX, Options, Stop, Trainer};
 
 use crate::arguments::Recipe;
+use crate::lags::SeriesFlags;
+use crate::output;
 use crate::progress::{Bar, cancel_on_interrupt};
+use crate::render::training::Summary;
 use crate::source::Source;
-use crate::{output, render};
 
 /// Train a model on a table, and save it
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   marquardt train beams.csv --target deflection
-  marquardt train beams.csv --target stress,deflection --hidden 20,20 --test new.csv -o beams.mq")]
+  marquardt train beams.csv --target stress,deflection --ignore notes --test new.csv -o beams.mq
+  marquardt train log.csv --target level --lags auto --report level.html")]
 pub struct Arguments {
     /// Where to save the model [default: a new file named after the table and target]
     #[arg(short, long, value_name = "MODEL")]
@@ -25,20 +28,25 @@ pub struct Arguments {
     /// Also measure the errors on this file
     #[arg(long, value_name = "FILE")]
     test: Option<PathBuf>,
+    /// Also write a page that shows the fit, on the test file if there is one
+    #[arg(long, value_name = "PAGE.html")]
+    report: Option<PathBuf>,
     /// Go on from this model's weights
-    #[arg(long, value_name = "MODEL")]
+    #[arg(long, value_name = "MODEL", conflicts_with = "lags")]
     resume: Option<PathBuf>,
+    /// Seconds between saves of the best model so far, as MODEL.partial
+    #[arg(long, value_name = "SECONDS", default_value_t = 5)]
+    checkpoint: u64,
     /// Print the summary as JSON
     #[arg(long)]
     json: bool,
-    /// Seconds between saves of the best model so far, as MODEL.partial
-    #[arg(long, value_name = "SECONDS", default_value_t = 10)]
-    checkpoint: u64,
     /// Check the estimate by training afresh on this many folds; 0 never trains afresh for it
     #[arg(long, value_name = "K", help_heading = "Error on new data")]
     folds: Option<usize>,
     #[command(flatten)]
     source: Source,
+    #[command(flatten)]
+    series: SeriesFlags,
     #[command(flatten)]
     recipe: Recipe,
 }
@@ -56,17 +64,45 @@ impl std::fmt::Display for Interrupted {
     }
 }
 
-pub fn run(arguments: &Arguments) -> Result<()> {
-    let source = &arguments.source;
-    let folds = arguments.folds.filter(|&folds| folds > 0);
-    let (data, options) = source.read(Options { folds, ..arguments.recipe.options() })?;
-    let validation = source.read_alike(arguments.recipe.validation_file(), &data)?;
-    let test = source.read_alike(arguments.test.as_ref(), &data)?;
-    let start = arguments.resume.as_ref().map(Model::load).transpose()?;
-    let path = arguments.destination(&data)?;
+/// What a run works on.
+struct Task {
+    data: Dataset<'static>,
+    test: Option<Dataset<'static>>,
+    options: Options,
+    path: PathBuf,
+}
 
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let (source, folds) = (&arguments.source, arguments.folds.filter(|&folds| folds > 0));
+    let table = source.reading.reader().read(&source.file)?;
+    let (data, options) = source.understand(
+        &table,
+        arguments.series.sequence.as_ref(),
+        Options { folds, ..arguments.recipe.options() },
+    )?;
+    let task = Task {
+        test: source.read_alike(arguments.test.as_ref(), &data)?,
+        path: arguments.destination(&data)?,
+        data,
+        options,
+    };
+    let whole = Dataset::new(table.clone(), table);
+    let (model, summary) = match arguments.series.narx() {
+        Some(narx) => fit_series(narx, &task, &whole)?,
+        None => fit_table(arguments, &task)?,
+    };
+    if let Some(page) = &arguments.report {
+        let trained_on = if model.series().is_some() { &whole } else { &task.data };
+        marquardt::write_whole(page, model.report(task.test.as_ref().unwrap_or(trained_on))?.as_bytes())?;
+    }
+    summary.print(&task.path, arguments.json)
+}
+
+fn fit_table(arguments: &Arguments, Task { data, test, options, path }: &Task) -> Result<(Model, Summary)> {
+    let validation = arguments.source.read_alike(arguments.recipe.validation_file(), data)?;
+    let start = arguments.resume.as_ref().map(Model::load).transpose()?;
     let (bar, started, checkpointed) = (Bar::new(), Instant::now(), AtomicBool::new(false));
-    let checkpoint = |model: &Model| match model.save(partial(&path)) {
+    let checkpoint = |model: &Model| match model.save(partial(path)) {
         Ok(()) => checkpointed.store(true, Ordering::Relaxed),
         Err(error) => output::notice(format_args!("no checkpoint was saved: {error}")),
     };
@@ -82,27 +118,51 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         observer: Some(&|progress| bar.show(progress)),
         cancel: cancel_on_interrupt()?,
     };
-    let model = trainer.fit(&data, &options)?;
-    let (seconds, cancel) = (started.elapsed().as_secs_f64(), trainer.cancel);
+    let model = trainer.fit(data, options)?;
+    let (mut summary, cancel) = (Summary::new(&model, started), trainer.cancel);
     drop(bar);
-    save(&model, &path, "--resume goes on from it")?;
+    save(&model, path, "--resume goes on from it")?;
     if checkpointed.load(Ordering::Relaxed) {
-        std::fs::remove_file(partial(&path))?;
+        std::fs::remove_file(partial(path))?;
     }
 
     // A fit that held nothing out is done once more, unless that would break its limit or tell nothing.
     let may_refit = arguments.folds.is_none() && options.max_time.is_none() && start.is_none();
-    let refit = || Trainer { cancel, ..Trainer::default() }.estimate(&data, &options).ok();
-    let outcome = render::training::Outcome {
-        estimate: model.summary().estimate.clone().or_else(|| may_refit.then(refit)?),
-        training: model.score(&data)?,
-        test: test.as_ref().map(|data| model.score(data)).transpose()?,
-        influence: model.influence(&data.inputs.clone().unknown_as_missing(true))?,
-        model: &model,
-        path: &path,
-        seconds,
-    };
-    if arguments.json { output::print_json(&outcome.json()) } else { output::print(outcome.text()) }
+    let refit = || Trainer { cancel, ..Trainer::default() }.estimate(data, options).ok();
+    summary.add_influence(&model.influence(&data.inputs.clone().unknown_as_missing(true))?);
+    summary.add_score("training", "Training error", Some(&model.score(data)?));
+    summary
+        .add_estimate(&model, model.summary().estimate.clone().or_else(|| may_refit.then(refit)?).as_ref());
+    summary.add_score(
+        "test",
+        "Test error",
+        test.as_ref().map(|data| model.score(data)).transpose()?.as_ref(),
+    );
+    Ok((model, summary))
+}
+
+fn fit_series(
+    narx: NARX,
+    Task { data, test, options, path }: &Task,
+    whole: &Dataset,
+) -> Result<(Model, Summary)> {
+    data.inputs.notes().iter().for_each(output::notice);
+    let (started, spinner) = (Instant::now(), crate::progress::spinner());
+    let model = NARX { options: options.clone(), cancel: cancel_on_interrupt()?, ..narx }.fit(data)?;
+    let mut summary = Summary::new(&model, started);
+    drop(spinner);
+    save(&model, path, "it can be used as it is")?;
+    summary.add_series("training", "Training error", &model, &model.runs(&whole.inputs)?.errors);
+    summary.add_series(
+        "estimate",
+        "Error on held-out time",
+        &model,
+        model.series().map_or(&[], |series| &series.errors),
+    );
+    if let Some(test) = test {
+        summary.add_series("test", "Test error", &model, &model.runs(&test.inputs)?.errors);
+    }
+    Ok((model, summary))
 }
 
 fn partial(path: &Path) -> PathBuf {
@@ -113,40 +173,29 @@ fn partial(path: &Path) -> PathBuf {
 /// `advice` says how to go on from there.
 pub fn save(model: &Model, path: &Path, advice: &str) -> Result<()> {
     if model.training().stop == Stop::Cancelled {
-        let partial = partial(path);
-        model.save(&partial)?;
-        bail!(Interrupted { partial, advice: advice.to_owned() });
+        model.save(partial(path))?;
+        bail!(Interrupted { partial: partial(path), advice: advice.to_owned() });
     }
     Ok(model.save(path)?)
 }
 
 impl Arguments {
-    /// Where the model will go: checked before training, so that no work is lost to a bad path.
+    /// Where the model will go. All outputs are checked before training, so that no work is lost to a bad path.
     fn destination(&self, data: &Dataset) -> Result<PathBuf> {
-        let path = self
-            .output
-            .clone()
-            .unwrap_or_else(|| fresh_name(&self.source.file, &data.targets.columns()[0].name));
+        let stem = self.source.file.file_stem().unwrap_or_default().to_string_lossy();
+        let fresh = || output::fresh_name(&format!("{stem}-{}", data.targets.columns()[0].name), "mq");
+        let path = self.output.clone().unwrap_or_else(fresh);
         let inputs = [
             Some(self.source.file.as_path()),
             self.test.as_deref(),
             self.recipe.validation_file().map(Path::new),
         ];
-        for path in [&path, &partial(&path)] {
-            output::check_destination(path, inputs.into_iter().flatten())?;
-        }
+        let inputs = || inputs.into_iter().flatten();
+        [&path, &partial(&path)].into_iter().try_for_each(|own| output::check_destination(own, inputs()))?;
+        let models = [Some(path.as_path()), self.resume.as_deref()].into_iter().flatten();
+        self.report
+            .as_ref()
+            .map_or(Ok(()), |page| output::check_destination(page, inputs().chain(models)))?;
         Ok(path)
     }
-}
-
-/// `FILE-TARGET.mq` in the current folder, numbered if that exists.
-fn fresh_name(file: &Path, target: &str) -> PathBuf {
-    let wanted = format!("{}-{target}", file.file_stem().unwrap_or_default().to_string_lossy());
-    let words: Vec<&str> =
-        wanted.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect();
-    let stem: String = words.join("-").chars().take(60).collect();
-    let name = |number| {
-        PathBuf::from(if number == 1 { format!("{stem}.mq") } else { format!("{stem}-{number}.mq") })
-    };
-    (1..).map(name).find(|path| path.symlink_metadata().is_err()).expect("some number is free")
 }

@@ -4,9 +4,10 @@ pub mod comparison;
 pub mod model;
 pub mod opt;
 pub mod score;
+pub mod series;
 pub mod training;
 
-pub use marquardt::text::{counted, figure, listed, printable, rounded};
+pub use marquardt::text::{counted, figure, listed, printable, r2, rounded};
 
 /// Labelled lines. A fact of several lines stays aligned.
 pub fn facts(facts: &[(&str, String)]) -> String {

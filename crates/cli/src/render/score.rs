@@ -3,16 +3,10 @@
 use marquardt::{ClassScore, QuantityScore, Score};
 use serde_json::{Value, json};
 
-use super::{counted, figure, grid, printable, row};
+use super::{counted, figure, grid, printable, r2, row};
 
 /// Classes past which a confusion matrix is too wide to read.
 const WIDEST_CONFUSION: usize = 30;
-
-/// As many decimals as it takes to tell a good fit from a perfect one.
-fn r2(value: f64) -> String {
-    let decimals = (2.0 - (1.0 - value).log10().floor()).clamp(4.0, 12.0);
-    if value.is_nan() { "-".to_owned() } else { format!("{value:.*}", decimals as usize) }
-}
 
 /// A line for each target.
 pub fn brief(score: &Score) -> String {

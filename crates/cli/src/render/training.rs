@@ -1,83 +1,64 @@
-//! The summary of a training run.
+//! The summary of a training run, built up as text and as JSON together.
 
 use std::path::Path;
+use std::time::Instant;
 
-use marquardt::{Estimate, Influence, Model, Score};
+use marquardt::{Estimate, Influence, Model, Score, SeriesErrors, describe};
 use serde_json::{Value, json};
 
-use super::{figure, listed, printable, rounded};
+use super::{listed, rounded};
+use crate::output;
 
-pub struct Outcome<'a> {
-    pub model: &'a Model,
-    pub path: &'a Path,
-    pub seconds: f64,
-    pub estimate: Option<Estimate>,
-    pub training: Score,
-    pub test: Option<Score>,
-    pub influence: Influence,
+pub struct Summary {
+    facts: Vec<(&'static str, String)>,
+    json: Value,
 }
 
-impl Outcome<'_> {
-    pub fn text(&self) -> String {
-        let mut facts = super::model::facts(self.model);
-        facts.push(("Time", format!("{} s", rounded(self.seconds, 2))));
+impl Summary {
+    pub fn new(model: &Model, started: Instant) -> Self {
+        let (mut summary, seconds) = (
+            Self { facts: describe::facts(model), json: super::model::json(model) },
+            started.elapsed().as_secs_f64(),
+        );
+        summary.add("seconds", seconds.into(), Some(("Time", format!("{} s", rounded(seconds, 2)))));
+        summary
+    }
+
+    fn add(&mut self, key: &str, json: Value, fact: Option<(&'static str, String)>) {
+        self.json[key] = json;
+        self.facts.extend(fact);
+    }
+
+    pub fn add_influence(&mut self, influence: &Influence) {
         let ranking: Vec<String> =
-            self.influence.ranking.iter().map(|(name, share)| format!("{name} {share:.2}")).collect();
-        let dependent = |set: &Vec<String>| {
-            format!("\n{} depend exactly on each other, so only their joint influence counts", listed(set))
-        };
-        let influence =
-            listed(&ranking) + &self.influence.dependent.iter().take(5).map(dependent).collect::<String>();
-        facts.extend((ranking.len() > 1).then_some(("Influence", influence)));
-        facts.push(("Training error", super::score::brief(&self.training)));
-        facts.push(estimate(self.model, self.estimate.as_ref()));
-        facts.extend(self.test.iter().map(|score| ("Test error", super::score::brief(score))));
-        facts.push(("Saved", self.path.display().to_string()));
-        super::facts(&facts)
+            influence.ranking.iter().map(|(name, share)| format!("{name} {share:.2}")).collect();
+        let lines: Vec<String> =
+            [listed(&ranking)].into_iter().chain(describe::dependences(influence)).collect();
+        self.add("influence", json!(influence), (ranking.len() > 1).then(|| ("Influence", lines.join("\n"))));
     }
 
-    pub fn json(&self) -> Value {
-        let mut json = super::model::json(self.model);
-        json["model"] = self.path.display().to_string().into();
-        json["seconds"] = self.seconds.into();
-        json["estimate"] = estimate_json(self.model, self.estimate.as_ref());
-        json["influence"] = json!(self.influence);
-        json["training"] = super::score::json(&self.training);
-        json["test"] = self.test.as_ref().map(super::score::json).into();
-        json
+    pub fn add_score(&mut self, key: &str, label: &'static str, score: Option<&Score>) {
+        self.add(
+            key,
+            score.map(super::score::json).into(),
+            score.map(|score| (label, super::score::brief(score))),
+        );
     }
-}
 
-pub fn estimate(model: &Model, estimate: Option<&Estimate>) -> (&'static str, String) {
-    let targets = &model.schema().targets;
-    let error = |error: &Option<f64>| match error {
-        Some(share) if targets.quantities().is_empty() => format!("{:.2}% wrong", 100.0 * share),
-        Some(rmse) => format!("RMSE {}", figure(*rmse)),
-        None => "unknown".to_owned(),
-    };
-    let lines = |estimate: &Estimate| {
-        let figures = targets.names().into_iter().zip(&estimate.errors).zip(&estimate.linear);
-        let line = |((name, own), linear)| {
-            format!("{}: {} (a linear model: {})\n", printable(name), error(own), error(linear))
-        };
-        figures.map(line).collect::<String>() + &estimate.to_string()
-    };
-    (
-        "Error on new data",
-        estimate.map_or("unknown, since no rows were held out; --folds 5 measures it".to_owned(), lines),
-    )
-}
+    pub fn add_estimate(&mut self, model: &Model, estimate: Option<&Estimate>) {
+        self.add(
+            "estimate",
+            super::model::estimate_json(model, estimate),
+            Some(describe::estimate(model, estimate)),
+        );
+    }
 
-pub fn estimate_json(model: &Model, estimate: Option<&Estimate>) -> Value {
-    let (Some(estimate), targets) = (estimate, &model.schema().targets) else { return Value::Null };
-    let figures = |errors: &[Option<f64>]| match targets.quantities() {
-        [] => json!({"accuracy": errors.first().copied().flatten().map(|wrong| 1.0 - wrong)}),
-        _ => json!({"rmse": Value::from_iter(targets.names().into_iter().zip(errors.iter().copied()))}),
-    };
-    let mut json = figures(&estimate.errors);
-    json["linear"] = figures(&estimate.linear);
-    json["rows"] = estimate.rows.into();
-    json["holdout"] = json!(estimate.holdout);
-    json["method"] = estimate.to_string().into();
-    json
+    pub fn add_series(&mut self, key: &str, label: &'static str, model: &Model, errors: &[SeriesErrors]) {
+        self.add(key, super::series::json(model, errors), Some(super::series::facts(label, model, errors)));
+    }
+
+    pub fn print(mut self, path: &Path, as_json: bool) -> anyhow::Result<()> {
+        self.add("model", path.display().to_string().into(), Some(("Saved", path.display().to_string())));
+        if as_json { output::print_json(&self.json) } else { output::print(super::facts(&self.facts)) }
+    }
 }

@@ -3,7 +3,7 @@
 use crate::named::named_enum;
 
 /// Gaps wherever they stand, in any letter case.
-const GAPS: [&str; 9] = ["", "na", "n/a", "nan", "?", "null", "#n/a", "<na>", "nat"];
+pub(crate) const GAPS: [&str; 9] = ["", "na", "n/a", "nan", "?", "null", "#n/a", "<na>", "nat"];
 /// Gaps among numbers, and labels like any other among words.
 const GAPS_AMONG_NUMBERS: [&str; 14] =
     ["-", "--", "---", "–", "—", ".", "none", "nil", "missing", "n.a.", "\\n", "#div/0!", "#value!", "#num!"];

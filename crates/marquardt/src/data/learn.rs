@@ -4,7 +4,10 @@ use super::schema::level_numbers;
 use super::targets::infer_task;
 use super::understand::{CATEGORY_ADVICE, Kind, understand};
 use super::warp::Quantiles;
-use super::{Category, Classes, Dataset, Encoding, Feature, Input, Quantity, Reason, Schema, Targets, Task};
+use super::{
+    Category, Classes, Column, Dataset, Encoding, Feature, Input, Quantity, Reason, Schema, Table, Targets,
+    Task,
+};
 use crate::tiles::Rows;
 use crate::{Error, Result};
 
@@ -142,8 +145,60 @@ fn quantities(data: &Dataset, rows: &Rows, hints: &Hints, scaling: Scaling) -> R
             data.targets.require_positive(column, rows)?;
             target.take_logarithms(&Quantiles::of(column, rows));
         } else if scaling.wild_targets {
-            target.ignore_wild_values(&Quantiles::of(column, rows));
+            target.ignore_outliers(&Quantiles::of(column, rows));
         }
     }
     Ok(targets)
+}
+
+/// The columns of a time series.
+pub(crate) struct SeriesColumns<'a> {
+    /// The targets and then the inputs, as numbers; and the scaling of each.
+    pub table: Table<'a>,
+    pub scales: Vec<Quantity>,
+    pub left_out: Vec<(String, Reason)>,
+}
+
+impl<'a> SeriesColumns<'a> {
+    pub fn new(data: &Dataset<'a>, hints: &Hints) -> Result<Self> {
+        let (inputs, rows) = (data.inputs.without_codes(&hints.missing)?, Rows::All(data.targets.rows()));
+        let lengths = inputs.columns().iter().chain(&data.groups).chain(&data.time).map(Column::rows);
+        if data.weights.is_some()
+            || rows.count() == 0
+            || lengths.into_iter().any(|length| length != rows.count())
+        {
+            return Err(data.targets.place(None, None).error(
+                "a series needs rows, as many of inputs as of targets, and takes no weights; give those",
+            ));
+        }
+        let (mut columns, mut left_out) =
+            (data.targets.without_codes(&hints.missing)?.columns().to_vec(), Vec::new());
+        for column in inputs.columns() {
+            match understand(&inputs, column, &rows, false, hints.keep_identifiers)? {
+                Kind::LeftOut(reason) => left_out.push((column.name.clone(), reason)),
+                _ if !hints.keep_identifiers && inputs.named && is_clock(column) => {
+                    left_out.push((column.name.clone(), Reason::Dates))
+                }
+                _ => columns.push(column.clone()),
+            }
+        }
+        let advice = "; a series takes only numbers, so leave other columns out with --ignore";
+        let table = data.targets.with_columns(columns);
+        let table = table.map(|column| table.numbers_of(column, &rows, advice))?;
+        let scales = Quantity::learn(&table, data, &rows)?;
+        let mut checked = scales.iter().zip(table.columns()).filter(|_| !hints.allow_codes);
+        checked.try_for_each(|(scale, column)| scale.refuse_codes(&table, column, &rows))?;
+        Ok(Self { table, scales, left_out })
+    }
+}
+
+/// Whether a column rises in even steps, but for going back at the start of a record.
+fn is_clock(column: &Column) -> bool {
+    let steps: Vec<f64> = (1..column.rows()).map(|row| column.number(row) - column.number(row - 1)).collect();
+    let is_even = |step: &&f64| (**step - steps[0]).abs() < 0.05 * steps[0];
+    let restarts = (1..column.rows()).filter(|&row| column.number(row) == column.number(0)).count();
+    let named_so = ["t", "time", "step", "k"]
+        .contains(&super::folded(&column.name).split([' ', '_', '(', '[']).next().unwrap_or_default());
+    !steps.is_empty()
+        && steps.iter().filter(is_even).count() + if named_so { restarts } else { 0 } == steps.len()
 }

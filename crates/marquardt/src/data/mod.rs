@@ -20,6 +20,7 @@ mod targets;
 mod understand;
 mod warp;
 
+pub(crate) use cell::GAPS;
 pub use cell::{Cell, Decimal};
 pub use coding::Coding;
 pub(crate) use coding::REACHABLE;
@@ -29,7 +30,7 @@ pub use dataset::{Dataset, Roles};
 pub(crate) use encoded::Encoded;
 pub use example::example_csv;
 pub use learn::Hints;
-pub(crate) use learn::{Draft, Scaling};
+pub(crate) use learn::{Draft, Scaling, SeriesColumns};
 pub(crate) use names::{Names, folded};
 pub use overview::Overview;
 pub use quantity::Quantity;

@@ -113,6 +113,15 @@ impl Quantity {
         }
     }
 
+    /// Leaves out of the center and spread whatever lies well past the outer deciles.
+    pub(super) fn ignore_outliers(&mut self, quantiles: &Quantiles) {
+        let (low, high) = (quantiles.at(0.1), quantiles.at(0.9));
+        if high > low {
+            let is_usual = |value: &f64| (2.0 * low - high..=2.0 * high - low).contains(value);
+            self.rescale(None, &quantiles.0.iter().copied().filter(is_usual).collect::<Vec<_>>());
+        }
+    }
+
     pub(super) fn take_logarithms(&mut self, quantiles: &Quantiles) {
         self.rescale(Some(Warp::Log), &[&quantiles.0[..], &[self.lowest, self.highest]].concat());
     }

@@ -35,7 +35,14 @@ impl<'a> HeldOut<'a> {
                 .collect()
         };
         let outputs = mean(&|output, _| output);
-        Self { part, folds: vec![fold], spreads: mean(&|output, at| (output - outputs[at]).powi(2)), outputs }
+        // A few networks spread less about their own mean than the whole ensemble will.
+        let freedom = (1.0 - each.iter().map(|(share, _)| share * share).sum::<f64>()).max(0.5);
+        Self {
+            part,
+            folds: vec![fold],
+            spreads: mean(&|output, at| (output - outputs[at]).powi(2) / freedom),
+            outputs,
+        }
     }
 
     /// Each fold as the members that held it out see it; `None` if none held any out.

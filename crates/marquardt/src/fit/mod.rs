@@ -133,6 +133,7 @@ impl Trainer<'_> {
             validation,
             structure: structure.as_ref(),
             keeper: None,
+            copies: prepared.usable_rows - prepared.rows.count(),
             seed: options.seed,
             started,
             foldings: OnceLock::new(),
@@ -206,13 +207,14 @@ fn assemble(members: Vec<Member>, sizer: &Sizer, setting: &Setting) -> Result<Mo
 fn model_of(networks: Vec<Network>, loss: f64, sizer: &Sizer, setting: &Setting) -> Model {
     let summary = Summary {
         rows: sizer.rows,
+        copies: setting.copies,
         validation_rows: setting.validation.as_ref().map_or(0, |part| part.rows.count()),
         loss,
         estimate: None,
         fingerprints: setting.training.fingerprints.clone(),
     };
     let options = Options { task: Some(sizer.schema.targets.task()), ..sizer.options.clone() };
-    Model { schema: sizer.schema.clone(), networks, options, summary, trust: None }
+    Model { schema: sizer.schema.clone(), networks, options, summary, trust: None, series: None }
 }
 
 /// The whole model's loss; `None` if there are no members.

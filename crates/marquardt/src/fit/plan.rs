@@ -52,6 +52,9 @@ impl Plan {
 
 /// Refuses options that ask for another model than the one to go on from.
 pub fn check_resumable(model: &Model, options: &Options) -> Result<()> {
+    if model.series.is_some() {
+        return Err(Error::option("resume", "a series model cannot be trained further; train it afresh"));
+    }
     let shape = &model.networks[0].shape;
     let hidden: Vec<usize> = shape.layers[1..].iter().map(|layer| layer.inputs).collect();
     let (task, count) = (model.schema.targets.task(), model.networks.len());

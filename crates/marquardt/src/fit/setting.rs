@@ -28,6 +28,8 @@ pub struct Setting<'a> {
     pub validation: Option<Part<'a>>,
     pub structure: Option<&'a Structure>,
     pub keeper: Option<&'a Keeper<'a>>,
+    /// Rows that were merged with those that they copy.
+    pub copies: usize,
     pub seed: u64,
     pub started: Instant,
     /// At random, and by the structure. A fit that holds nothing out never pays for them.

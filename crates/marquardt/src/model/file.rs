@@ -118,6 +118,7 @@ impl Model {
         targets.width() >= least_width
             && self.schema.features.iter().all(has_source)
             && self.trust.as_ref().is_none_or(|trust| trust.fits(self))
+            && self.series.as_ref().is_none_or(|series| series.fits(&self.schema))
             && !self.networks.is_empty()
             && self.networks.iter().all(fits)
     }

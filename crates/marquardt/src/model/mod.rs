@@ -9,7 +9,11 @@ mod jacobian;
 mod leverage;
 mod predict;
 mod score;
+mod series;
 mod trust;
+
+pub(crate) use series::MAX_LAG;
+pub use series::{Series, SeriesErrors, Tap};
 
 pub(crate) use correct::correct_rows;
 pub use folded::FoldedLayer;
@@ -18,7 +22,7 @@ pub(crate) use leverage::Leverage;
 pub use predict::{Doubt, Prediction, likeliest};
 pub use score::{ClassScore, QuantityScore, Score, WorstRow};
 use serde::{Deserialize, Serialize};
-pub(crate) use trust::{Calibration, Trust, fingerprints, normal_reach};
+pub(crate) use trust::{Calibration, Trust, check_level, fingerprints, normal_reach};
 pub use trust::{Estimate, Holdout, Intervals};
 
 use crate::Options;
@@ -91,6 +95,8 @@ pub struct Evidence {
 pub struct Summary {
     /// Rows trained on.
     pub rows: usize,
+    /// Further rows that were copies of those, and were merged with them.
+    pub copies: usize,
     /// Rows used to decide when to stop.
     pub validation_rows: usize,
     /// On the training rows: mean squared error in the user's units, or mean log-loss. Classes
@@ -112,6 +118,7 @@ pub struct Model {
     pub(crate) summary: Summary,
     /// What intervals and leverage need; only if rows were held out.
     pub(crate) trust: Option<Trust>,
+    pub(crate) series: Option<Series>,
 }
 
 impl Model {
@@ -152,6 +159,11 @@ impl Model {
         let (shares, sum) =
             figures.fold((0.0, 0.0), |(shares, sum), (share, figure)| (shares + share, sum + share * figure));
         (shares > 0.0).then(|| sum / shares)
+    }
+
+    /// Its lags and errors, if it is of a time series.
+    pub fn series(&self) -> Option<&Series> {
+        self.series.as_ref()
     }
 
     /// The options that it was fitted with.

@@ -174,20 +174,21 @@ impl Model {
     /// Intervals that should each hold a new observation with probability `level`, such as 0.95.
     pub fn intervals(&self, table: &Table, level: f64) -> Result<Intervals> {
         check_level(level)?;
-        let targets = self.schema.targets.quantities();
-        let Some(trust) = self.trust.as_ref().filter(|_| !targets.is_empty()) else {
-            return Err(Error::option(
-                "interval",
-                match targets {
-                    [] => "classes have probabilities instead; ask for those",
-                    _ => {
-                        "this model held no rows out, so its errors are unknown; train it with folds, as in --folds 5"
-                    }
-                },
-            ));
-        };
         let rows = Rows::All(table.rows());
-        let prediction = self.evaluate(&self.schema.inputs_of(table, &rows)?, &rows, true)?;
+        let prediction = self.evaluate(&self.schema.inputs_of(table, &rows)?, &rows, self.trust.is_some())?;
+        self.widen(prediction, level).ok_or_else(|| {
+            Error::option("interval", match (self.schema.targets.quantities(), &self.series) {
+                ([], _) => "classes have probabilities instead; ask for those",
+                (_, Some(_)) => "a series model has intervals in its forecasts; use those",
+                _ => "this model held no rows out, so its errors are unknown; train it with folds, as in --folds 5",
+            })
+        })
+    }
+
+    /// The intervals about a prediction that has its variances; `None` if the model has none.
+    pub(crate) fn widen(&self, prediction: Prediction, level: f64) -> Option<Intervals> {
+        let targets = self.schema.targets.quantities();
+        let trust = self.trust.as_ref().filter(|_| !targets.is_empty())?;
         let reaches: Vec<f64> =
             trust.calibrations.iter().map(|calibration| calibration.reach(level)).collect();
         let each = |of: &dyn Fn(f64, f64, usize) -> f64| {
@@ -205,7 +206,7 @@ impl Model {
         let [lower, upper] = [-1.0, 1.0].map(|side| {
             each(&|value, deviation, target| moved(value, side * reaches[target] * deviation, target))
         });
-        Ok(Intervals { prediction, deviations, lower, upper })
+        Some(Intervals { prediction, deviations, lower, upper })
     }
 
     /// Roughly what share of the dataset's rows it was trained on. Errors there flatter it.

@@ -125,6 +125,19 @@ impl<'a, T: Real> Pass<'a, T> {
         combine(slopes, Mode::Replace, &weights.backward[0], self.deltas(0), rows);
     }
 
+    /// After [`Pass::input_slopes`], writes `factor` times that output's derivatives by the weights, in one row.
+    pub fn weight_slopes(&self, tile: &Tile<T>, row: usize, factor: f64, mut slopes: &mut [f64]) {
+        for (index, layer) in self.layers.iter().enumerate() {
+            for source in self.sources(index, tile) {
+                let (own, value) =
+                    (slopes.split_off_mut(..layer.units).unwrap_or_default(), factor * source[row].widen());
+                own.iter_mut()
+                    .zip(self.deltas(index))
+                    .for_each(|(slope, delta)| *slope = value * delta[row].widen());
+            }
+        }
+    }
+
     /// The outputs, and where to put some function's derivatives by them for [`Pass::backward`].
     pub(super) fn outputs_and_seeds(&mut self) -> (&[Strip<T>], &mut [Strip<T>]) {
         let State { values, deltas, .. } = &mut self.states[self.layers.len() - 1];

@@ -190,7 +190,7 @@ fn add_record(gathered: &mut Gathered, plan: &Plan, record: &ByteRecord, line: u
     plan.check(line, record.len(), cell)?;
     if record.len() < needed {
         let problem = format!(
-            "this row has {} of the {needed} cells that a row needs; check its separators and quotes",
+            "this row has {} of the {needed} cells that a row needs; check its separators and quotes, or remove it if it is a note",
             record.len()
         );
         return Err(plan.place(line, None).error(problem));

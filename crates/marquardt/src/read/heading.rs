@@ -38,7 +38,8 @@ impl Row {
 }
 
 pub fn is_comment(first_cell: &str) -> bool {
-    (first_cell.starts_with(['#', '%']) || first_cell.starts_with("//")) && !is_gap(first_cell)
+    (first_cell.starts_with(['#', '%']) || ["//", "```"].iter().any(|mark| first_cell.starts_with(mark)))
+        && !is_gap(first_cell)
 }
 
 fn is_word(cell: &str) -> bool {

@@ -39,8 +39,14 @@ fn an_input_that_spans_decades_is_taken_in_logarithms_unless_raw() {
     let (x, new) = (over_decades(x), (over_decades(new_x), new_y));
     let [warped, raw] =
         [false, true].map(|raw_inputs| fit(&x, &y, &Options { raw_inputs, ..two_networks() }));
-    assert!(matches!(warped.schema().inputs[0].quantity().unwrap().warp, Some(Warp::Asinh { center: 0.0, .. })));
-    assert_eq!((warped.schema().inputs[1].quantity().unwrap().warp, raw.schema().inputs[0].quantity().unwrap().warp), (None, None));
+    assert!(matches!(
+        warped.schema().inputs[0].quantity().unwrap().warp,
+        Some(Warp::Asinh { center: 0.0, .. })
+    ));
+    assert_eq!(
+        (warped.schema().inputs[1].quantity().unwrap().warp, raw.schema().inputs[0].quantity().unwrap().warp),
+        (None, None)
+    );
     let (found, unwarped) = (error(&warped, &new), error(&raw, &new));
     assert!(found < 1.5 * by_hand && found < 0.1 * unwarped, "{found} against {by_hand} and {unwarped}");
     assert!(predict(&warped, &-&new.0).iter().all(|value| value.is_finite()));

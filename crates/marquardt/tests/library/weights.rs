@@ -53,8 +53,10 @@ fn balanced_weights_raise_the_recall_of_rare_classes() {
     let [plain, balanced] = [None, Some(ClassWeight::Balanced)].map(|class_weight| {
         let options = Options { task: Some(marquardt::Task::Classify), class_weight, ..Options::default() };
         let answers = fit(&x, &y, &options).classify(&new_x.view().into()).unwrap();
-        let found =
-            answers.iter().zip(&new_y).filter(|&(&answer, &class)| class > 0.0 && answer == Some(class as usize));
+        let found = answers
+            .iter()
+            .zip(&new_y)
+            .filter(|&(&answer, &class)| class > 0.0 && answer == Some(class as usize));
         found.count() as f64 / 200.0
     });
     assert!(balanced > 0.6 && balanced > plain + 0.25, "{balanced} against {plain}");

@@ -1,0 +1,54 @@
+//! `marquardt export`.
+
+use std::path::PathBuf;
+
+use marquardt::{Export, Format, Model};
+
+use crate::arguments::one_of;
+use crate::output;
+
+/// Write a model as code, ONNX or a workbook that takes raw inputs and gives what predict gives
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A model that `train` wrote
+    model: PathBuf,
+    /// The format
+    #[arg(long, value_name = "FORMAT", value_parser = one_of::<Format>(Format::ALL))]
+    to: Format,
+    /// Where to write it [default: standard output for text, or else a new file named after the model]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// What C's names begin with, and the name of MATLAB's function [default: model]
+    #[arg(long)]
+    name: Option<String>,
+    /// Work in single precision, in C, Rust and ONNX
+    #[arg(long)]
+    float: bool,
+    /// Add a function for the derivatives by the inputs, in C
+    #[arg(long)]
+    derivatives: bool,
+}
+
+pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
+    let (model, to) = (Model::load(&arguments.model)?, arguments.to);
+    let stem = arguments.model.file_stem().unwrap_or_default().to_string_lossy();
+    let path = arguments
+        .output
+        .clone()
+        .or_else(|| (!to.is_text()).then(|| output::fresh_name(&stem, to.extension())));
+    let usual = Export::for_file(to, path.as_deref());
+    let export = Export {
+        name: arguments.name.clone().unwrap_or(usual.name),
+        to,
+        float: arguments.float,
+        derivatives: arguments.derivatives,
+    };
+    let (contents, cost) = model.export(&export)?;
+    let Some(path) = path else {
+        output::notice(cost);
+        return output::print(String::from_utf8(contents)?);
+    };
+    output::check_destination(&path, [arguments.model.as_path()])?;
+    marquardt::write_whole(&path, &contents)?;
+    output::print(format_args!("Wrote {}. {cost}\n", path.display()))
+}

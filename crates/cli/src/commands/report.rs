@@ -1,0 +1,32 @@
+//! `marquardt report`.
+
+use std::path::PathBuf;
+
+use marquardt::{Dataset, Model};
+
+use crate::output;
+use crate::source::Reading;
+
+/// Write a page that shows a model, and how it does on a table
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A model that `train` wrote
+    model: PathBuf,
+    /// A table with the model's input and target columns
+    file: PathBuf,
+    /// Where to write the page [default: a new file named after the model]
+    #[arg(short, long, value_name = "PAGE.html")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
+    let model = Model::load(&arguments.model)?;
+    let stem = arguments.model.file_stem().unwrap_or_default().to_string_lossy();
+    let path = arguments.output.clone().unwrap_or_else(|| output::fresh_name(&stem, "html"));
+    output::check_destination(&path, [arguments.model.as_path(), &arguments.file])?;
+    let table = arguments.reading.reader_for(&model).read(&arguments.file)?;
+    marquardt::write_whole(&path, model.report(&Dataset::new(table.clone(), table))?.as_bytes())?;
+    output::print(format_args!("Wrote {}\n", path.display()))
+}

@@ -1,0 +1,55 @@
+//! The options that make a table a time series.
+
+use std::str::FromStr;
+
+use crate::arguments::Auto;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Time series")]
+pub struct SeriesFlags {
+    /// Predict the targets from their own past: the last N steps, or lags such as 1-3,12
+    #[arg(long, value_name = "auto|N|LIST")]
+    pub lags: Option<Auto<Lags>>,
+    /// The same for the inputs, whose lags may include 0 [default: as --lags]
+    #[arg(long, value_name = "auto|N|LIST", requires = "lags")]
+    pub input_lags: Option<Auto<Lags>>,
+    /// The column that tells separate records apart; no lag reaches from one into the next
+    #[arg(long, value_name = "COL", requires = "lags", conflicts_with = "group")]
+    pub sequence: Option<String>,
+}
+
+#[derive(Clone)]
+pub struct Lags(pub Vec<usize>);
+
+impl FromStr for Lags {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let number = |text: &str| {
+            text.trim()
+                .parse::<u16>()
+                .map(usize::from)
+                .map_err(|_| "give a number of steps, or lags such as 1-3,12")
+        };
+        if let Ok(count) = number(text) {
+            return Ok(Self((count.min(1)..=count).collect()));
+        }
+        let range = |part: &str| {
+            let (first, last) = part.split_once('-').or(part.split_once("..")).unwrap_or((part, part));
+            Ok(number(first)?..=number(last)?)
+        };
+        Ok(Self(text.split(',').map(range).collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect()))
+    }
+}
+
+impl SeriesFlags {
+    /// With default options; `None` if the table is no series.
+    pub fn narx(&self) -> Option<marquardt::NARX> {
+        let listed = |lags: &Option<Auto<Lags>>| lags.clone().and_then(|auto| auto.0).map(|lags| lags.0);
+        self.lags.as_ref().map(|_| marquardt::NARX {
+            lags: listed(&self.lags),
+            input_lags: listed(&self.input_lags),
+            ..Default::default()
+        })
+    }
+}

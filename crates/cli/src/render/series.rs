@@ -1,0 +1,23 @@
+//! A series model's errors.
+
+use marquardt::{Model, SeriesErrors};
+use serde_json::{Value, json};
+
+pub fn facts(label: &'static str, model: &Model, errors: &[SeriesErrors]) -> (&'static str, String) {
+    (label, marquardt::describe::series_errors(model, errors))
+}
+
+/// Each figure is keyed by the target's name.
+pub fn json(model: &Model, errors: &[SeriesErrors]) -> Value {
+    let by_target = |of: fn(&SeriesErrors) -> Value| {
+        Value::from_iter(model.schema().targets.names().into_iter().zip(errors.iter().map(of)))
+    };
+    json!({
+        "one_step": by_target(|own| own.one_step.into()),
+        "free_run": by_target(|own| own.free_run.into()),
+        "naive_one_step": by_target(|own| own.naive_one_step.into()),
+        "naive_free_run": by_target(|own| own.naive_free_run.into()),
+        "one_step_skill": by_target(|own| own.skill()[0].into()),
+        "free_run_skill": by_target(|own| own.skill()[1].into()),
+    })
+}

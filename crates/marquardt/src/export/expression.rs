@@ -1,0 +1,92 @@
+//! Formulas on single numbers, in few enough operations that a language is one small table.
+
+use std::ops::{Add, Div, Mul, Sub};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Op {
+    /// Of any number of terms.
+    Sum,
+    Difference,
+    Product,
+    Quotient,
+    Min,
+    Max,
+    Abs,
+    Sqrt,
+    Exp,
+    Log,
+    Tanh,
+    Asinh,
+    /// The second operand if the first is NaN, or else the third.
+    IfNan,
+    /// The third operand if the first two are so related, or else the fourth.
+    IfEqual,
+    IfLess,
+}
+
+#[derive(Clone)]
+pub enum Expr {
+    Number(f64),
+    /// One of the model's inputs.
+    Input(usize),
+    /// An earlier step of the program.
+    Step(usize),
+    /// What an activation or an output's scaling is applied to.
+    Argument,
+    Apply(Op, Vec<Expr>),
+}
+
+impl Op {
+    pub fn of(self, operands: impl IntoIterator<Item = Expr>) -> Expr {
+        Expr::Apply(self, operands.into_iter().collect())
+    }
+}
+
+impl From<f64> for Expr {
+    fn from(number: f64) -> Self {
+        Self::Number(number)
+    }
+}
+
+macro_rules! operators {
+    ($($trait:ident $method:ident $op:ident,)+) => {$(
+        impl<Other: Into<Expr>> $trait<Other> for Expr {
+            type Output = Self;
+
+            fn $method(self, other: Other) -> Self {
+                Op::$op.of([self, other.into()])
+            }
+        }
+    )+};
+}
+operators!(Add add Sum, Sub sub Difference, Mul mul Product, Div div Quotient,);
+
+/// How a language writes formulas.
+pub struct Syntax<'a> {
+    /// For each operation from `Min` on, with its operands as `$0`, `$1` and so on.
+    pub patterns: [&'a str; 11],
+    /// Writes any formula that has no operands.
+    pub leaf: &'a dyn Fn(&Expr) -> String,
+}
+
+impl Syntax<'_> {
+    pub fn write(&self, expr: &Expr) -> String {
+        let Expr::Apply(op, operands) = expr else { return (self.leaf)(expr) };
+        if let Some(sign) = [" + ", " - ", " * ", " / "].get(*op as usize) {
+            return operands.iter().map(|operand| self.term(operand)).collect::<Vec<_>>().join(sign);
+        }
+        let mut parts = self.patterns[*op as usize - Op::Min as usize].split('$');
+        let first = parts.next().unwrap_or_default().to_owned();
+        parts.fold(first, |text, part| {
+            text + &self.write(&operands[usize::from(part.as_bytes()[0] - b'0')]) + &part[1..]
+        })
+    }
+
+    fn term(&self, expr: &Expr) -> String {
+        match expr {
+            Expr::Apply(op, _) if (*op as usize) < Op::Min as usize => format!("({})", self.write(expr)),
+            Expr::Number(number) if number.is_sign_negative() => format!("({})", self.write(expr)),
+            _ => self.write(expr),
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! A fitted model as code, ONNX or a workbook. Every format is written from one [`Program`].
+
+mod expression;
+mod json;
+mod onnx;
+mod program;
+mod source;
+mod workbook;
+
+use self::program::Program;
+use crate::named::named_enum;
+use crate::options::require;
+use crate::{Error, Model, Result};
+
+named_enum! {
+    /// What a model can be written as.
+    pub enum Format for "to" {
+        /// One C99 file.
+        C = "c",
+        /// An ONNX graph.
+        Onnx = "onnx",
+        /// A Python module that needs only NumPy.
+        Python = "python",
+        /// A function for MATLAB and Octave.
+        Matlab = "matlab",
+        /// A Rust module with no dependencies.
+        Rust = "rust",
+        /// Plain weights, with the scaling folded in.
+        Json = "json",
+        /// A workbook with live formulas.
+        Xlsx = "xlsx",
+    }
+}
+
+impl Format {
+    /// The usual ending of its files.
+    pub fn extension(self) -> &'static str {
+        ["c", "onnx", "py", "m", "rs", "json", "xlsx"][self as usize]
+    }
+
+    /// Whether its files are text.
+    pub fn is_text(self) -> bool {
+        !matches!(self, Self::Onnx | Self::Xlsx)
+    }
+}
+
+/// How to export a model.
+#[derive(Clone, Debug)]
+pub struct Export {
+    /// The format.
+    pub to: Format,
+    /// What C's names begin with, and the name of MATLAB's function.
+    pub name: String,
+    /// Work in single precision, in C, Rust and ONNX.
+    pub float: bool,
+    /// Add a function for the derivatives by the inputs, in C.
+    pub derivatives: bool,
+}
+
+impl From<Format> for Export {
+    fn from(to: Format) -> Self {
+        Self { to, name: "model".to_owned(), float: false, derivatives: false }
+    }
+}
+
+impl Export {
+    /// The usual settings for writing to `path`: MATLAB calls a function by the name of its file.
+    pub fn for_file(to: Format, path: Option<&std::path::Path>) -> Self {
+        let stem = path
+            .and_then(|path| path.file_stem()?.to_str())
+            .filter(|stem| to == Format::Matlab && is_name(stem));
+        Self { name: stem.unwrap_or("model").to_owned(), ..to.into() }
+    }
+}
+
+fn is_name(name: &str) -> bool {
+    name.len() <= 41
+        && name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+/// What one call of an exported model takes.
+#[derive(Clone, Copy, Debug, serde::Serialize)]
+pub struct Cost {
+    /// Bytes of constants.
+    pub constants: usize,
+    /// Bytes of working space, which C and Rust keep on the stack.
+    pub stack: usize,
+    /// Multiply-adds.
+    pub multiply_adds: usize,
+    /// Activations, each about a call of `tanh`.
+    pub activations: usize,
+}
+
+impl std::fmt::Display for Cost {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Self { constants, stack, multiply_adds, activations } = self;
+        write!(out, "A call needs {constants} bytes of constants, about {stack} bytes of stack, ")?;
+        write!(out, "{multiply_adds} multiply-adds and {activations} activations.")
+    }
+}
+
+impl Model {
+    /// The contents of a file that takes raw inputs and gives what [`Model::predict`] gives, and what a call costs.
+    pub fn export(&self, export: &Export) -> Result<(Vec<u8>, Cost)> {
+        require(
+            "name",
+            Some(&export.name),
+            "a letter and then up to 40 letters, digits or underscores",
+            |name| is_name(name),
+        )?;
+        if export.float && !matches!(export.to, Format::C | Format::Rust | Format::Onnx) {
+            return Err(Error::option("float", "only c, rust and onnx have single precision; leave it out"));
+        }
+        if export.derivatives && export.to != Format::C {
+            return Err(Error::option("derivatives", "only c has them; leave it out"));
+        }
+        let program = Program::new(self);
+        let contents = match export.to {
+            Format::Json => json::write(self),
+            _ if !program.is_whole => {
+                return Err(Error::option(
+                    "to",
+                    "the papers' class codings export only as json; train with logits",
+                ));
+            }
+            Format::Onnx => onnx::write(&program, export.float),
+            Format::Xlsx => workbook::write(&program)?,
+            _ => source::write(self, &program, export)?.into_bytes(),
+        };
+        Ok((contents, program.cost(export)))
+    }
+}

@@ -1,0 +1,220 @@
+//! An ONNX graph, in the operators that ONNX Runtime has for both precisions.
+
+use prost::Message;
+
+use self::proto::{
+    Attribute, Dimension, Graph, Node, OperatorSet, Shape, Tensor, TensorType, Type, ValueInfo,
+};
+use super::expression::{Expr, Op};
+use super::program::{Port, Program};
+
+mod proto;
+
+/// ONNX's numbers for the types of a tensor's elements.
+const FLOAT: i32 = 1;
+const INT64: i32 = 7;
+const STRING: i32 = 8;
+const DOUBLE: i32 = 11;
+const MACHINE_LEARNING: &str = "ai.onnx.ml";
+
+/// A graph as it grows. Values go by their names, and each input or step is a column of rows.
+struct Builder {
+    graph: Graph,
+    real: i32,
+    inputs: Vec<String>,
+    steps: Vec<String>,
+    constants: std::collections::HashMap<u64, String>,
+}
+
+pub fn write(program: &Program, float: bool) -> Vec<u8> {
+    let graph = Graph { name: "marquardt".to_owned(), ..Graph::default() };
+    let mut builder = Builder {
+        graph,
+        real: if float { FLOAT } else { DOUBLE },
+        inputs: Vec::new(),
+        steps: Vec::new(),
+        constants: Default::default(),
+    };
+    builder.declare_inputs(program);
+    for step in &program.steps {
+        let value = builder.formula(step, "");
+        builder.steps.push(value);
+    }
+    let features: Vec<String> =
+        program.features.iter().map(|(value, ..)| builder.formula(value, "")).collect();
+    let outputs: Vec<String> = program
+        .networks
+        .iter()
+        .map(|(share, layers)| {
+            let mut values = builder.node("Concat", &features[..layers[0].inputs], Attribute::int("axis", 1));
+            for layer in layers {
+                let biases = builder.tensor(&[layer.units.len()], layer.units.iter().map(|unit| unit[0]));
+                let weights = builder.tensor(
+                    &[layer.units.len(), layer.inputs],
+                    layer.units.iter().flat_map(|unit| unit[1..].to_vec()),
+                );
+                let sums = builder.node("Gemm", &[values, weights, biases], Attribute::int("transB", 1));
+                values = builder.formula(&program.activations[layer.activation][0], &sums);
+            }
+            builder.formula(&(Expr::Argument * *share), &values)
+        })
+        .collect();
+    let sums = builder.node("Sum", &outputs, None);
+    let results = if program.class.is_some() {
+        builder.node("Softmax", &[sums], Attribute::int("axis", 1))
+    } else {
+        let columns = program.outputs.iter().enumerate().map(|(index, (_, [value, _]))| {
+            let column = builder.column(&sums, index);
+            builder.formula(value, &column)
+        });
+        let columns: Vec<String> = columns.collect();
+        builder.node("Concat", &columns, Attribute::int("axis", 1))
+    };
+    let checked = Op::IfEqual.of([program.fault.clone(), 0.0.into(), Expr::Argument, f64::NAN.into()]);
+    builder.formula(&checked, &results);
+    builder.finish(program)
+}
+
+fn matrix(name: &str, element: i32, columns: usize) -> ValueInfo {
+    let rows = Dimension { value: None, parameter: Some("rows".to_owned()) };
+    let shape = Shape { dimensions: vec![rows, Dimension { value: Some(columns as i64), parameter: None }] };
+    ValueInfo {
+        name: name.to_owned(),
+        kind: Some(Type { tensor: Some(TensorType { element, shape: Some(shape) }) }),
+    }
+}
+
+impl Builder {
+    fn declare_inputs(&mut self, program: &Program) {
+        if program.inputs.iter().all(|port| !port.is_text) {
+            self.graph.inputs.push(matrix("inputs", self.real, program.inputs.len()));
+            self.inputs = (0..program.inputs.len()).map(|index| self.column("inputs", index)).collect();
+            return;
+        }
+        for port in &program.inputs {
+            self.graph.inputs.push(matrix(&port.name, if port.is_text { STRING } else { self.real }, 1));
+            let value = if port.is_text { self.codes(port, &program.gap_words) } else { port.name.clone() };
+            self.inputs.push(value);
+        }
+    }
+
+    /// A column of text as its levels' numbers: NaN for a gap, and −1 for what is unknown.
+    fn codes(&mut self, port: &Port, gap_words: &[String]) -> String {
+        let spellings =
+            gap_words.iter().flat_map(|word| [word.clone(), word.to_uppercase()]).chain(["NaN".to_owned()]);
+        let mut codes: std::collections::BTreeMap<String, f32> =
+            spellings.map(|word| (word, f32::NAN)).collect();
+        codes.extend(port.levels.iter().cloned().zip(port.codes.iter().map(|&code| code as f32)));
+        let attributes = [
+            Attribute::strings("keys_strings", codes.keys()),
+            Attribute::floats("values_floats", codes.values().copied().collect()),
+            Attribute::float("default_float", -1.0),
+        ];
+        let found = self.node("LabelEncoder", std::slice::from_ref(&port.name), attributes);
+        self.node("Cast", &[found], Attribute::int("to", self.real.into()))
+    }
+
+    fn fresh_name(&self) -> String {
+        format!("marquardt/{}", self.graph.nodes.len() + self.graph.constants.len())
+    }
+
+    fn node(
+        &mut self,
+        operator: &str,
+        inputs: &[String],
+        attributes: impl IntoIterator<Item = Attribute>,
+    ) -> String {
+        let name = self.fresh_name();
+        self.graph.nodes.push(Node {
+            inputs: inputs.to_vec(),
+            outputs: vec![name.clone()],
+            operator: operator.to_owned(),
+            attributes: attributes.into_iter().collect(),
+            domain: if operator == "LabelEncoder" { MACHINE_LEARNING } else { "" }.to_owned(),
+        });
+        name
+    }
+
+    fn constant(&mut self, element: i32, sizes: &[usize], bytes: Vec<u8>) -> String {
+        let (name, sizes) = (self.fresh_name(), sizes.iter().map(|&size| size as i64).collect());
+        self.graph.constants.push(Tensor { sizes, element, name: name.clone(), bytes });
+        name
+    }
+
+    fn tensor(&mut self, sizes: &[usize], numbers: impl Iterator<Item = f64>) -> String {
+        let bytes = match self.real {
+            FLOAT => numbers.flat_map(|number| (number as f32).to_le_bytes()).collect(),
+            _ => numbers.flat_map(f64::to_le_bytes).collect(),
+        };
+        self.constant(self.real, sizes, bytes)
+    }
+
+    fn column(&mut self, matrix: &str, index: usize) -> String {
+        let index = self.constant(INT64, &[1], (index as i64).to_le_bytes().to_vec());
+        self.node("Gather", &[matrix.to_owned(), index], Attribute::int("axis", 1))
+    }
+
+    fn formula(&mut self, expr: &Expr, argument: &str) -> String {
+        let (op, operands) = match expr {
+            Expr::Number(number) => {
+                let known = self.constants.get(&number.to_bits()).cloned();
+                let name = known.unwrap_or_else(|| self.tensor(&[], [*number].into_iter()));
+                return self.constants.entry(number.to_bits()).or_insert(name).clone();
+            }
+            Expr::Input(index) => return self.inputs[*index].clone(),
+            Expr::Step(index) => return self.steps[*index].clone(),
+            Expr::Argument => return argument.to_owned(),
+            Expr::Apply(op, operands) => (*op, operands),
+        };
+        let mut values: Vec<String> =
+            operands.iter().map(|operand| self.formula(operand, argument)).collect();
+        const OPERATORS: [&str; 15] = [
+            "Sum", "Sub", "Mul", "Div", "Min", "Max", "Abs", "Sqrt", "Exp", "Log", "Tanh", "Sign", "IsNaN",
+            "Equal", "Less",
+        ];
+        let branches =
+            if op as usize >= Op::IfNan as usize { values.split_off(values.len() - 2) } else { Vec::new() };
+        let result = self.node(OPERATORS[op as usize], &values, None);
+        if op == Op::Asinh {
+            // The runtime has asinh only in single precision.
+            let size = Op::Log
+                .of([Op::Abs.of([Expr::Argument]) + Op::Sqrt.of([Expr::Argument * Expr::Argument + 1.0])]);
+            let size = self.formula(&size, &values[0]);
+            return self.node("Mul", &[result, size], None);
+        }
+        if branches.is_empty() {
+            result
+        } else {
+            self.node("Where", &[&[result], &branches[..]].concat(), None)
+        }
+    }
+
+    /// The last node gives the result.
+    fn finish(mut self, program: &Program) -> Vec<u8> {
+        let mut name = "outputs".to_owned();
+        while self.graph.inputs.iter().any(|input| input.name == name) {
+            name.push('_');
+        }
+        self.graph.outputs.push(matrix(&name, self.real, program.outputs.len()));
+        self.graph.nodes.last_mut().expect("the result has a node").outputs = vec![name];
+        let uses = |domain: &str| self.graph.nodes.iter().any(|node| node.domain == domain);
+        let sets = [("", 17), (MACHINE_LEARNING, 2)].into_iter().filter(|(domain, _)| uses(domain));
+        let names = |key: &str, names: Vec<&String>| proto::Entry {
+            key: key.to_owned(),
+            value: serde_json::json!(names).to_string(),
+        };
+        proto::Model {
+            version: 8,
+            producer: "Marquardt".to_owned(),
+            operator_sets: sets
+                .map(|(domain, version)| OperatorSet { domain: domain.to_owned(), version })
+                .collect(),
+            metadata: vec![
+                names("inputs", program.inputs.iter().map(|port| &port.name).collect()),
+                names("outputs", program.outputs.iter().map(|(name, _)| name).collect()),
+            ],
+            graph: Some(self.graph),
+        }
+        .encode_to_vec()
+    }
+}

@@ -1,0 +1,260 @@
+//! Source code. A language is a template, and an entry here that says how it writes formulas and text.
+
+use minijinja::value::Serde;
+use serde_json::{Value, json};
+
+use super::expression::{Expr, Syntax};
+use super::program::{Port, Program};
+use super::{Export, Format};
+use crate::{Cell, Column, Model, Result, Table};
+
+/// Made-up rows that the C file tests itself on.
+const CASES: usize = 3;
+const NUMBERS_ON_A_LINE: usize = 4;
+
+struct Language {
+    template: &'static str,
+    /// As [`Syntax`] has them. `@` is the ending of single precision.
+    patterns: [&'static str; 11],
+    /// How it writes an input, and a step.
+    variables: [fn(usize) -> String; 2],
+    /// What follows a number.
+    ending: &'static str,
+    string: fn(&str) -> String,
+}
+
+const C: Language = Language {
+    template: include_str!("templates/model.c.jinja"),
+    patterns: [
+        "fmin@($0, $1)",
+        "fmax@($0, $1)",
+        "fabs@($0)",
+        "sqrt@($0)",
+        "exp@($0)",
+        "log@($0)",
+        "tanh@($0)",
+        "asinh@($0)",
+        "(isnan($0) ? $1 : $2)",
+        "($0 == $1 ? $2 : $3)",
+        "($0 < $1 ? $2 : $3)",
+    ],
+    variables: [|index| format!("inputs[{index}]"), |index| format!("s[{index}]")],
+    ending: "@",
+    string: |text| {
+        format!("\"{}\"", escaped(text.bytes().map(char::from), |c| format!("\\{:03o}", c as u32)))
+    },
+};
+
+const PYTHON: Language = Language {
+    template: include_str!("templates/model.py.jinja"),
+    patterns: [
+        "np.minimum($0, $1)",
+        "np.maximum($0, $1)",
+        "np.abs($0)",
+        "np.sqrt($0)",
+        "np.exp($0)",
+        "np.log($0)",
+        "np.tanh($0)",
+        "np.arcsinh($0)",
+        "np.where(np.isnan($0), $1, $2)",
+        "np.where($0 == $1, $2, $3)",
+        "np.where($0 < $1, $2, $3)",
+    ],
+    variables: [|index| format!("x[{index}]"), |index| format!("s[{index}]")],
+    ending: "",
+    string: |text| format!("\"{}\"", escaped(text.chars(), |c| format!("\\U{:08x}", c as u32))),
+};
+
+const MATLAB: Language = Language {
+    template: include_str!("templates/model.m.jinja"),
+    patterns: [
+        "min($0, $1)",
+        "max($0, $1)",
+        "abs($0)",
+        "sqrt($0)",
+        "exp($0)",
+        "log($0)",
+        "tanh($0)",
+        "asinh($0)",
+        "pick(isnan($0), $1, $2)",
+        "pick($0 == $1, $2, $3)",
+        "pick($0 < $1, $2, $3)",
+    ],
+    variables: [|index| format!("x(:, {})", index + 1), |index| format!("s(:, {})", index + 1)],
+    ending: "",
+    string: |text| match text.chars().all(is_plain) {
+        true => format!("'{text}'"),
+        false => format!("native2unicode(uint8({:?}), 'UTF-8')", text.as_bytes()),
+    },
+};
+
+const RUST: Language = Language {
+    template: include_str!("templates/model.rs.jinja"),
+    patterns: [
+        "Real::min($0, $1)",
+        "Real::max($0, $1)",
+        "Real::abs($0)",
+        "Real::sqrt($0)",
+        "Real::exp($0)",
+        "Real::ln($0)",
+        "Real::tanh($0)",
+        "Real::asinh($0)",
+        "pick($0.is_nan(), $1, $2)",
+        "pick($0 == $1, $2, $3)",
+        "pick($0 < $1, $2, $3)",
+    ],
+    variables: C.variables,
+    ending: "",
+    string: |text| format!("\"{}\"", text.escape_default()),
+};
+
+/// Whether a character means nothing in a string or a comment of any of the languages.
+fn is_plain(c: char) -> bool {
+    c.is_ascii_alphanumeric() || " _-+.,:;=()[]<>/#%&".contains(c)
+}
+
+fn escaped(text: impl Iterator<Item = char>, escape: fn(char) -> String) -> String {
+    text.map(|c| if is_plain(c) { c.to_string() } else { escape(c) }).collect()
+}
+
+/// A user's name as it may stand in a comment.
+fn remark(text: &str) -> String {
+    text.chars().take(80).map(|c| if is_plain(c) || c.is_alphanumeric() { c } else { '_' }).collect()
+}
+
+pub fn write(model: &Model, program: &Program, export: &Export) -> Result<String> {
+    let language = match export.to {
+        Format::C => C,
+        Format::Python => PYTHON,
+        Format::Matlab => MATLAB,
+        _ => RUST,
+    };
+    let ending = if export.float { "f" } else { "" };
+    let number = |number: f64| {
+        match export.float {
+            _ if number.is_nan() => "NAN".to_owned(),
+            true => format!("{:?}{}", (number as f32).clamp(f32::MIN, f32::MAX), language.ending),
+            false => format!("{number:?}"),
+        }
+        .replace('@', ending)
+    };
+    let leaf = |expr: &Expr| match *expr {
+        Expr::Number(own) => number(own),
+        Expr::Input(index) => language.variables[0](index),
+        Expr::Step(index) => language.variables[1](index),
+        _ => "z".to_owned(),
+    };
+    let syntax = Syntax { patterns: language.patterns, leaf: &leaf };
+    // MATLAB's formulas work on whole columns.
+    let signs = |text: String| {
+        if export.to == Format::Matlab { text.replace(" * ", " .* ").replace(" / ", " ./ ") } else { text }
+    };
+    let formula = |expr: &Expr| signs(syntax.write(expr).replace('@', ending));
+    let list = |numbers: &[f64]| numbers.iter().map(|&own| number(own)).collect::<Vec<_>>().join(", ");
+    let strings = |texts: &[String]| texts.iter().map(|text| (language.string)(text)).collect::<Vec<_>>();
+
+    let input = |port: &Port| {
+        json!({
+            "remark": remark(&port.name),
+            "name": (language.string)(&port.name),
+            "about": about(port),
+            "levels": strings(if port.is_text { &port.levels } else { &[] }),
+            "range": list(&port.range),
+            "gaps": port.gaps,
+        })
+    };
+    let layer = |layer: &super::program::Dense| {
+        let units =
+            layer.units.iter().map(|unit| unit.chunks(NUMBERS_ON_A_LINE).map(list).collect::<Vec<_>>());
+        json!({"inputs": layer.inputs, "units": units.collect::<Vec<_>>(), "activation": layer.activation})
+    };
+    let pair = |[value, slope]: &[Expr; 2]| json!({"value": formula(value), "slope": formula(slope)});
+    let context = json!({
+        "name": export.name,
+        "version": env!("CARGO_PKG_VERSION"),
+        "float": export.float,
+        "f": ending,
+        "derivatives": export.derivatives,
+        "cost": program.cost(export).to_string(),
+        "inputs": Value::from_iter(program.inputs.iter().map(input)),
+        "has_text": program.inputs.iter().any(|port| port.is_text),
+        "gap_words": strings(&program.gap_words),
+        "steps": Value::from_iter(program.steps.iter().map(formula)),
+        "fault": formula(&program.fault),
+        "features": Value::from_iter(program.features.iter().map(|(value, input, slope)| {
+            json!({"value": formula(value), "input": input, "slope": formula(slope)})
+        })),
+        "activations": Value::from_iter(program.activations.iter().map(pair)),
+        "networks": Value::from_iter(program.networks.iter().map(|(share, layers)| {
+            json!({"share": number(*share), "layers": Value::from_iter(layers.iter().map(layer))})
+        })),
+        "width": program.width(),
+        "outputs": Value::from_iter(program.outputs.iter().map(|(name, own)| {
+            json!({"remark": remark(name), "name": (language.string)(name), "formula": pair(own)})
+        })),
+        "class": program.class.as_deref().map(remark),
+        "cases": Value::from_iter(cases(model, program)?.iter().map(|(inputs, outputs)| [list(inputs), list(outputs)].to_vec())),
+        "scales": list(&scales(model)),
+        "series": model.series().map(|series| json!({
+            "inputs": Value::from_iter(series.inputs.iter().map(|name| remark(name))),
+            "depth": series.depth(),
+            "taps": series.taps(program.outputs.len()),
+        })),
+    });
+    let mut templates = minijinja::Environment::new();
+    let mut layout = minijinja::syntax::SyntaxConfig::builder();
+    templates.set_syntax(
+        layout
+            .trim_blocks(true)
+            .lstrip_blocks(true)
+            .keep_trailing_newline(true)
+            .build()
+            .expect("the syntax is valid"),
+    );
+    Ok(templates.render_str(language.template, Serde(context)).expect("the templates are valid"))
+}
+
+fn about(port: &Port) -> String {
+    let level = |(level, code): (&String, &f64)| {
+        if port.is_text { format!("{code} = {}", remark(level)) } else { code.to_string() }
+    };
+    match &port.levels[..] {
+        [] => format!("{:?} to {:?}", port.range[0], port.range[1]),
+        levels => {
+            format!("one of {}", levels.iter().zip(&port.codes).map(level).collect::<Vec<_>>().join(", "))
+        }
+    }
+}
+
+/// Inputs within the training range, with what the library predicts for them.
+fn cases(model: &Model, program: &Program) -> Result<Vec<(Vec<f64>, Vec<f64>)>> {
+    let cell = |index: usize, case: usize| {
+        let (port, turn) = (&program.inputs[index], index + case);
+        match port.codes.len() {
+            0 => {
+                let value = port.usual
+                    + [0.0, 0.3, -0.3][turn % 3]
+                        * (port.usual - port.range[0]).min(port.range[1] - port.usual);
+                (value, Cell::Number(value))
+            }
+            count => {
+                (port.codes[turn % count], Cell::parse(&port.levels[turn % count], crate::Decimal::Point))
+            }
+        }
+    };
+    let column = |(index, port): (usize, &Port)| {
+        Column::of_cells(&port.name, (0..CASES).map(|case| cell(index, case).1))
+    };
+    let answers = model.predict(&Table::new(program.inputs.iter().enumerate().map(column).collect())?)?;
+    let case = |case: usize| {
+        ((0..program.inputs.len()).map(|index| cell(index, case).0).collect(), answers.row(case).to_vec())
+    };
+    Ok((0..CASES).map(case).collect())
+}
+
+/// The size of each output, against which its errors are judged.
+fn scales(model: &Model) -> Vec<f64> {
+    let targets = &model.schema().targets;
+    let sizes = targets.quantities().iter().map(|target| target.lowest.abs().max(target.highest.abs()));
+    sizes.chain(targets.labels().iter().map(|_| 1.0)).collect()
+}

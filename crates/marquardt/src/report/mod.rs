@@ -1,0 +1,128 @@
+//! A model, or a comparison, as one HTML page that loads nothing and runs no script.
+
+mod chart;
+mod classes;
+mod comparison;
+mod inputs;
+mod quantities;
+mod series;
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use self::chart::{Chart, Mark};
+use crate::data::Dataset;
+use crate::model::Score;
+use crate::text::{counted, listed};
+use crate::tiles::Rows;
+use crate::{Model, Result, describe};
+
+/// Rows that curves and shares are worked out from, and those that are drawn as dots.
+const SAMPLE_ROWS: usize = 20_000;
+const DOTS: usize = 1200;
+/// Targets or classes that get a picture of their own.
+const SHOWN: usize = 6;
+
+/// Rows as the model takes them.
+struct Sample<'a> {
+    model: &'a Model,
+    data: Dataset<'a>,
+    rows: Rows,
+}
+
+impl Model {
+    /// A page that shows what the model is, how it does on `data`, and what it has learned. For a series
+    /// model, the dataset's inputs are the whole record.
+    pub fn report(&self, data: &Dataset) -> Result<String> {
+        let body = if self.series().is_some() {
+            series::sections(self, &data.inputs)?
+        } else {
+            self.table_sections(data)?
+        };
+        let facts = [describe::facts(self), vec![describe::held_out(self)]].concat();
+        let training = html! { div.split { (fact_list(&facts)) (self.loss_chart()) } };
+        let file = data
+            .inputs
+            .place(None, None)
+            .file
+            .and_then(|file| Some(std::path::Path::new(&file).file_name()?.to_str()?.to_owned()));
+        let subtitle = format!(
+            "A Marquardt model on {}{}",
+            counted(data.inputs.rows(), "row"),
+            file.map(|file| format!(" of {file}")).unwrap_or_default()
+        );
+        Ok(page(
+            &listed(&self.schema.targets.names()),
+            &subtitle,
+            html! { (body) (section("Training", training)) },
+        ))
+    }
+
+    fn table_sections(&self, given: &Dataset) -> Result<Markup> {
+        let (data, rows) = self.schema.align(given)?;
+        let sample = Sample { model: self, rows: rows.sample(SAMPLE_ROWS, 0), data };
+        let errors = match self.score(given)? {
+            Score::Quantities(scores) => quantities::sections(&sample, &scores)?,
+            Score::Classes(score) => classes::sections(&sample, &score)?,
+        };
+        Ok(html! {
+            @if let Some(warning) = describe::overlap(self.share_trained_on(given)?) { p.warning { (warning) } }
+            (errors)
+            (inputs::sections(&sample, &self.influence(&given.inputs.clone().unknown_as_missing(true))?)?)
+        })
+    }
+
+    fn loss_chart(&self) -> Chart {
+        let history = &self.training().history;
+        let curve = |of: fn(&crate::optimize::Iteration) -> Option<f64>| {
+            history.iter().filter_map(|state| Some([state.iteration as f64, of(state)?])).collect()
+        };
+        let title = if self.networks.len() > 1 { "Loss of the best network" } else { "Loss" };
+        Chart::new(title, "iteration", "loss")
+            .logarithmic([false, true])
+            .with(Mark::Line(curve(|state| Some(state.loss))), "training")
+            .with(Mark::Line(curve(|state| state.validation_loss)), "validation")
+    }
+}
+
+fn page(title: &str, subtitle: &str, body: Markup) -> String {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                title { (title) }
+                style { (PreEscaped(include_str!("page.css"))) }
+            }
+            body { main { header { h1 { (title) } p { (subtitle) } } (body) } }
+        }
+    };
+    page.into_string()
+}
+
+fn section(title: &str, body: Markup) -> Markup {
+    html! { section { h2 { (title) } (body) } }
+}
+
+fn charts(charts: impl IntoIterator<Item = Chart>) -> Markup {
+    html! { div.charts { @for chart in charts { (chart) } } }
+}
+
+/// Headline figures, each with its label.
+fn figures(figures: impl IntoIterator<Item = (&'static str, String)>) -> Markup {
+    html! { div.figures { @for (label, figure) in figures { div { b { (figure) } span { (label) } } } } }
+}
+
+fn fact_list(facts: &[(&str, String)]) -> Markup {
+    html! { dl { @for (label, fact) in facts { dt { (label) } dd { (fact) } } } }
+}
+
+/// A note that only the first `shown` of `count` things are.
+fn cut_note(shown: usize, count: usize, what: &str) -> Markup {
+    html! { @if shown < count { p.note { (shown) " of " (count) " " (what) " are shown." } } }
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
+}
