@@ -2,15 +2,13 @@
 
 import argparse
 import multiprocessing
-import re
 import statistics
 import warnings
-from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 import sklearn.neural_network
 from contenders import ours, scikit_learn, timed
+from processes import added_megabytes
 from sklearn.metrics import log_loss
 from workloads import STANDARD, Array, Workload, friedman, standardised
 
@@ -26,18 +24,6 @@ def teacher(X: Array, sizes: list[int], seed: int = 0) -> Array:
         weights = random.normal(0, 1 / np.sqrt(X.shape[1]), (X.shape[1], units)).astype(X.dtype)
         X = (np.tanh(X) if index else X) @ weights + random.normal(0, 0.5, units)
     return X
-
-
-def added_megabytes(job: Callable[[], object]) -> float:
-    """How far `job` raises this process's memory at its peak. Needs Linux."""
-
-    def read(field: str) -> float:
-        return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
-
-    Path("/proc/self/clear_refs").write_text("5")
-    before = read("VmRSS")
-    job()
-    return read("VmHWM") - before
 
 
 def accuracy() -> str:

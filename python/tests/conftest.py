@@ -1,9 +1,53 @@
 """Small data, and estimators that leave nothing to `auto`."""
 
+import os
+import subprocess
+import sysconfig
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 import pytest
 
 from marquardt import MLPClassifier, MLPRegressor
+
+
+def command(line):
+    """What the command that pip installed prints."""
+    return subprocess.check_output(
+        [Path(sysconfig.get_path("scripts"), "marquardt"), *line.split()], text=True
+    )
+
+
+def public(name):
+    """A public data set."""
+    if "MARQUARDT_DATA" not in os.environ:
+        pytest.skip("needs MARQUARDT_DATA")
+    return Path(os.environ["MARQUARDT_DATA"], name)
+
+
+def mixed_frame(rows=200, seed=0):
+    """Numbers, categories and gaps, and a positive target that depends on them all."""
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "angle": random.uniform(-2, 2, rows),
+            "alloy": random.choice(["brass", "steel", "étain"], rows).astype(object),
+            "load": 10 ** random.uniform(1, 6, rows),
+            "gravity": 9.81,
+            "clock": 1000 + random.uniform(0, 50, rows),
+        }
+    )
+    y = (
+        3
+        + np.sin(frame.angle)
+        + (frame.alloy == "steel")
+        + 0.2 * np.log10(frame.load)
+        + 0.01 * (frame.clock - 1000)
+    )
+    frame.loc[::11, "angle"] = np.nan
+    frame.loc[::13, "alloy"] = None
+    return frame, (y + random.normal(0, 0.02, rows)).rename("wear")
 
 
 @pytest.fixture

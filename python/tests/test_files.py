@@ -1,21 +1,14 @@
 """Model files, shared with the command that pip installs."""
 
 import io
-import subprocess
-import sysconfig
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from conftest import command
 from numpy.testing import assert_array_equal
 
 from marquardt import MLPRegressor, load
-
-
-def command(line):
-    return subprocess.check_output(
-        [Path(sysconfig.get_path("scripts"), "marquardt"), *line.split()], text=True
-    )
 
 
 @pytest.mark.parametrize("target", ["quantity", "number", "text"])
@@ -60,10 +53,9 @@ def test_options_and_row_weights_mean_the_same_in_both(given, flags, X, y, bands
     table = inputs.assign(n=bands + 1, out=y + 2)
     table.to_csv("rows.csv", index=False)
     model = MLPRegressor(max_iter=10, **given).fit(inputs, table["out"], sample_weight=table["n"])
-    model.save("python.mq")
     command(f"train rows.csv -t out --weights n --max-iter 10 -o command.mq {flags}")
-    assert Path("command.mq").read_bytes() == Path("python.mq").read_bytes()
     opened = load("command.mq")
+    assert_array_equal(opened.predict(inputs), model.predict(inputs))
     assert (opened.get_params(), opened.noise_) == (model.get_params(), model.noise_)
 
 

@@ -45,7 +45,7 @@ mod writing;
 pub use classic::Classic;
 pub use data::{
     Category, Cell, Classes, Coding, Column, Dataset, Decimal, Encoding, Feature, Hints, Input, Layout,
-    Overview, Quantity, Reason, Roles, Schema, Table, Targets, Task, Warp, example_csv,
+    Overview, Quantity, Reason, Roles, Schema, Table, Targets, Task, Warp, example_csv, example_series_csv,
 };
 pub use error::{Error, Place, Result};
 pub use export::{Cost, Export, Format};

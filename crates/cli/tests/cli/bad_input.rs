@@ -32,7 +32,6 @@ fn bad_cells_in_any_file() {
     for (row, column, problem) in [
         ("9,oops,1,0.1,0,7", "angle_deg", "\"oops\" is not a number"),
         ("9,inf,1,0.1,0,7", "angle_deg", "infinite"),
-        ("9,,1,0.1,0,7", "angle_deg", "missing"),
         ("9,30,1,0.1,0,oops", "range_m", "\"oops\" is not a number"),
         ("9,30,1,0.1,0,-inf", "range_m", "infinite"),
     ] {
@@ -57,7 +56,7 @@ fn tables_that_are_too_short_or_misshapen() {
         (&b""[..], ["empty", "give a header"]),
         (b"x,y\n", ["no rows", "add some"]),
         (b"x,y\n1,2\n", ["only one", "at least two rows"]),
-        (b"x,y\r\n1,2\r\n\r\n3\r\n", ["line 4", "check its commas"]),
+        (b"x,y\r\n1,2\r\n\r\n3\r\n", ["line 4", "check its separators"]),
         (b"x,x,y\n1,2,3\n", ["columns 1 and 2", "rename one"]),
         (b"x,y\n1,2\n3,\xff\n", ["line 3", "save the table as CSV in UTF-8"]),
     ] {

@@ -11,4 +11,5 @@ mod process;
 mod public_data;
 mod quantities;
 mod readme;
+mod tables;
 mod thesis;

@@ -40,3 +40,51 @@ fn ctrl_c_keeps_a_partial_model_beside_the_finished_one() {
     assert_eq!(folder.json("show m.mq.partial")["stop"]["reason"], "cancelled");
     assert!(folder.read("m.mq") == finished);
 }
+
+#[test]
+fn a_killed_run_goes_on_from_its_checkpoint() {
+    let folder = Folder::trained();
+    let finished = folder.read("m.mq");
+    let endless = "train throws.csv -t range_m --max-time 120 --tol 0 --checkpoint 0 --threads 1 -o m.mq";
+    let mut child = folder.command(endless).stderr(Stdio::null()).spawn().unwrap();
+    let is_under_way = || {
+        marquardt::Model::load(folder.path("m.mq.partial"))
+            .is_ok_and(|own| own.networks()[0].shape.layers.len() > 1)
+    };
+    while !is_under_way() {
+        assert!(child.try_wait().unwrap().is_none(), "training ended by itself");
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert!(folder.read("m.mq") == finished);
+    let resumed = folder.json("train throws.csv -t range_m --resume m.mq.partial -o m.mq");
+    assert!(resumed["training"]["r2"]["range_m"].as_f64().unwrap() > 0.99, "{resumed}");
+}
+
+/// A limit on the size of files stands in for a full disk.
+#[cfg(unix)]
+#[test]
+fn a_failed_write_leaves_the_old_model_and_no_litter() {
+    let folder = Folder::trained();
+    let (finished, command) = (folder.read("m.mq"), env!("CARGO_BIN_EXE_marquardt"));
+    let script =
+        format!("trap '' XFSZ; ulimit -f 1; exec '{command}' {} --seed 1 -o m.mq", crate::common::TRAIN);
+    let output =
+        std::process::Command::new("sh").args(["-c", &script]).current_dir(folder.path("")).output().unwrap();
+    crate::common::assert_says(&String::from_utf8_lossy(&output.stderr), &["cannot write m.mq"]);
+    assert!(folder.read("m.mq") == finished && folder.path("").read_dir().unwrap().count() == 2);
+}
+
+#[test]
+fn no_output_replaces_an_input_or_another_output() {
+    let (folder, train) = (Folder::trained(), crate::common::TRAIN);
+    for line in [
+        &format!("{train} -o new.mq --report throws.csv")[..],
+        &format!("{train} -o new.mq --report ./new.mq"),
+        "export m.mq --to c -o m.mq",
+        "report m.mq throws.csv -o throws.csv",
+        "compare throws.csv -t range_m --report throws.csv",
+    ] {
+        folder.refuses(line, 1, &["would be replaced"]);
+    }
+}

@@ -37,3 +37,21 @@ fn letter() {
     let score = score("letter.csv", "-t letter --hidden 30 --solver lbfgs --max-iter 50");
     assert!(score["accuracy"].as_f64().unwrap() > 0.75, "{}", score["accuracy"]);
 }
+
+#[test]
+#[ignore = "needs MARQUARDT_DATA"]
+fn files_as_they_were_published() {
+    let (data, folder) = (std::env::var("MARQUARDT_DATA").unwrap(), Folder::trained());
+    let air = format!("train {data}/as-saved/AirQualityUCI.csv -t C6H6(GT) --hidden 2 --max-iter 20 -o m.mq");
+    folder.refuses(&air, 1, &["--missing -200"]);
+    let fires = format!("train {data}/as-saved/Algerian_forest_fires_dataset_UPDATE.csv -t FWI -o m.mq");
+    folder.refuses(&fires, 1, &["line 127", "second time"]);
+    for (line, rows) in [
+        (format!("{air} --missing -200"), 8991),
+        (format!("train {data}/as-saved/auto-mpg.data -t 1"), 398),
+        (format!("train {data}/tables/auto_mpg.csv -t mpg"), 398),
+        (format!("train {data}/tables/penguins.csv -t species"), 344),
+    ] {
+        assert_eq!(folder.json(&line)["rows"], rows, "{line}");
+    }
+}

@@ -89,7 +89,10 @@ impl<'a> Dataset<'a> {
     /// The names of all the columns that it was taken from, in their order.
     pub(crate) fn header(&self) -> Vec<&str> {
         let of_file = self.inputs.origin.as_ref().map(|file| file.names.iter().map(String::as_str).collect());
-        of_file.unwrap_or_else(|| self.inputs.names())
+        let inputs = self.inputs.names();
+        let targets =
+            self.targets.names().into_iter().filter(|name| self.inputs.named && !inputs.contains(name));
+        of_file.unwrap_or_else(|| inputs.iter().copied().chain(targets).collect())
     }
 
     pub(crate) fn weight(&self, row: usize) -> f64 {

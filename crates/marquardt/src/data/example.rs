@@ -36,3 +36,20 @@ fn throw([speed, angle, height, mass, wind]: [f64; 5]) -> f64 {
     }
     x - y * along / up
 }
+
+/// CSV text of a made-up record: the level of a tank that a pump fills and a hole drains, read every
+/// second by a noisy sensor. The target is `level_m`.
+pub fn example_series_csv(rows: usize, seed: u64) -> String {
+    let mut random = generator(seed, Stream::Example, 1);
+    let (mut text, mut pump, mut flow, mut level) = ("time_s,pump_v,level_m\n".to_owned(), 0.0, 0.0, 0.5f64);
+    for second in 0..rows {
+        if second % 25 == 0 {
+            pump = random.random_range(1.0..10.0);
+        }
+        writeln!(text, "{second},{pump:.2},{:.4}", level + random.random_range(-0.005..0.005))
+            .expect("strings grow");
+        flow += 0.3 * (0.012 * pump - flow);
+        level = (level + flow - 0.1 * level.sqrt()).max(0.0);
+    }
+    text
+}

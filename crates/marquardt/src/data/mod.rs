@@ -28,7 +28,7 @@ pub use column::Column;
 pub(crate) use column::ColumnBuilder;
 pub use dataset::{Dataset, Roles};
 pub(crate) use encoded::Encoded;
-pub use example::example_csv;
+pub use example::{example_csv, example_series_csv};
 pub use learn::Hints;
 pub(crate) use learn::{Draft, Scaling, SeriesColumns};
 pub(crate) use names::{Names, folded};

@@ -152,6 +152,9 @@ impl Schema {
         }
         let mut table = table.clone();
         table.named &= self.named || table.matching(&inputs).is_ok();
+        if table.origin.is_none() {
+            return table.under_one_of(&[self.offered(), inputs]);
+        }
         let (all, targets) = (Vec::from_iter(self.header.iter().map(String::as_str)), self.targets.names());
         let questions = all.iter().copied().filter(|name| !targets.contains(name)).collect();
         table.under_one_of(&[all, questions, self.offered(), [&inputs[..], &targets].concat(), inputs])

@@ -13,6 +13,9 @@ use crate::{Classic, Error, Options, Result, Shape, parallel};
 
 /// The share of a fit's effort that the linear model beside it, or the look at its errors' order, may take.
 pub const ASIDE: f64 = 0.03;
+/// The rows that are enough for that, or for a training error; and the iterations, without and with a hidden layer.
+const SAMPLE_ROWS: usize = 5000;
+const ITERATIONS: [usize; 2] = [60, 300];
 /// The least noise variance that leverage is measured against, in a standardised target.
 const LEAST_RIDGE: f64 = 1e-8;
 /// The same for classes, whose logits are at best about as certain as a target with this noise.
@@ -53,21 +56,27 @@ impl<'a> Trial<'a> {
         let mut folds = Vec::new();
         for (fold, (kept, held)) in splits.iter().enumerate() {
             let setting = Setting { started: std::time::Instant::now(), ..setting.on(kept.clone()) };
-            let (mut members, _) = ensemble::train(sizer, &setting, None)?;
+            let (members, _) = ensemble::train(sizer, &setting, None)?;
             if setting.trainer.cancel.is_cancelled() {
                 return Err(Error::Cancelled);
             }
-            members.iter_mut().for_each(|member| member.kind_share = member.network.share);
-            folds.push(HeldOut::new(&members.iter().collect::<Vec<_>>(), held.clone(), fold));
+            folds.push(HeldOut::of_whole(&members, held.clone(), fold));
         }
         let held = folds.into_iter().reduce(HeldOut::joined).ok_or(Error::Cancelled)?;
         let holdout = setting.structure.map_or(Holdout::Rows, |own| own.holdout.clone());
         Ok(Self { linear: linear_errors(&splits, sizer, setting), held, refits: done, holdout })
     }
 
-    pub fn estimate(&self, sizer: &Sizer) -> Estimate {
+    /// A few held-out rows can be easy ones by chance, but new rows are never easier than those trained on.
+    /// So the `training` errors, if they are known, are a floor.
+    pub fn estimate(&self, sizer: &Sizer, training: &[Option<f64>]) -> Estimate {
+        let mut errors = self.held.errors(sizer.schema);
+        errors
+            .iter_mut()
+            .zip(training)
+            .for_each(|(own, floor)| *own = own.map(|own| own.max(floor.unwrap_or(0.0))));
         Estimate {
-            errors: self.held.errors(sizer.schema),
+            errors,
             linear: self.linear.clone(),
             rows: self.held.part.rows.count(),
             holdout: self.holdout.clone(),
@@ -110,6 +119,12 @@ impl<'a> Trial<'a> {
     }
 }
 
+/// A finished model's errors on a sample of its training rows.
+pub fn training_errors(members: &[Member], sizer: &Sizer, setting: &Setting) -> Vec<Option<f64>> {
+    let sample = setting.training.with_rows(setting.training.rows.sample(SAMPLE_ROWS, 0));
+    if members.is_empty() { Vec::new() } else { HeldOut::of_whole(members, sample, 0).errors(sizer.schema) }
+}
+
 /// Trains a network by the defaults, unseen by the user, and gives its outputs on `judged`.
 pub fn aside<'a>(
     shape: &Shape,
@@ -119,17 +134,23 @@ pub fn aside<'a>(
     (training, judged): &(Part<'a>, Part<'a>),
 ) -> Option<HeldOut<'a>> {
     let quiet = Trainer { cancel: setting.trainer.cancel.clone(), ..Trainer::default() };
+    let training = training.with_rows(training.rows.sample(SAMPLE_ROWS.max(20 * shape.inputs()), 0));
     let setting = Setting { trainer: &quiet, validation: None, ..setting.on(training.clone()) };
     let classic =
         Classic { until_correct: false, check_gradient: false, gradient_tol: None, ..sizer.options.classic };
-    let options = Options { loss: sizer.options.loss, classic, ..Options::default() };
+    let options = Options {
+        loss: sizer.options.loss,
+        classic,
+        max_iter: Some(ITERATIONS[usize::from(shape.layers.len() > 1)]),
+        ..Options::default()
+    };
     let plan = Plan {
         shape: shape.clone(),
         ..Plan::linear(sizer.schema, training.rows.count(), effort, &options).ok()?
     };
     let mut member = Member::new(plan, &setting, None, None).ok()?;
     member.train(effort, (0.0, 1.0)).ok()?;
-    (!quiet.cancel.is_cancelled()).then(|| HeldOut::new(&[&member], judged.clone(), 0))
+    (!quiet.cancel.is_cancelled()).then(|| HeldOut::of_whole(&[member], judged.clone(), 0))
 }
 
 fn linear_errors<'a>(

@@ -6,6 +6,7 @@ use super::member::Member;
 use super::prepare::Part;
 use super::setting::Setting;
 use crate::data::{Coding, Schema, Targets};
+use crate::parallel;
 use crate::tiles::{Field, Source, TileRows};
 
 /// A fold is used if the networks that held it out stand for this share of those at the best-served fold.
@@ -24,11 +25,21 @@ pub struct HeldOut<'a> {
 }
 
 impl<'a> HeldOut<'a> {
-    /// The outputs of `members` on rows that none of them has seen.
-    pub fn new(members: &[&Member], part: Part<'a>, fold: usize) -> Self {
-        let total: f64 = members.iter().map(|member| member.kind_share).sum();
-        let each: Vec<_> =
-            members.iter().map(|member| (member.kind_share / total, member.outputs(&part))).collect();
+    /// The outputs of a whole ensemble.
+    pub fn of_whole(members: &[Member], part: Part<'a>, fold: usize) -> Self {
+        Self::new(
+            &members.iter().map(|member| (member.network.share, member)).collect::<Vec<_>>(),
+            part,
+            fold,
+        )
+    }
+
+    /// Each member comes with its share.
+    fn new(members: &[(f64, &Member)], part: Part<'a>, fold: usize) -> Self {
+        let total: f64 = members.iter().map(|(share, _)| share).sum();
+        let each = parallel::side_by_side(members.len(), |index| {
+            (members[index].0 / total, members[index].1.outputs(&part))
+        });
         let mean = |of: &dyn Fn(f64, usize) -> f64| -> Vec<f64> {
             (0..each[0].1.len())
                 .map(|at| each.iter().map(|(share, own)| share * of(own[at], at)).sum())
@@ -47,18 +58,21 @@ impl<'a> HeldOut<'a> {
 
     /// Each fold as the members that held it out see it; `None` if none held any out.
     pub fn of_members(members: &[Member<'a>], setting: &Setting) -> Option<Self> {
-        let mut folds: BTreeMap<usize, Vec<&Member<'a>>> = BTreeMap::new();
+        let mut folds: BTreeMap<usize, Vec<(f64, &Member<'a>)>> = BTreeMap::new();
         for member in members.iter().filter(|member| member.judged.is_some()) {
-            folds.entry(member.fold.map_or(0, |fold| fold % setting.fold_count())).or_default().push(member);
+            folds
+                .entry(member.fold.map_or(0, |fold| fold % setting.fold_count()))
+                .or_default()
+                .push((member.kind_share, member));
         }
-        let coverage = |members: &[&Member]| members.iter().map(|member| member.kind_share).sum::<f64>();
+        let coverage = |members: &[(f64, &Member)]| members.iter().map(|(share, _)| share).sum::<f64>();
         let best = folds.values().map(|members| coverage(members)).fold(0.0, f64::max);
         // Folds of time or of groups are few, and each counts, however many networks came back to it.
         let served = folds.iter().filter(|(_, members)| {
             setting.structured_folds().is_some() || coverage(members) >= COVERAGE * best
         });
         served
-            .map(|(&fold, members)| Self::new(members, members[0].judged_on().clone(), fold))
+            .map(|(&fold, members)| Self::new(members, members[0].1.judged_on().clone(), fold))
             .reduce(Self::joined)
     }
 

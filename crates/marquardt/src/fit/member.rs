@@ -90,6 +90,7 @@ impl<'a> Member<'a> {
             evidence: None,
             stop: Stop::Cancelled,
             history: Vec::new(),
+            fold_losses: Vec::new(),
             gradient_error: job.gradient_error(&weights),
         };
         let ladder = Ladder::new(Rung::first(&job, start.is_some()), weights.clone());
@@ -204,7 +205,13 @@ impl<'a> Member<'a> {
     fn snapshot(&self) -> Network {
         let Network { shape, share, training, .. } = &self.network;
         let alpha = self.plan.alpha.unwrap_or(training.alpha);
-        let training = Training { alpha, stop: Stop::Cancelled, history: Vec::new(), ..training.clone() };
+        let training = Training {
+            alpha,
+            stop: Stop::Cancelled,
+            history: Vec::new(),
+            fold_losses: Vec::new(),
+            ..training.clone()
+        };
         Network { shape: shape.clone(), weights: Vec::new(), share: *share, training }
     }
 
@@ -270,6 +277,14 @@ impl<'a> Member<'a> {
         };
         let record = &mut self.network.training;
         record.history.extend(outcome.history.iter().skip(usize::from(earlier.is_some())).map(shown));
+        let on_fold = outcome
+            .history
+            .iter()
+            .skip(usize::from(earlier.is_some()))
+            .filter_map(|state| state.validation_loss);
+        record
+            .fold_losses
+            .extend(on_fold.filter(|_| own_fold).map(|loss| plan.criterion.shown_of_balanced(loss)));
         record.solver = self.ladder.methods();
         record.evidence = self.tuning.evidence.clone();
         let typical = |evidence: &Evidence| evidence.typical_noise() * median(evidence.precisions.clone());

@@ -91,7 +91,7 @@ impl Trainer<'_> {
     /// once more, without a fifth of them.
     pub fn estimate(&self, data: &Dataset, options: &Options) -> Result<Estimate> {
         self.with_setting(data, options, true, |sizer, setting| {
-            Ok(Trial::of_refits(1, 5, sizer, setting)?.estimate(sizer))
+            Ok(Trial::of_refits(1, 5, sizer, setting)?.estimate(sizer, &[]))
         })
     }
 
@@ -167,10 +167,11 @@ impl Trainer<'_> {
         {
             members.iter_mut().for_each(|member| member.network.scale_outputs(factor));
         }
+        let floor = trial.as_ref().map(|_| estimate::training_errors(&members, sizer, setting));
         let mut model = assemble(members, sizer, setting)?;
         if let Some(trial) = trial {
             model.trust = Some(trial.trust(&model, setting));
-            model.summary.estimate = Some(trial.estimate(sizer));
+            model.summary.estimate = Some(trial.estimate(sizer, &floor.unwrap_or_default()));
         } else if let Some(start) = self.start {
             model.trust = start.trust.clone().map(|trust| {
                 trust.renewed(&model, &setting.training.plain.data().inputs, &setting.training.rows)

@@ -64,6 +64,8 @@ pub struct Training {
     pub stop: Stop,
     /// The start and every iteration; for all but a model's best network, only the last.
     pub history: Vec<Iteration>,
+    /// Its loss on its own fold, at the start and after each iteration for as long as it held one out.
+    pub fold_losses: Vec<f64>,
     /// If it was checked, the gradient's relative distance from finite differences at the start.
     pub gradient_error: Option<f64>,
 }
@@ -76,6 +78,7 @@ impl Training {
 
     pub(crate) fn keep_last_iteration(&mut self) {
         self.history.drain(..self.history.len().saturating_sub(1));
+        self.fold_losses.clear();
     }
 }
 

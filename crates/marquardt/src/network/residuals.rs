@@ -53,6 +53,12 @@ impl<T: Real> NetworkObjective<'_, T> {
 }
 
 impl Criterion {
+    /// A [`balanced_loss`] on the scale of the loss that users see. With several targets it is only near that.
+    pub fn shown_of_balanced(&self, loss: f64) -> f64 {
+        let units = self.units.iter().sum::<f64>() / self.units.len() as f64;
+        (loss * if self.is_for_quantities() { 2.0 * units } else { 1.0 }).min(f64::MAX)
+    }
+
     /// Each target's totals, for `outputs` that are given row by row.
     pub fn totals(&self, tiles: &Tiles<f64>, outputs: &[f64]) -> Vec<Totals> {
         let width = outputs.len() / tiles.rows().count();

@@ -18,19 +18,25 @@ const LEVELS: usize = 12;
 const GRID: usize = 48;
 const BACKGROUND: usize = 40;
 
+/// `None` unless the model leads from one number to numbers.
+pub fn fitted_curves(sample: &Sample) -> Result<Option<Markup>> {
+    let schema = &sample.model.schema;
+    let ([input @ Input::Number(_)], targets @ [_, ..]) = (&schema.inputs[..], schema.targets.quantities())
+    else {
+        return Ok(None);
+    };
+    let curves = (0..targets.len().min(SHOWN)).map(|target| sample.fitted_curve(input, target));
+    Ok(Some(section(
+        "The fitted curve",
+        html! { div.large { (charts(curves.collect::<Result<Vec<_>>>()?)) } },
+    )))
+}
+
 pub fn sections(sample: &Sample, influence: &Influence) -> Result<Markup> {
     let schema = &sample.model.schema;
-    if let ([input @ Input::Number(_)], targets @ [_, ..]) = (&schema.inputs[..], schema.targets.quantities())
-    {
-        let curves = (0..targets.len().min(SHOWN)).map(|target| sample.fitted_curve(input, target));
-        return Ok(section(
-            "The fitted curve",
-            html! { div.large { (charts(curves.collect::<Result<Vec<_>>>()?)) } },
-        ));
-    }
     let largest = influence.ranking[0].1.max(f64::MIN_POSITIVE);
     let bars = html! {
-        p.note { "How far predictions move when one input is taken from another row, against all being so." }
+        p.note { "How far predictions move when one input is taken from another row. Taking all of them is 1." }
         div.bars { @for (name, share) in influence.ranking.iter().take(BARS) {
             span { (name) } div { i style={ "width:" (format!("{:.1}", 100.0 * share / largest)) "%" } {} } b { (format!("{share:.2}")) }
         } }
@@ -144,11 +150,7 @@ impl Sample<'_> {
         let dots =
             self.rows.sample(DOTS, 0).iter().map(|row| [given.number(row), answers.number(row)]).collect();
         let band = model.widen(prediction.clone(), 0.95).map(|own| (line(&own.lower), line(&own.upper)));
-        let title = if band.is_some() {
-            "The model and its 95% interval, over the data"
-        } else {
-            "The model, over the data"
-        };
+        let title = if band.is_some() { "With its 95% interval, over the data" } else { "Over the data" };
         let (lower, upper) = band.unwrap_or_default();
         let chart =
             Chart::new(title, input.name(), &answers.name).logarithmic([is_logarithmic(input), false]);

@@ -46,12 +46,12 @@ impl Model {
             .file
             .and_then(|file| Some(std::path::Path::new(&file).file_name()?.to_str()?.to_owned()));
         let subtitle = format!(
-            "A Marquardt model on {}{}",
+            "Trained by Marquardt, and shown on {}{}",
             counted(data.inputs.rows(), "row"),
             file.map(|file| format!(" of {file}")).unwrap_or_default()
         );
         Ok(page(
-            &listed(&self.schema.targets.names()),
+            &format!("A model of {}", listed(&self.schema.targets.names())),
             &subtitle,
             html! { (body) (section("Training", training)) },
         ))
@@ -66,8 +66,10 @@ impl Model {
         };
         Ok(html! {
             @if let Some(warning) = describe::overlap(self.share_trained_on(given)?) { p.warning { (warning) } }
-            (errors)
-            (inputs::sections(&sample, &self.influence(&given.inputs.clone().unknown_as_missing(true))?)?)
+            @if let Some(curve) = inputs::fitted_curves(&sample)? { (curve) (errors) } @else {
+                (errors)
+                (inputs::sections(&sample, &self.influence(&given.inputs.clone().unknown_as_missing(true))?)?)
+            }
         })
     }
 
@@ -81,6 +83,17 @@ impl Model {
             .logarithmic([false, true])
             .with(Mark::Line(curve(|state| Some(state.loss))), "training")
             .with(Mark::Line(curve(|state| state.validation_loss)), "validation")
+            .with(
+                Mark::Line(
+                    self.training()
+                        .fold_losses
+                        .iter()
+                        .zip(0..)
+                        .map(|(&loss, at)| [f64::from(at), loss])
+                        .collect(),
+                ),
+                "held out",
+            )
     }
 }
 

@@ -450,6 +450,7 @@ fn averaged(dynamics: &Dynamics, finished: &[(f64, Outcome)], bench: &Bench) -> 
             evidence: None,
             stop,
             history: outcome.history.clone(),
+            fold_losses: Vec::new(),
             gradient_error: None,
         };
         Network { shape: shape.clone(), weights, share, training }

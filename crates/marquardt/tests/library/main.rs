@@ -5,6 +5,7 @@ mod compare;
 mod defaults;
 mod degenerate;
 mod ensemble;
+mod fuzz;
 mod model_file;
 mod objective;
 mod outliers;
