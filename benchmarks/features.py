@@ -74,7 +74,7 @@ def measure(feature: str, command: str, library: str) -> str:
     job = python_job(feature)
     results = [(float(Path("printed").read_text()), peak), by_command, of_call(job) if job else None]
     return " / ".join(
-        f"{1e3 * own[0]:.3g} ({own[1]:.0f})".replace("e+0", "e") if own else "-" for own in results
+        f"{float(f'{1e3 * own[0]:.2g}'):g} ({own[1]:.0f})" if own else "-" for own in results
     )
 
 
@@ -91,6 +91,8 @@ def main() -> None:
     cells: dict[str, list[str]] = {feature: [] for feature in [*COMMANDS, *re.findall(r"[\w-]+", listing[0])]}
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
+        # A first call with a frame imports much, which is no cost of any feature.
+        MLPRegressor((), n_jobs=1).fit(pd.DataFrame({"x": [0.0, 1.0]}), [0.0, 1.0])
         for rows in sizes:
             write_files(rows)
             for feature, own in cells.items():

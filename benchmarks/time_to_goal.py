@@ -85,7 +85,10 @@ def main() -> None:
             continue
         times = {name: result.seconds for name, result in races[work].items()}
         own = times.pop("Marquardt")
-        name, best = min(times.items(), key=lambda entry: entry[1], default=("none", math.inf))
+        if not times:
+            print(f"| {work.name} | {1e3 * own:.1f} | none was run | | |", flush=True)
+            continue
+        name, best = min(times.items(), key=lambda entry: entry[1])
         # If every peer missed, the ratio is at least that of the time they were given.
         ratios.append(min(best, LONGEST_RUN) / own)
         bound = ">" if math.isinf(best) else ""

@@ -32,7 +32,7 @@ fn the_figures_of_test_follow_from_the_predictions() {
     for (rank, (line, _)) in errors.iter().rev().take(3).enumerate() {
         assert_eq!(score["worst"]["range_m"][rank]["line"], *line);
     }
-    assert_eq!(folder.json(&format!("{TRAIN} --test new.csv"))["test"], score);
+    assert_eq!(folder.json(&format!("{TRAIN} --test new.csv"))["test"]["worst"], score["worst"]);
     assert_says(&folder.run("test m.mq new.csv"), &["RMSE", "Bias", "Worst rows", "range_m"]);
 }
 

@@ -218,14 +218,19 @@ impl ColumnBuilder {
         *self.known.entry(word.to_owned()).or_insert(code)
     }
 
-    pub fn append(&mut self, other: Self) {
+    pub fn clear(&mut self) {
+        self.numbers.clear();
+        (self.words, self.known) = Default::default();
+    }
+
+    pub fn append(&mut self, other: &Self) {
         if !other.words.codes.is_empty() {
             let own: Vec<_> = other.words.distinct.iter().map(|word| self.code_of(word)).collect();
             let recode = |code: &Option<NonZeroU32>| code.map(|code| own[code.get() as usize - 1]);
             self.words.codes.resize(self.numbers.len(), None);
             self.words.codes.extend(other.words.codes.iter().map(recode));
         }
-        self.numbers.extend(other.numbers);
+        self.numbers.extend_from_slice(&other.numbers);
     }
 
     pub fn finish(self, name: String) -> Column<'static> {

@@ -115,7 +115,11 @@ impl Model {
                 })
                 && network.shape.outputs() == targets.outputs()
         };
+        let has_values = |input: &Input| {
+            input.quantity().map_or(!input.levels().is_empty(), |own| own.lowest <= own.highest)
+        };
         targets.width() >= least_width
+            && inputs.iter().all(has_values)
             && self.schema.features.iter().all(has_source)
             && self.trust.as_ref().is_none_or(|trust| trust.fits(self))
             && self.series.as_ref().is_none_or(|series| series.fits(&self.schema))

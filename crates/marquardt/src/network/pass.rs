@@ -128,13 +128,19 @@ impl<'a, T: Real> Pass<'a, T> {
     /// After [`Pass::input_slopes`], writes `factor` times that output's derivatives by the weights, in one row.
     pub fn weight_slopes(&self, tile: &Tile<T>, row: usize, factor: f64, mut slopes: &mut [f64]) {
         for (index, layer) in self.layers.iter().enumerate() {
-            for source in self.sources(index, tile) {
-                let (own, value) =
-                    (slopes.split_off_mut(..layer.units).unwrap_or_default(), factor * source[row].widen());
-                own.iter_mut()
-                    .zip(self.deltas(index))
-                    .for_each(|(slope, delta)| *slope = value * delta[row].widen());
+            let (own, sources) =
+                (slopes.split_off_mut(..layer.weight_count()).unwrap_or_default(), self.sources(index, tile));
+            // The first source's row holds the units' deltas until all the others are written.
+            let (first, rest) = own.split_at_mut(layer.units);
+            first
+                .iter_mut()
+                .zip(self.deltas(index))
+                .for_each(|(slope, delta)| *slope = factor * delta[row].widen());
+            for (slopes, source) in rest.chunks_exact_mut(layer.units).zip(&sources[1..]) {
+                let value = source[row].widen();
+                slopes.iter_mut().zip(&*first).for_each(|(slope, delta)| *slope = value * delta);
             }
+            first.iter_mut().for_each(|slope| *slope *= sources[0][row].widen());
         }
     }
 

@@ -1,9 +1,9 @@
 //! Nonlinear least squares with a dense Jacobian, for residuals of the user's own.
 //!
-//! For m residuals and P variables the curvature JᵀJ costs m·P² multiply-adds, and 2·P·(m + P) numbers
+//! For m residuals and P variables the curvature JᵀJ costs m·P²/2 multiply-adds, and 2·P·(m + P) numbers
 //! of memory.
 
-use faer::linalg::matmul::matmul;
+use faer::linalg::matmul::triangular::{BlockStructure, matmul};
 use faer::{Accum, Mat, MatRef, Par};
 
 use super::{Linearization, Metric, Objective, Point, Value};
@@ -134,7 +134,7 @@ struct NormalEquations<'a, R> {
     metric: Metric,
     residuals: Vec<f64>,
     jacobian: Vec<f64>,
-    /// JᵀJ.
+    /// The lower triangle of JᵀJ.
     matrix: Mat<f64>,
     factor: Cholesky<f64>,
 }
@@ -144,7 +144,18 @@ impl<R: Residuals> Linearization for NormalEquations<'_, R> {
         self.residuals = self.problem.residuals_at(&at.weights);
         self.problem.0.jacobian(&at.weights, &mut self.jacobian);
         let jacobian = MatRef::from_row_major_slice(&self.jacobian, self.residuals.len(), at.weights.len());
-        matmul(&mut self.matrix, Accum::Replace, jacobian.transpose(), jacobian, 1.0, Par::Seq);
+        let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
+        matmul(
+            &mut self.matrix,
+            lower,
+            Accum::Replace,
+            jacobian.transpose(),
+            full,
+            jacobian,
+            full,
+            1.0,
+            Par::Seq,
+        );
     }
 
     fn largest_diagonal(&self) -> f64 {

@@ -9,6 +9,7 @@ use super::free_format::Numbers;
 use super::gather::{Gathered, Plan};
 use super::heading::{Heading, Row, is_comment};
 use super::notation::Notation;
+use super::plain::plain_row;
 use super::{Format, Opened, Reader, patterns};
 use crate::data::Cell;
 use crate::{Error, Place, Result, parallel};
@@ -25,12 +26,19 @@ const MAX_ROW: usize = 16 << 20;
 
 /// UTF-8 text, as it arrives.
 struct Text<'a> {
-    source: Box<dyn Read + 'a>,
+    source: Box<dyn Read + Send + 'a>,
     file: String,
     /// Read and not yet handed on.
     buffer: Vec<u8>,
     ended: bool,
     /// The line at the start of the buffer.
+    line: usize,
+}
+
+/// Whole records, and their first line.
+#[derive(Clone, Default)]
+struct Block {
+    text: Vec<u8>,
     line: usize,
 }
 
@@ -71,12 +79,25 @@ impl Text<'_> {
         }
     }
 
-    /// The first `length` bytes, and their first line.
-    fn take(&mut self, length: usize) -> (Vec<u8>, usize) {
-        let rest = self.buffer.split_off(length);
-        let (taken, line) = (std::mem::replace(&mut self.buffer, rest), self.line);
-        self.line += memchr::memchr_iter(b'\n', &taken).count();
-        (taken, line)
+    /// Refills `blocks`; with none at the end of the text.
+    fn read_blocks(&mut self, dialect: Dialect, blocks: &mut Vec<Block>) -> Result<()> {
+        blocks.resize(BLOCKS, Block::default());
+        for index in 0..BLOCKS {
+            match self.fill(dialect)? {
+                0 => blocks.truncate(index),
+                length => self.take(length, &mut blocks[index]),
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves the first `length` bytes into `block`, whose room it takes in exchange.
+    fn take(&mut self, length: usize, block: &mut Block) {
+        block.text.clear();
+        block.text.extend(self.buffer.drain(length..));
+        std::mem::swap(&mut self.buffer, &mut block.text);
+        block.line = self.line;
+        self.line += memchr::memchr_iter(b'\n', &block.text).count();
     }
 }
 
@@ -89,7 +110,7 @@ fn decoded<'t>(text: &'t [u8], file: &str, first_line: usize) -> Result<&'t str>
 
 const NOT_TEXT: &str = "this is not UTF-8 text; save the table as CSV in UTF-8, or name its encoding, as in --encoding windows-1252";
 
-pub(super) fn open<'a>(source: Box<dyn Read + 'a>, file: &str, reader: &Reader) -> Result<Opened<'a>> {
+pub(super) fn open<'a>(source: Box<dyn Read + Send + 'a>, file: &str, reader: &Reader) -> Result<Opened<'a>> {
     let mut text = Text { source, file: file.to_owned(), buffer: Vec::new(), ended: false, line: 1 };
     let mut length = text.fill(Dialect::Aligned)?;
     // Very wide rows: a header and a few of them must be in sight.
@@ -126,8 +147,9 @@ pub(super) fn open<'a>(source: Box<dyn Read + 'a>, file: &str, reader: &Reader) 
     let start = head.split_inclusive('\n').take(skipped).map(str::len).sum();
     let unseen = Notation::Unseen { point_is_usual: dialect != Dialect::Separated(b';') };
     let plan = Plan::new(file, heading, data, unseen, reader)?;
-    text.take(start);
-    Ok(Opened::Rows(Box::new(Delimited { text, dialect, plan })))
+    text.take(start, &mut Block::default());
+    let (blocks, parts) = (Default::default(), (0..BLOCKS).map(|_| Gathered::new(&plan)).collect());
+    Ok(Opened::Rows(Box::new(Delimited { text, dialect, plan, blocks, parts })))
 }
 
 /// Between aligned names there are several blanks, so a single one belongs to a name.
@@ -146,6 +168,10 @@ struct Delimited<'a> {
     text: Text<'a>,
     dialect: Dialect,
     plan: Plan,
+    /// Those being parsed, and those being read meanwhile. They and the parts are used again and again, since
+    /// fresh memory costs as much as parsing does.
+    blocks: [Vec<Block>; 2],
+    parts: Vec<Gathered>,
 }
 
 impl Format for Delimited<'_> {
@@ -154,23 +180,48 @@ impl Format for Delimited<'_> {
     }
 
     fn read_into(&mut self, gathered: &mut Gathered) -> Result<bool> {
-        let (mut blocks, dialect, plan) = (Vec::new(), self.dialect, &self.plan);
-        while let length @ 1.. = if blocks.len() < BLOCKS { self.text.fill(dialect)? } else { 0 } {
-            blocks.push(self.text.take(length));
+        let Self { text, dialect, plan, blocks: [blocks, next], parts } = self;
+        if blocks.is_empty() {
+            text.read_blocks(*dialect, blocks)?;
         }
-        let parse = |index: usize| {
-            let ((block, first_line), mut part) = (&blocks[index], Gathered::new(plan));
-            decoded(block, &plan.file, *first_line)?;
-            dialect
-                .split(block, *first_line, |record, line, _| add_record(&mut part, plan, record, line))
-                .map(|()| part)
-        };
-        let operations = 20.0 * blocks.iter().skip(1).map(|block| block.0.len()).sum::<usize>() as f64;
-        for part in parallel::run(operations, || parallel::map(blocks.len(), parse)) {
-            gathered.append(part?);
-        }
-        Ok(!(self.text.ended && self.text.buffer.is_empty()))
+        let operations = (blocks.len().saturating_sub(1) * 20 * BLOCK) as f64;
+        std::thread::scope(|scope| {
+            let reading = scope.spawn(|| text.read_blocks(*dialect, next));
+            let mut jobs: Vec<_> = parts.iter_mut().zip(&*blocks).map(|job| (job, Ok(()))).collect();
+            let work = |_, ((part, block), result): &mut ((&mut Gathered, &Block), _)| {
+                *result = parse(part, plan, *dialect, block)
+            };
+            parallel::run(operations, || parallel::for_each(&mut jobs, work));
+            jobs.into_iter().try_for_each(|(_, result)| result)?;
+            parallel::run(operations, || gathered.append(parts));
+            reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })?;
+        std::mem::swap(blocks, next);
+        Ok(!blocks.is_empty())
     }
+}
+
+fn parse(gathered: &mut Gathered, plan: &Plan, dialect: Dialect, block: &Block) -> Result<()> {
+    let (mut rest, mut line) = (&block.text[..], block.line);
+    let is_plain =
+        |(index, column): (usize, &(usize, String, Notation))| column.0 == index && column.2.has_points();
+    if let Dialect::Separated(separator) = dialect
+        && plan.verbatim.is_empty()
+        && plan.columns.iter().enumerate().all(is_plain)
+    {
+        let mut row = vec![0.0; plan.columns.len()];
+        while let Some(after) = plain_row(rest, separator, &mut row) {
+            gathered.begin_row(line);
+            gathered
+                .columns
+                .iter_mut()
+                .zip(&row)
+                .for_each(|(column, &number)| column.push(Cell::Number(number)));
+            (rest, line) = (after, line + 1);
+        }
+    }
+    decoded(rest, &plan.file, line)?;
+    dialect.split(rest, line, |record, line, _| add_record(gathered, plan, record, line))
 }
 
 fn add_record(gathered: &mut Gathered, plan: &Plan, record: &ByteRecord, line: usize) -> Result<()> {

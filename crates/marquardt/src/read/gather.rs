@@ -4,7 +4,7 @@ use super::heading::{Heading, Row};
 use super::notation::Notation;
 use super::{MAX_COLUMNS, Reader};
 use crate::data::{Cell, ColumnBuilder, Decimal, Lines, Names, Origin, Table};
-use crate::{Place, Result};
+use crate::{Place, Result, parallel};
 
 /// What is to be made of the cells of each row.
 pub struct Plan {
@@ -35,7 +35,8 @@ impl Plan {
         }
         let cells =
             |place: usize| rows.iter().filter_map(move |row| row.cells.get(place)).map(String::as_str);
-        let usual = Notation::shown_by((0..heading.names.len()).flat_map(cells)).unwrap_or(unseen);
+        let usual =
+            Notation::shown_by(rows.iter().flat_map(|row| &row.cells).map(String::as_str)).unwrap_or(unseen);
         let mut columns = Vec::new();
         for (place, name) in heading.names.into_iter().enumerate() {
             if !name.is_empty() || cells(place).any(|cell| !cell.is_empty()) {
@@ -140,14 +141,24 @@ impl Gathered {
         Ok(())
     }
 
-    pub fn append(&mut self, other: Self) {
-        if other.lines.rows > 0 {
-            self.admit_waiting();
+    /// Moves the rows of `others` to its end. They keep their room, to be filled again.
+    pub fn append(&mut self, others: &mut [Self]) {
+        // Rows that still wait lie between two parts, so the columns go in runs that end at those.
+        for run in others.split_inclusive_mut(|other| !other.waiting.is_empty()) {
+            if run.iter().any(|other| other.lines.rows > 0) {
+                self.admit_waiting();
+            }
+            let parts = &*run;
+            parallel::for_each(&mut self.columns, |index, own| {
+                parts.iter().for_each(|part| own.append(&part.columns[index]))
+            });
+            for other in run {
+                other.columns.iter_mut().for_each(ColumnBuilder::clear);
+                self.verbatim.iter_mut().zip(&mut other.verbatim).for_each(|(own, other)| own.append(other));
+                self.lines.append(std::mem::take(&mut other.lines));
+                self.waiting.append(&mut other.waiting);
+            }
         }
-        self.columns.iter_mut().zip(other.columns).for_each(|(own, other)| own.append(other));
-        self.verbatim.iter_mut().zip(other.verbatim).for_each(|(own, other)| own.extend(other));
-        self.lines.append(other.lines);
-        self.waiting.extend(other.waiting);
     }
 
     /// The rows so far, after which it begins anew.

@@ -8,6 +8,7 @@ mod heading;
 mod notation;
 mod parquet;
 pub(crate) mod patterns;
+mod plain;
 mod workbook;
 
 use std::io::Read;
@@ -113,7 +114,7 @@ impl Reader {
     }
 
     /// The first bytes tell the format; a name can mislead.
-    fn open<'a>(&self, mut source: impl Read + 'a, file: &str) -> Result<Opened<'a>> {
+    fn open<'a>(&self, mut source: impl Read + Send + 'a, file: &str) -> Result<Opened<'a>> {
         let mut start = Vec::new();
         source.by_ref().take(8).read_to_end(&mut start).map_err(Error::io("read", file))?;
         let mut source = std::io::Cursor::new(start.clone()).chain(source);

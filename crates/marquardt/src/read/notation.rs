@@ -2,6 +2,9 @@
 
 use crate::data::{Cell, Decimal};
 
+/// Cells that prove a mark, of which a majority is enough.
+const PROOFS: usize = 25;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Notation {
     Known(Decimal),
@@ -32,13 +35,19 @@ pub fn is_gap(text: &str) -> bool {
 impl Notation {
     /// What most of the cells prove, if any proves anything.
     pub fn shown_by<'a>(cells: impl Iterator<Item = &'a str>) -> Option<Self> {
-        let proofs: Vec<Decimal> = cells.filter_map(proof).collect();
+        let proofs: Vec<Decimal> =
+            cells.filter(|cell| cell.contains(['.', ','])).filter_map(proof).take(PROOFS).collect();
         let commas = proofs.iter().filter(|&&mark| mark == Decimal::Comma).count();
         (!proofs.is_empty()).then_some(Self::Known(if 2 * commas > proofs.len() {
             Decimal::Comma
         } else {
             Decimal::Point
         }))
+    }
+
+    /// Whether a number's decimals follow a point, beyond doubt.
+    pub fn has_points(self) -> bool {
+        matches!(self, Self::Known(Decimal::Point) | Self::Unseen { point_is_usual: true })
     }
 
     /// An ordinary number, quickly; NaN if it is written so.

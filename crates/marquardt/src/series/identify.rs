@@ -207,7 +207,7 @@ fn lag_sets(narx: &NARX, records: &Records, blank: Series) -> Vec<Series> {
     let shortest = records.spans.iter().map(Range::len).min().unwrap_or(0);
     let (own, last) = (own.min(shortest - 1), last.min(shortest - 1));
     let short = [2, 3, 5].into_iter().filter(|&lag| lag < shortest && 20 * lag < steps(&records.spans));
-    let mut sets: Vec<Series> = [set(own, last), set(own.min(12), last.min(12))]
+    let mut sets: Vec<Series> = [set(own, last), set(own.min(8), last.min(8))]
         .into_iter()
         .chain(short.map(|lag| set(lag, lag)))
         .collect();

@@ -91,8 +91,10 @@ impl Dynamics {
         let mut passes: Vec<Pass<f64>> = self.networks.iter().map(|(_, shape)| Pass::new(shape)).collect();
         let [mut slopes, mut feedback] =
             [(); 2].map(|()| Strip::zeros(if width > 0 { self.taps.len() } else { 0 }));
+        let mut running: Vec<usize> = (0..segments.len()).collect();
         for step in 0..segments.iter().map(Range::len).max().unwrap_or(0) {
-            let lanes = || (0..segments.len()).filter(move |&lane| step < segments[lane].len());
+            running.retain(|&lane| step < segments[lane].len());
+            let lanes = || running.iter().copied();
             // Where a tap's value lies among the outputs, if it is one of the segment's own.
             let own = |lane: usize, tap: &Tap| {
                 (tap.is_output && tap.lag <= step)
@@ -122,10 +124,9 @@ impl Dynamics {
                 feedback.iter_mut().for_each(|strip| strip[..tile.rows].fill(0.0));
                 for ((pass, packed), (share, _, span)) in passes.iter_mut().zip(packed).zip(self.spans()) {
                     pass.input_slopes(packed, output, &mut slopes, tile.rows);
-                    feedback
-                        .iter_mut()
-                        .zip(&slopes)
-                        .for_each(|(sum, own)| lanes().for_each(|lane| sum[lane] += share * own[lane]));
+                    feedback.iter_mut().zip(&slopes).for_each(|(sum, own)| {
+                        sum[..tile.rows].iter_mut().zip(own.iter()).for_each(|(sum, own)| *sum += share * own)
+                    });
                     lanes().for_each(|lane| {
                         pass.weight_slopes(
                             &tile,

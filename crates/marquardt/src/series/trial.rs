@@ -20,6 +20,8 @@ pub const STAGES: [(usize, usize); 4] = [(1, 25), (10, 15), (60, 15), (300, 30)]
 const DECAY: f64 = 40.0;
 /// How much more firmly than that the linear path is held to the best linear model, as a root.
 const ANCHORING: f64 = 10.0;
+/// The multiply-adds of a curvature matrix, which limit the steps that a large network trains on.
+const MATRIX_COST: usize = 400_000_000;
 /// The most times that a short record is cut into runs, each time at other steps.
 const COPIES: usize = 3;
 
@@ -80,6 +82,8 @@ impl Bench<'_> {
         most: usize,
     ) -> Result<Option<Outcome>> {
         let (options, (length, iterations)) = (&self.narx.options, STAGES[stage]);
+        let affordable = MATRIX_COST / (dynamics.outputs() * weights.len() * weights.len());
+        let most = most.min(affordable.max(10 * weights.len()));
         // Runs that all began at the same few steps would teach nothing of how to begin elsewhere.
         let copies = (most / steps(stretches)).clamp(1, COPIES.min(length));
         let shifted = |copy: usize| {
