@@ -2,6 +2,7 @@
 
 import argparse
 import statistics
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -110,6 +111,7 @@ def main() -> None:
     parser.add_argument("--held-out", action="store_true", help="run the tables that nothing was tuned on")
     parser.add_argument("--no-peers", action="store_true")
     arguments = parser.parse_args()
+    warnings.simplefilter("ignore", marquardt.ExtrapolationWarning)
     print(
         "| Table | Rows | Marquardt | Its fit, s | scikit-learn MLP | CatBoost |\n|---|---|---|---|---|---|"
     )

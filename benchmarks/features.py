@@ -73,9 +73,7 @@ def measure(feature: str, command: str, library: str) -> str:
     peak = of_command(library, feature, output=Path("printed"))[1]
     job = python_job(feature)
     results = [(float(Path("printed").read_text()), peak), by_command, of_call(job) if job else None]
-    return " / ".join(
-        f"{float(f'{1e3 * own[0]:.2g}'):g} ({own[1]:.0f})" if own else "-" for own in results
-    )
+    return " / ".join(f"{float(f'{1e3 * own[0]:.2g}'):g} ({own[1]:.0f})" if own else "-" for own in results)
 
 
 def main() -> None:

@@ -24,7 +24,8 @@ def measure(X: Array, y: Array) -> str:
         assert model.estimate_ is not None
         estimates.append(model.estimate_.error)
     error, estimate = (np.sqrt(np.mean(np.square(values))) for values in (errors, estimates))
-    return f"{np.mean(inside):.1%} | {error:.3g} | {estimate:.3g} | {estimate / error - 1:+.0%} | {np.mean(flagged):.1%}"
+    honesty = f"{error:.3g} | {estimate:.3g} | {estimate / error - 1:+.0%}"
+    return f"{np.mean(inside):.1%} | {honesty} | {np.mean(flagged):.1%}"
 
 
 def main() -> None:

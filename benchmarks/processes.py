@@ -56,7 +56,7 @@ def of_call(job: Callable[[], object]) -> tuple[float, float]:
 
 
 def of_command(*command: object, output: Path) -> tuple[float, float]:
-    """Seconds and peak megabytes. The peak is sampled: the kernel's own count would start from this process's."""
+    """Seconds and peak megabytes. The peak is sampled: the kernel's count would start from ours."""
     with output.open("w") as file:
         started, peak = time.perf_counter(), 0.0
         process = subprocess.Popen(list(map(str, command)), stdout=file, stderr=subprocess.DEVNULL)

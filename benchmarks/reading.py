@@ -39,9 +39,8 @@ def main() -> None:
             "`pandas.read_csv` reads it": of_call(lambda: pd.read_csv("rows.csv")),
             "`marquardt predict` on it": of_command(command, "predict", "m.mq", "rows.csv", output=printed),
         }
-        print(
-            f"{Path('rows.csv').stat().st_size / 1e6:.0f} MB of text hold {8 * ROWS * COLUMNS / 1e6:.0f} MB of numbers.\n"
-        )
+        size = Path("rows.csv").stat().st_size
+    print(f"{size / 1e6:.0f} MB of text hold {8 * ROWS * COLUMNS / 1e6:.0f} MB of numbers.\n")
     print("| Job | Seconds | Peak MB |\n|---|---|---|")
     for job, (seconds, megabytes) in results.items():
         print(f"| {job} | {seconds:.2f} | {megabytes:.0f} |")

@@ -57,7 +57,7 @@ def dax() -> str:
 
 
 def duffing_record(steps: int, seed: int) -> tuple[Array, Array]:
-    """x″ + 0.5x′ + x + x³ = u, driven by smoothed noise, sampled every 0.2 with noise of 0.2% of its spread."""
+    """x″ + 0.5x′ + x + x³ = u, driven by smoothed noise, sampled every 0.2 with 0.2% of noise."""
     random, (x, v), y = np.random.default_rng(seed), (0.0, 0.0), []
     u = np.convolve(random.normal(0, 0.35, steps), np.hanning(9), "same")
     for force in u.tolist():

@@ -3,6 +3,7 @@
 import argparse
 import math
 import statistics
+import time
 from dataclasses import dataclass
 from functools import partial
 
@@ -23,6 +24,7 @@ class Result:
 
 
 def measure(contender: Contender, work: Workload, X: Array, y: Array, seeds: int, limit: float) -> Result:
+    time.sleep(0.5)  # The threads of the contender before go on spinning for a while.
     contender(work, X[:4000], y[:4000], 0, 0.02)  # Imports and first calls are not the contender's speed.
     results: list[Result] = []
     for seed in range(seeds):

@@ -239,8 +239,8 @@ class BaseMLP(Fitted):
         """Train on rows `X` with targets `y`. There is no need to scale either.
 
         A row with `sample_weight` 2 counts as listed twice. With `groups`, the error is measured on unseen
-        groups, and with `time` (numbers or dates), on later rows. With `X_val` and `y_val`, training stops when
-        their loss no longer improves. After Ctrl-C the estimator holds its best weights so far.
+        groups, and with `time` (numbers or dates), on later rows. With `X_val` and `y_val`, training stops
+        when their loss no longer improves. After Ctrl-C the estimator holds its best weights so far.
         """
         before = dict(vars(self))
         observer = Observer(self.callback, verbose=self.verbose)

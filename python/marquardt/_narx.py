@@ -108,7 +108,7 @@ class NARX(Fitted):
         return self
 
     def simulate(self, u: Any, y_start: Any) -> Floats:
-        """Run free. The result is as long as `u`, and begins with `y_start`: at least `depth_` measured steps."""
+        """A free run as long as `u`, which begins with `y_start`: at least `depth_` measured steps."""
         return self._run(u, y_start, len(u), 0.5)[0]
 
     def simulate_interval(self, u: Any, y_start: Any, level: float = 0.95) -> tuple[Floats, Floats]:

@@ -86,7 +86,7 @@ def of(estimator: BaseEstimator, *, own_validation: bool) -> dict[str, Any]:
 
 
 def columns(estimator: BaseEstimator, declared: list[int]) -> dict[str, Any]:
-    """What the parameters say of the columns. `declared` are the places of those whose type is categorical."""
+    """What the parameters say of the columns. `declared` are the places of any with a categorical type."""
 
     def name(key: Any) -> str:
         if isinstance(key, str):

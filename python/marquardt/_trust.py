@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ._arrays import Floats
 
 Doubts = tuple[NDArray[np.uint8], str] | None
-"""The place from 1 of each row's doubt among the extension's, and a sentence on them; None if no row has any."""
+"""Each row's place from 1 among the extension's doubts, and a sentence on them; None if no row has any."""
 
 _Result = TypeVar("_Result")
 
@@ -19,7 +19,7 @@ class ExtrapolationWarning(UserWarning):
 
 
 class Estimate(NamedTuple):
-    """The error to expect on new data: the RMSE, one for each target if there are several, or the share wrong."""
+    """The error to expect on new data: the RMSE, or an array of them for several targets; or the share wrong."""
 
     error: float | Floats
     linear_error: float | Floats

@@ -153,7 +153,8 @@ def test_onnx(case, single, tmp_path):
 def test_rust(case, tmp_path):
     case.model.export(tmp_path / "net.rs", "rust")
     rows = repr(case.numbers().tolist()).replace("nan", "f64::NAN")
-    main = f'pub mod net;\nfn main() {{ for row in {rows} {{ for y in net::predict(&row) {{ println!("{{y}}") }} }} }}'
+    each = 'for y in net::predict(&row) { println!("{y}") }'
+    main = f"pub mod net;\nfn main() {{ for row in {rows} {{ {each} }} }}"
     (tmp_path / "main.rs").write_text(main)
     subprocess.check_call(
         [need("rustc"), "--edition=2021", "-Dwarnings", "-Adead_code", "main.rs"], cwd=tmp_path

@@ -8,7 +8,7 @@ use crate::arguments::Auto;
 #[command(next_help_heading = "Time series")]
 pub struct SeriesFlags {
     /// Predict the targets from their own past: the last N steps, or lags such as 1-3,12
-    #[arg(long, value_name = "auto|N|LIST")]
+    #[arg(long, value_name = "auto|N|LIST", conflicts_with_all = ["validation", "categorical"])]
     pub lags: Option<Auto<Lags>>,
     /// The same for the inputs, whose lags may include 0 [default: as --lags]
     #[arg(long, value_name = "auto|N|LIST", requires = "lags")]

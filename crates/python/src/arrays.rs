@@ -1,4 +1,5 @@
-//! Python's arrays and frames as the library's tables. Numbers are borrowed, whatever their order and strides.
+//! Python's arrays and frames as the library's tables. Numbers are borrowed, whatever their order and
+//! strides.
 
 use marquardt::{Cell, Column, Dataset, Decimal, Result, Table};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};

@@ -180,7 +180,8 @@ pub fn save(model: &Model, path: &Path, advice: &str) -> Result<()> {
 }
 
 impl Arguments {
-    /// Where the model will go. All outputs are checked before training, so that no work is lost to a bad path.
+    /// Where the model will go. All outputs are checked before training, so that no work is lost to a bad
+    /// path.
     fn destination(&self, data: &Dataset) -> Result<PathBuf> {
         let stem = self.source.file.file_stem().unwrap_or_default().to_string_lossy();
         let fresh = || output::fresh_name(&format!("{stem}-{}", data.targets.columns()[0].name), "mq");

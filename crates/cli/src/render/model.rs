@@ -1,7 +1,7 @@
 //! What a model is, and how it was trained.
 
 use marquardt::describe::{Group, groups, has_ramps, warped_inputs};
-use marquardt::{Estimate, Input, Model, Network, Quantity, Targets};
+use marquardt::{Estimate, Input, Model, Network, Quantity, Series, Targets};
 use serde_json::{Value, json};
 
 use super::{figure, grid, printable, row};
@@ -82,7 +82,10 @@ pub fn json(model: &Model) -> Value {
             "alpha": network.training.alpha,
         })
     };
-    let group = |Group { first, count, share }: &Group| json!({"shape": first.shape.to_string(), "ramps": has_ramps(model, first), "count": count, "share": share});
+    let group = |Group { first, count, share }: &Group| {
+        let (shape, ramps) = (first.shape.to_string(), has_ramps(model, first));
+        json!({"shape": shape, "ramps": ramps, "count": count, "share": share})
+    };
     let [logged, wild] = warped_inputs(model);
     let noise: serde_json::Map<_, _> = model
         .schema()
@@ -93,11 +96,17 @@ pub fn json(model: &Model) -> Value {
         .map(|(target, noise)| (target.name.clone(), json!(noise)))
         .collect();
     let summary = model.summary();
-    let mut json = json!({"rows": summary.rows + summary.copies, "copies": summary.copies, "validation_rows": summary.validation_rows, "loss": summary.loss});
+    let mut json = json!({
+        "rows": summary.rows + summary.copies,
+        "copies": summary.copies,
+        "validation_rows": summary.validation_rows,
+        "loss": summary.loss,
+    });
     json["estimate"] = estimate_json(model, summary.estimate.as_ref());
-    if let Some(series) = model.series() {
-        json["series"] = json!({"lags": series.lags, "input_lags": series.input_lags, "inputs": series.inputs, "horizon": series.horizon});
-        json["estimate"] = super::series::json(model, &series.errors);
+    if let Some(Series { lags, input_lags, inputs, horizon, errors, .. }) = model.series() {
+        json["series"] =
+            json!({"lags": lags, "input_lags": input_lags, "inputs": inputs, "horizon": horizon});
+        json["estimate"] = super::series::json(model, errors);
     }
     json["left_out"] =
         model.schema().left_out.iter().map(|(name, reason)| (name.clone(), json!(reason))).collect();

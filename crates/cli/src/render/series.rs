@@ -3,10 +3,6 @@
 use marquardt::{Model, SeriesErrors};
 use serde_json::{Value, json};
 
-pub fn facts(label: &'static str, model: &Model, errors: &[SeriesErrors]) -> (&'static str, String) {
-    (label, marquardt::describe::series_errors(model, errors))
-}
-
 /// Each figure is keyed by the target's name.
 pub fn json(model: &Model, errors: &[SeriesErrors]) -> Value {
     let by_target = |of: fn(&SeriesErrors) -> Value| {

@@ -54,7 +54,11 @@ impl Summary {
     }
 
     pub fn add_series(&mut self, key: &str, label: &'static str, model: &Model, errors: &[SeriesErrors]) {
-        self.add(key, super::series::json(model, errors), Some(super::series::facts(label, model, errors)));
+        self.add(
+            key,
+            super::series::json(model, errors),
+            Some((label, describe::series_errors(model, errors))),
+        );
     }
 
     pub fn print(mut self, path: &Path, as_json: bool) -> anyhow::Result<()> {

@@ -11,5 +11,6 @@ mod process;
 mod public_data;
 mod quantities;
 mod readme;
+mod saved;
 mod tables;
 mod thesis;

@@ -15,7 +15,8 @@ impl<'a> Table<'a> {
         match (!column.words().is_empty()).then(|| rows.iter().find_map(stray)).flatten() {
             None => Ok(column.without_words()),
             Some((row, word)) => Err(self.place(Some(row), Some(column)).error(format!(
-                "{} is not a number; correct it or remove this row, or give it to --missing if it marks a gap{advice}",
+                "{} is not a number; correct it or remove this row, or give it to --missing if it \
+                 marks a gap{advice}",
                 quoted(word)
             ))),
         }

@@ -18,7 +18,8 @@ const MAX_FEATURES: usize = 100_000;
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Hints {
-    /// Inputs that hold categories, whatever they look like. Lists are as [`Table::pick`](super::Table::pick) takes them.
+    /// Inputs that hold categories, whatever they look like. Lists are as
+    /// [`Table::pick`](super::Table::pick) takes them.
     pub categorical: Vec<String>,
     /// Cells that stand for gaps, such as `-999`.
     pub missing: Vec<String>,
@@ -85,7 +86,8 @@ impl Draft {
                 format!("no column can be an input, such as {name:?}, which is {reason}; add one")
             }
             _ if width > MAX_FEATURES => format!(
-                "the columns and their categories make {width} inputs and the limit is {MAX_FEATURES}; leave some out"
+                "the columns and their categories make {width} inputs and the limit is \
+                 {MAX_FEATURES}; leave some out"
             ),
             _ => {
                 data.inputs = table.with_columns(columns);

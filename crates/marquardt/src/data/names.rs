@@ -131,7 +131,8 @@ impl Table<'_> {
             Some(header) if self.names() == *header => Ok(self.clone()),
             Some(header) => self.clone().renamed(header.iter().map(|&name| name.to_owned())),
             None => Err(self.place(None, None).error(format!(
-                "there are {width} columns with no names and the model needs {}; give those that it was trained on",
+                "there are {width} columns with no names and the model needs {}; give those that it \
+                 was trained on",
                 headers[headers.len() - 1].len()
             ))),
         }

@@ -117,7 +117,11 @@ impl fmt::Display for Overview<'_> {
             )?,
         }
         self.giveaways().into_iter().take(LISTED).try_for_each(|(input, target)| {
-            writeln!(out, "{input:?} alone all but gives {target:?} away; if it is unknown when predicting, --ignore it.")
+            writeln!(
+                out,
+                "{input:?} alone all but gives {target:?} away; if it is unknown when \
+             predicting, --ignore it."
+            )
         })
     }
 }

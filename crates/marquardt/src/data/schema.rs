@@ -230,12 +230,15 @@ pub(super) fn level_numbers(
 ) -> Result<Column<'static>> {
     column.numbered(rows, |cell, row| {
         let label = cell.label().unwrap_or_default();
-        let same_truth = || levels.iter().position(|level| truth(level).is_some_and(|own| truth(&label) == Some(own)));
-        let level = levels.iter().position(|level| *level == label).or_else(same_truth).map(|level| level as f64);
+        let same_truth =
+            || levels.iter().position(|level| truth(level).is_some() && truth(level) == truth(&label));
+        let level =
+            levels.iter().position(|level| *level == label).or_else(same_truth).map(|level| level as f64);
         level.or(table.unknown_is_missing.then_some(f64::NAN)).ok_or_else(|| {
             let known: Vec<String> = levels.iter().take(8).map(|level| quoted(level)).collect();
             table.place(Some(row), Some(column)).error(format!(
-                "training saw no category {}, only {}{}; correct it, or treat it as a gap with --unknown missing",
+                "training saw no category {}, only {}{}; correct it, or treat it as a gap with \
+                 --unknown missing",
                 quoted(&label),
                 known.join(", "),
                 if levels.len() > known.len() { ", …" } else { "" },

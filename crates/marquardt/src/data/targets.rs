@@ -152,7 +152,8 @@ pub(super) fn infer_task(targets: &Table, rows: &Rows) -> Result<Task> {
         return Ok(Task::Classify);
     }
     if !column.words().is_empty() {
-        // Numbers with a few stray words, or with units, are quantities with faults, which regression will name.
+        // Numbers with a few stray words, or with units, are quantities with faults, which regression will
+        // name.
         return Ok(if count > 2 && is_numeric(column, rows) || dressed() {
             Task::Regress
         } else {

@@ -91,7 +91,8 @@ pub(super) fn understand(
         return refuse(
             row,
             format!(
-                "{word} is not a plain number; remove units and symbols from the cells, or leave the column out with --ignore{CATEGORY_ADVICE}"
+                "{word} is not a plain number; remove units and symbols from the cells, or leave the \
+                 column out with --ignore{CATEGORY_ADVICE}"
             ),
         );
     }
@@ -100,7 +101,8 @@ pub(super) fn understand(
     }
     if levels.len() > MAX_LEVELS {
         let problem = format!(
-            "it has {} categories and the limit is {MAX_LEVELS}; merge the rare ones, or leave it out with --ignore",
+            "it has {} categories and the limit is {MAX_LEVELS}; merge the rare ones, or leave it out \
+             with --ignore",
             levels.len()
         );
         return refuse(None, problem);
@@ -109,9 +111,10 @@ pub(super) fn understand(
 }
 
 fn has_identifier_name(name: &str) -> bool {
+    // In capitals, "NO" is a gas.
     let whole = folded(name);
     let words: Vec<&str> = whole.split([' ', '_', '-', '.', ':']).filter(|word| !word.is_empty()).collect();
-    matches!(words[..], [only] | [only, "0"] | [only, "level", "0"] if IDENTIFIERS.contains(&only))
+    matches!(words[..], [only] | [only, "0"] | [only, "level", "0"] if IDENTIFIERS.contains(&only) && name != "NO")
         || matches!(
             words[..],
             [.., "id"] | ["column", "1"] | ["sample" | "row" | "serial" | "run", "no" | "nr" | "number"]
@@ -128,7 +131,8 @@ fn is_numeric_identifier(table: &Table, column: &Column, rows: &Rows) -> bool {
 }
 
 impl Quantity {
-    /// Refuses a value that looks like a logger's code for "no reading": round, repeated and far from the rest.
+    /// Refuses a value that looks like a logger's code for "no reading": round, repeated and far from the
+    /// rest.
     pub(super) fn refuse_codes(&self, table: &Table, column: &Column, rows: &Rows) -> Result<()> {
         for code in [self.lowest, self.highest].into_iter().filter(|&value| looks_like_a_code(value)) {
             let others = rows.filter(|row| column.number(row) != code);

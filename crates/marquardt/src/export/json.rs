@@ -29,7 +29,13 @@ pub fn write(model: &Model) -> Vec<u8> {
     };
     let input = |input: &Input| match input.quantity() {
         Some(own) => {
-            json!({"name": own.name, "warp": own.warp, "fill": own.center, "lowest": own.lowest, "highest": own.highest})
+            json!({
+                "name": own.name,
+                "warp": own.warp,
+                "fill": own.center,
+                "lowest": own.lowest,
+                "highest": own.highest,
+            })
         }
         None => json!({"name": input.name(), "levels": input.levels()}),
     };

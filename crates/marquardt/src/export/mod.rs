@@ -101,7 +101,8 @@ impl std::fmt::Display for Cost {
 }
 
 impl Model {
-    /// The contents of a file that takes raw inputs and gives what [`Model::predict`] gives, and what a call costs.
+    /// The contents of a file that takes raw inputs and gives what [`Model::predict`] gives, and what a
+    /// call costs.
     pub fn export(&self, export: &Export) -> Result<(Vec<u8>, Cost)> {
         require(
             "name",

@@ -5,7 +5,8 @@
 //! 3. each sum goes through its output's formula, and for classes through softmax;
 //! 4. all results are NaN unless `fault` is 0.
 //!
-//! Centers are subtracted before anything is multiplied, so that a column with a large offset keeps its digits.
+//! Centers are subtracted before anything is multiplied, so that a column with a large offset keeps its
+//! digits.
 
 use super::expression::Expr::{self, Argument, Number};
 use super::expression::Op;
@@ -15,7 +16,8 @@ use crate::{Activation, Model, Network};
 
 pub struct Port {
     pub name: String,
-    /// A category's labels, and the number that stands for each: its own if all are numbers, or else its index.
+    /// A category's labels, and the number that stands for each: its own if all are numbers, or else its
+    /// index.
     pub levels: Vec<String>,
     pub codes: Vec<f64>,
     pub is_text: bool,

@@ -193,7 +193,7 @@ pub fn write(model: &Model, program: &Program, export: &Export) -> Result<String
             json!({"remark": remark(name), "name": (language.string)(name), "formula": pair(own)})
         })),
         "class": program.class.as_deref().map(remark),
-        "cases": Value::from_iter(cases(model, program)?.iter().map(|(inputs, outputs)| [list(inputs), list(outputs)].to_vec())),
+        "cases": Value::from_iter(cases(model, program)?.iter().map(|own| vec![list(&own.0), list(&own.1)])),
         "scales": list(&scales(model)),
         "series": model.series().map(|series| json!({
             "inputs": Value::from_iter(series.inputs.iter().map(|name| remark(name))),

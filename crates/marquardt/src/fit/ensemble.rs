@@ -31,10 +31,12 @@ const MOST_FOLDS: usize = 6;
 /// Where classes barely overlap, Laplace's approximation fails and the evidence shrinks a network until
 /// it is nearly linear. So most kinds of classifier keep this decay instead.
 const CLASS_DECAY: f64 = 0.3;
-/// The kinds of classifier that the evidence does tune, for tables with many useless inputs.
-const EVIDENT_CLASS_KINDS: [usize; 2] = [0, 5];
+/// The kinds of classifier that the evidence does tune, for tables with many useless inputs; each with the
+/// rows that it needs for that. The first is the linear one.
+const EVIDENT_CLASS_KINDS: [(usize, usize); 2] = [(0, 0), (5, 500)];
 
-/// The trained networks, the best first, with their shares set; and what they made of rows that they held out.
+/// The trained networks, the best first, with their shares set; and what they made of rows that they held
+/// out.
 pub fn train<'a>(
     sizer: &Sizer,
     setting: &'a Setting,
@@ -182,7 +184,9 @@ impl<'a> Recipe<'_, 'a> {
     /// A member's index tells its kind and its fold.
     fn entrant(&self, kind: usize, shape: &Shape, fold: usize) -> Result<Member<'a>> {
         let mut plan = self.plan(shape, fold * (KINDS + 1) + kind, self.first_effort());
-        if !plan.criterion.is_for_quantities() && !EVIDENT_CLASS_KINDS.contains(&kind) {
+        let is_evident =
+            EVIDENT_CLASS_KINDS.iter().any(|&(own, rows)| own == kind && self.sizer.rows >= rows);
+        if !plan.criterion.is_for_quantities() && !is_evident {
             plan.alpha = plan.alpha.or(Some(CLASS_DECAY));
         }
         Member::new(plan, self.setting, Some(fold), None)

@@ -13,7 +13,8 @@ use crate::{Classic, Error, Options, Result, Shape, parallel};
 
 /// The share of a fit's effort that the linear model beside it, or the look at its errors' order, may take.
 pub const ASIDE: f64 = 0.03;
-/// The rows that are enough for that, or for a training error; and the iterations, without and with a hidden layer.
+/// The rows that are enough for that, or for a training error; and the iterations, without and with a
+/// hidden layer.
 const SAMPLE_ROWS: usize = 5000;
 const ITERATIONS: [usize; 2] = [60, 300];
 /// The least noise variance that leverage is measured against, in a standardised target.

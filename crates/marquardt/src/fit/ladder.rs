@@ -3,7 +3,7 @@
 //! | What | At first | Then | When |
 //! |---|---|---|---|
 //! | Rows | a sample | four times as many | gains no longer carry over to more rows |
-//! | Curvature | Kronecker factors | the full matrix | ten matrices' worth of work is spent |
+//! | Curvature | Kronecker factors | the full matrix | fifteen matrices' worth of work is spent |
 //! | Precision | single | double | progress ends, or the damping nears rounding noise |
 //!
 //! `lm` and `lbfgs` climb only in precision, and other named solvers begin at the top. Every choice
@@ -18,7 +18,7 @@ use crate::simd::Real;
 
 /// How many full matrices the work without one may be worth before one is built. As when renting skis,
 /// this wastes at most a constant factor, whichever kind of step would have been better.
-const MATRICES_OF_PATIENCE: f64 = 10.0;
+const MATRICES_OF_PATIENCE: f64 = 15.0;
 /// The damping, relative to the largest diagonal entry, that single precision's rounding amounts to.
 const SINGLE_NOISE: f64 = 1e-7;
 /// Iterations between looks at a wider sample.

@@ -32,8 +32,9 @@ const SETTLED: f64 = 0.05;
 const PATIENCE: usize = 4;
 /// The share of a user's budget of iterations or time that is kept for finishing.
 const FINISH: f64 = 0.2;
-/// The share of its useful effort that a classifier tuned by the evidence gets for finishing. Its decay
-/// can be too light for a long run with no fold to stop it.
+/// The multiple of its useful effort that a network gets for finishing. Averaging forgives some overfitting,
+/// but a classifier's decay from the evidence can be too light for a long run with no fold to stop it.
+const QUANTITY_FINISH: f64 = 2.0;
 const EVIDENT_CLASS_FINISH: f64 = 0.2;
 
 /// A network in training, which can be given more effort at any time.
@@ -186,12 +187,11 @@ impl<'a> Member<'a> {
             (self.network.weights.clone(), self.training.rows.count());
         (self.frozen, self.rounds) = (true, 0);
         // A linear model has one minimum, and nothing to lose by going all the way to it.
-        let effort = if self.plan.shape.layers.len() == 1 {
-            self.plan.effort
-        } else if self.plan.criterion.is_for_quantities() || self.plan.alpha.is_some() {
-            self.useful.min(self.plan.effort)
-        } else {
-            EVIDENT_CLASS_FINISH * self.useful.min(self.plan.effort)
+        let effort = match (self.plan.criterion.is_for_quantities(), self.plan.alpha) {
+            _ if self.plan.shape.layers.len() == 1 => self.plan.effort,
+            (true, _) => (QUANTITY_FINISH * self.useful).min(self.plan.effort),
+            (false, Some(_)) => self.useful.min(self.plan.effort),
+            (false, None) => EVIDENT_CLASS_FINISH * self.useful.min(self.plan.effort),
         };
         let (stop, earlier) = (self.run(self.plan.limits, effort, span)?, &mut self.network.training.stop);
         // A goal is about all the rows.

@@ -38,7 +38,8 @@ impl Doubt {
         ["far", "range", "gap", "empty"][self as usize]
     }
 
-    /// A sentence on how many of `rows` have each doubt, by `counts` in the order of [`Doubt::ALL`]; `None` if none has.
+    /// A sentence on how many of `rows` have each doubt, by `counts` in the order of [`Doubt::ALL`]; `None`
+    /// if none has.
     pub fn describe(counts: [usize; 4], rows: usize) -> Option<String> {
         let reasons = [
             "far from the training rows",
@@ -91,7 +92,8 @@ impl Model {
         self.evaluate(&self.schema.inputs_of(table, &rows)?, &rows, false)
     }
 
-    /// For each row of `table`, the index of the likeliest class among the schema's labels; `None` if it has no inputs.
+    /// For each row of `table`, the index of the likeliest class among the schema's labels; `None` if it
+    /// has no inputs.
     pub fn classify(&self, table: &Table) -> Result<Vec<Option<usize>>> {
         let class = |row: ArrayView1<f64>| (!row[0].is_nan()).then(|| likeliest(row));
         Ok(self.predict(table)?.rows().into_iter().map(class).collect())
@@ -170,8 +172,10 @@ impl Forward<'_> {
             };
             let (for_gap, for_range) =
                 (if input.has_gaps() { 0.0 } else { rank(Doubt::Gap) }, rank(Doubt::Range));
-            vectorized!(_ => for ((rank, empty), &value) in ranks[..rows].iter_mut().zip(&mut empty[..]).zip(&raw[..]) {
-                let own = if value.is_nan() { for_gap } else if (value < low) | (value > high) { for_range } else { 0.0 };
+            let cells = ranks[..rows].iter_mut().zip(&mut empty[..]).zip(&raw[..]);
+            vectorized!(_ => for ((rank, empty), &value) in cells {
+                let own = if (value < low) | (value > high) { for_range } else { 0.0 };
+                let own = if value.is_nan() { for_gap } else { own };
                 *rank = if own > *rank { own } else { *rank };
                 *empty = if value.is_nan() { *empty } else { 0.0 };
             });

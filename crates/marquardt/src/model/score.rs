@@ -12,7 +12,8 @@ use crate::tiles::Rows;
 /// How many of the worst rows a score names.
 const WORST_ROWS: usize = 3;
 
-/// A model's errors on some rows. Rows without a target or without any input are left out, and the others count equally.
+/// A model's errors on some rows. Rows without a target or without any input are left out, and the others
+/// count equally.
 #[derive(Clone, Debug)]
 pub enum Score {
     /// One for each target.

@@ -85,7 +85,8 @@ pub struct Trust {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Calibration {
     pub variance: f64,
-    /// The sizes of held-out errors, in deviations and in order. They cut a new error's chances into equal parts.
+    /// The sizes of held-out errors, in deviations and in order. They cut a new error's chances into equal
+    /// parts.
     pub reaches: Vec<f64>,
 }
 
@@ -177,11 +178,17 @@ impl Model {
         let rows = Rows::All(table.rows());
         let prediction = self.evaluate(&self.schema.inputs_of(table, &rows)?, &rows, self.trust.is_some())?;
         self.widen(prediction, level).ok_or_else(|| {
-            Error::option("interval", match (self.schema.targets.quantities(), &self.series) {
-                ([], _) => "classes have probabilities instead; ask for those",
-                (_, Some(_)) => "a series model has intervals in its forecasts; use those",
-                _ => "this model held no rows out, so its errors are unknown; train it with folds, as in --folds 5",
-            })
+            Error::option(
+                "interval",
+                match (self.schema.targets.quantities(), &self.series) {
+                    ([], _) => "classes have probabilities instead; ask for those",
+                    (_, Some(_)) => "a series model has intervals in its forecasts; use those",
+                    _ => {
+                        "this model held no rows out, so its errors are unknown; train it with folds, as in \
+                 --folds 5"
+                    }
+                },
+            )
         })
     }
 

@@ -125,7 +125,8 @@ impl<'a, T: Real> Pass<'a, T> {
         combine(slopes, Mode::Replace, &weights.backward[0], self.deltas(0), rows);
     }
 
-    /// After [`Pass::input_slopes`], writes `factor` times that output's derivatives by the weights, in one row.
+    /// After [`Pass::input_slopes`], writes `factor` times that output's derivatives by the weights, in one
+    /// row.
     pub fn weight_slopes(&self, tile: &Tile<T>, row: usize, factor: f64, mut slopes: &mut [f64]) {
         for (index, layer) in self.layers.iter().enumerate() {
             let (own, sources) =

@@ -33,7 +33,8 @@ impl<T: Real> NetworkObjective<'_, T> {
         parallel::map(self.tiles.count(), of_tile).concat()
     }
 
-    /// For each target, twice its mean loss, which for squared error is the mean square; and its rows' weight.
+    /// For each target, twice its mean loss, which for squared error is the mean square; and its rows'
+    /// weight.
     pub fn mean_losses(&self, weights: &[f64]) -> Vec<(f64, f64)> {
         self.totals(weights).iter().map(|total| (2.0 * total.loss / total.weight, total.weight)).collect()
     }
@@ -53,7 +54,8 @@ impl<T: Real> NetworkObjective<'_, T> {
 }
 
 impl Criterion {
-    /// A [`balanced_loss`] on the scale of the loss that users see. With several targets it is only near that.
+    /// A [`balanced_loss`] on the scale of the loss that users see. With several targets it is only near
+    /// that.
     pub fn shown_of_balanced(&self, loss: f64) -> f64 {
         let units = self.units.iter().sum::<f64>() / self.units.len() as f64;
         (loss * if self.is_for_quantities() { 2.0 * units } else { 1.0 }).min(f64::MAX)

@@ -108,7 +108,8 @@ fn decoded<'t>(text: &'t [u8], file: &str, first_line: usize) -> Result<&'t str>
     })
 }
 
-const NOT_TEXT: &str = "this is not UTF-8 text; save the table as CSV in UTF-8, or name its encoding, as in --encoding windows-1252";
+const NOT_TEXT: &str = "this is not UTF-8 text; save the table as CSV in UTF-8, or name its encoding, as \
+ in --encoding windows-1252";
 
 pub(super) fn open<'a>(source: Box<dyn Read + Send + 'a>, file: &str, reader: &Reader) -> Result<Opened<'a>> {
     let mut text = Text { source, file: file.to_owned(), buffer: Vec::new(), ended: false, line: 1 };
@@ -241,7 +242,8 @@ fn add_record(gathered: &mut Gathered, plan: &Plan, record: &ByteRecord, line: u
     plan.check(line, record.len(), cell)?;
     if record.len() < needed {
         let problem = format!(
-            "this row has {} of the {needed} cells that a row needs; check its separators and quotes, or remove it if it is a note",
+            "this row has {} of the {needed} cells that a row needs; check its separators and quotes, \
+             or remove it if it is a note",
             record.len()
         );
         return Err(plan.place(line, None).error(problem));

@@ -63,7 +63,8 @@ impl Dialect {
             while reader.read_byte_record(&mut record).unwrap_or(false) {
                 let (offset, line) =
                     record.position().map_or((0, 1), |at| (at.byte() as usize, at.line() as usize));
-                // The reader's position stops short of blank lines, and of the second half of a Windows line end.
+                // The reader's position stops short of blank lines, and of the second half of a Windows
+                // line end.
                 let ends = text[offset..].iter().take_while(|byte| matches!(byte, b'\r' | b'\n'));
                 let (skipped, lines) =
                     ends.fold((0, 0), |(all, lines), &end| (all + 1, lines + usize::from(end == b'\n')));

@@ -61,7 +61,8 @@ impl<'a> Numbers<'a> {
         let line = rest.get(count).or(rest.last()).map_or(self.line, |&(line, _)| line);
         let fault = if rest.len() < count { "the file ends early" } else { "the file should have ended" };
         Err(Place::at(self.file, line).error(format!(
-            "{fault}: {what} take {count} numbers and there are {}; correct the count on line {}, or what follows it",
+            "{fault}: {what} take {count} numbers and there are {}; correct the count on line {}, or \
+             what follows it",
             rest.len(),
             self.line
         )))

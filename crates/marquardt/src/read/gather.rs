@@ -9,7 +9,8 @@ use crate::{Place, Result, parallel};
 /// What is to be made of the cells of each row.
 pub struct Plan {
     pub file: String,
-    /// Each column's place among a row's cells, its name and its notation. Cells in other places must be empty.
+    /// Each column's place among a row's cells, its name and its notation. Cells in other places must be
+    /// empty.
     pub columns: Vec<(usize, String, Notation)>,
     /// The indices of the columns that are also kept as they are written.
     pub verbatim: Vec<usize>,
@@ -70,7 +71,8 @@ impl Plan {
             && self.columns.len() > 1
             && self.columns.iter().any(|column| column.1.parse::<f64>().is_err())
         {
-            let problem = "the header stands here a second time, so the file holds several tables; save each on its own, or remove the lines between them";
+            let problem = "the header stands here a second time, so the file holds several tables; save \
+             each on its own, or remove the lines between them";
             return Err(self.place(line, None).error(problem));
         }
         let is_stray = |&place: &usize| {

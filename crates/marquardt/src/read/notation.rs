@@ -73,7 +73,8 @@ impl Notation {
         match (by_point, Cell::parse(text, Decimal::Comma)) {
             (Cell::Number(point), Cell::Number(comma)) if text.contains(',') || !point_is_usual => {
                 Err(format!(
-                    "{:?} could be {point} or {comma}; say which mark comes before decimals, with --decimal point or --decimal comma",
+                    "{:?} could be {point} or {comma}; say which mark comes before decimals, with \
+                     --decimal point or --decimal comma",
                     text.trim()
                 ))
             }

@@ -32,8 +32,10 @@ fn place_of(byte: u8, text: &[u8]) -> Option<usize> {
     if near != 0 { Some(near.trailing_zeros() as usize / 8) } else { memchr::memchr(byte, text) }
 }
 
-/// A number with no exponent and at most seven digits on each side of its point, and its length. It takes eight
-/// bytes at once: a parser that goes digit by digit spends most of its time on mispredicted branches. The digits
+/// A number with no exponent and at most seven digits on each side of its point, and its length. It takes
+/// eight
+/// bytes at once: a parser that goes digit by digit spends most of its time on mispredicted branches. The
+/// digits
 /// and the power of ten are both exact, so their quotient is correctly rounded.
 #[inline(always)]
 fn short_decimal(text: &[u8]) -> Option<(f64, usize)> {

@@ -196,6 +196,22 @@ impl Render for Chart {
             }
             text
         };
+        let draw = |mark: &Mark| match mark {
+            Mark::Line(points) => html! { path.line d=(path(&thinned(points), false)) {} },
+            // Dots of one path do not darken each other where they crowd.
+            Mark::Dots(points) => html! {
+                @for few in points.chunks(points.len().div_ceil(40)) { path.dots d=(path(few, true)) {} }
+            },
+            Mark::Beads(points) => html! {
+                @if self.levels.is_empty() { path.line d=(path(points, false)) {} }
+                path.beads d=(path(points, true)) {}
+            },
+            Mark::Band(lower, upper) => {
+                let outline: Points = lower.iter().chain(upper.iter().rev()).copied().collect();
+                html! { path.band.c0 d=(path(&outline, false)) {} }
+            }
+            Mark::Guide(points) => html! { path.guide d=(path(points, false)) {} },
+        };
         let level = |(index, name): (usize, &String)| {
             (across.place(index as f64), shortened(name, (46 / self.levels.len()).max(3)))
         };
@@ -233,22 +249,17 @@ impl Render for Chart {
                         text x=(x) y=(floor + 15.0) { (label) }
                     }
                     text.label x=(0.5 * (left + right)) y=(SIZE[1] - 6.0) { (self.labels[0]) }
-                    text.label transform={ "translate(11 " (0.5 * (floor + top)) ") rotate(-90)" } { (self.labels[1]) }
+                    text.label transform={ "translate(11 " (0.5 * (floor + top)) ") rotate(-90)" } {
+                        (self.labels[1])
+                    }
                     @for (index, (mark, _)) in self.marks.iter().enumerate() {
-                        @match mark {
-                            Mark::Line(points) => path class={ "line " (class(index)) } d=(path(&thinned(points), false)) {},
-                            Mark::Dots(points) => g class={ "dots " (class(index)) } { @for few in points.chunks(points.len().div_ceil(40)) { path d=(path(few, true)) {} } },
-                            Mark::Beads(points) => g class=(class(index)) {
-                                @if self.levels.is_empty() { path.line d=(path(points, false)) {} }
-                                path.beads d=(path(points, true)) {}
-                            },
-                            Mark::Band(lower, upper) => path.band.c0 d=(path(&lower.iter().chain(upper.iter().rev()).copied().collect::<Points>(), false)) {},
-                            Mark::Guide(points) => path.guide d=(path(points, false)) {},
-                        }
+                        g class=(class(index)) { (draw(mark)) }
                     }
                 }
                 @if named.len() > 1 {
-                    ul.legend { @for index in named { li class=(class(index)) { span { (self.marks[index].1) } } } }
+                    ul.legend {
+                        @for index in named { li class=(class(index)) { span { (self.marks[index].1) } } }
+                    }
                 }
             }
         }

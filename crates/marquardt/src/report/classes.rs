@@ -54,7 +54,8 @@ pub fn sections(Sample { model, data, rows }: &Sample, score: &ClassScore) -> Re
     let headline = [("correct on these rows", percent(score.accuracy))]
         .into_iter()
         .chain(expected.map(|wrong| ("expected on new data", percent(1.0 - wrong))));
-    let body = html! { (figures(headline.chain([("log-loss", figure(score.log_loss))]).chain(area))) (charts([roc, calibration])) };
+    let headline = headline.chain([("log-loss", figure(score.log_loss))]).chain(area);
+    let body = html! { (figures(headline)) (charts([roc, calibration])) };
     Ok(html! { (section("Errors", body)) (section("Confusion", confusion(score))) })
 }
 
@@ -105,7 +106,8 @@ fn confusion(score: &ClassScore) -> Markup {
                 tr {
                     th scope="row" { (class) }
                     @for (answer, &count) in row.iter().enumerate().take(WIDEST) {
-                        @if count == 0 { td {} } @else { td class=(if answer == actual { "c0" } else { "c1" }) style=(shade(count, row)) { (count) } }
+                        @let colour = if answer == actual { "c0" } else { "c1" };
+                        @if count == 0 { td {} } @else { td.(colour) style=(shade(count, row)) { (count) } }
                     }
                 }
             }

@@ -20,10 +20,13 @@ impl Comparison {
                     tr { @for heading in &rows[0] { th scope="col" { (heading) } } }
                     @for row in &rows[1..] { tr { @for cell in row { td { (cell) } } } }
                 } }
-                @for trial in &self.trials { @if let Some(note) = &trial.note { p.note { (describe::trial(trial)) ": " (note) } } }
+                @for trial in &self.trials {
+                    @if let Some(note) = &trial.note { p.note { (describe::trial(trial)) ": " (note) } }
+                }
             }))
             @for trials in self.trials.chunk_by(|a, b| a.hidden_layer_sizes == b.hidden_layer_sizes) {
-                (section(&format!("Hidden layers: {}", describe::hidden(&trials[0])), html! { div.large { (charts(curves(trials))) } }))
+                @let title = format!("Hidden layers: {}", describe::hidden(&trials[0]));
+                (section(&title, html! { div.large { (charts(curves(trials))) } }))
             }
         };
         page("Solvers compared", "From the same starting weights", body)

@@ -38,7 +38,9 @@ pub fn sections(sample: &Sample, influence: &Influence) -> Result<Markup> {
     let bars = html! {
         p.note { "How far predictions move when one input is taken from another row. Taking all of them is 1." }
         div.bars { @for (name, share) in influence.ranking.iter().take(BARS) {
-            span { (name) } div { i style={ "width:" (format!("{:.1}", 100.0 * share / largest)) "%" } {} } b { (format!("{share:.2}")) }
+            span { (name) }
+            div { i style=(format!("width:{:.1}%", 100.0 * share / largest)) {} }
+            b { (format!("{share:.2}")) }
         } }
         (cut_note(BARS, schema.inputs.len(), "inputs"))
         @for sentence in describe::dependences(influence) { p.warning { (sentence) "." } }
@@ -49,14 +51,14 @@ pub fn sections(sample: &Sample, influence: &Influence) -> Result<Markup> {
         .take(CURVES)
         .filter_map(|(name, _)| schema.inputs.iter().position(|input| input.name() == name));
     let responses = leading.map(|index| sample.response(index)).collect::<Result<Vec<_>>>()?;
-    let note = html! { p.note { "The mean prediction as one input varies and the others stay as they are in the rows." } };
+
     let of_target = |target: usize| {
         let values = || responses.iter().flat_map(|(_, _, means)| means.column(target).to_vec());
         let span = vec![values().fold(f64::NAN, f64::min), values().fold(f64::NAN, f64::max)];
         charts(responses.iter().map(|response| sample.response_chart(response, Some(target), span.clone())))
     };
     let curves = html! {
-        (note)
+        p.note { "The mean prediction as one input varies and the others stay as they are in the rows." }
         @match schema.targets.quantities().len() {
             0 => (charts(responses.iter().map(|response| sample.response_chart(response, None, vec![0.0])))),
             count => @for target in 0..count.min(SHOWN) { (of_target(target)) },

@@ -60,16 +60,18 @@ pub fn sections(Sample { model, data, rows }: &Sample, scores: &[QuantityScore])
             .into_iter()
             .chain(expected.map(|error| ("RMSE expected on new data", figure(error))));
         let headline = headline.chain([("R²", r2(score.r2)), ("largest error", figure(score.largest))]);
-        let body = html! {
-            (figures(headline.chain(intervals.last().map(|own| ("within the 95% interval", percent(held(own)))))))
-            (charts([fit.with(Mark::Dots(pairs), ""), residuals].into_iter().chain((!intervals.is_empty()).then_some(coverage))))
-        };
+        let headline =
+            headline.chain(intervals.last().map(|own| ("within the 95% interval", percent(held(own)))));
+        let pictures = [fit.with(Mark::Dots(pairs), ""), residuals].into_iter();
+        let pictures = pictures.chain((!intervals.is_empty()).then_some(coverage));
+        let body = html! { (figures(headline)) (charts(pictures)) };
         section(
             &if scores.len() > 1 { format!("Errors in {}", score.name) } else { "Errors".to_owned() },
             body,
         )
     };
-    Ok(
-        html! { @for target in scores.iter().enumerate().take(SHOWN) { (of_target(target)) } (cut_note(SHOWN, scores.len(), "targets")) },
-    )
+    Ok(html! {
+        @for target in scores.iter().enumerate().take(SHOWN) { (of_target(target)) }
+        (cut_note(SHOWN, scores.len(), "targets"))
+    })
 }

@@ -41,18 +41,21 @@ pub fn sections(model: &Model, table: &Table) -> Result<Markup> {
             ["RMSE one step ahead", "naive, one step ahead", "RMSE running free", "naive, running free"];
         let headline = [errors.one_step, errors.naive_one_step, errors.free_run, errors.naive_free_run]
             .map(|error| error.map_or("diverges".to_owned(), figure));
+        let run = Chart::new("Running free", "step", &own.name)
+            .with(line(&runs.measured), "measured")
+            .with(line(&runs.free_run), "model");
+        let residuals = Chart::new("Residuals", "step", "measured − model")
+            .with(line(&free_run_errors), "running free")
+            .with(line(&one_step_errors), "one step ahead");
         let body = html! {
             (figures(labels.into_iter().zip(headline)))
-            (charts([
-                Chart::new("Running free", "step", &own.name).with(line(&runs.measured), "measured").with(line(&runs.free_run), "model"),
-                Chart::new("Residuals", "step", "measured − model").with(line(&free_run_errors), "running free").with(line(&one_step_errors), "one step ahead"),
-                horizon,
-            ]))
+            (charts([run, residuals, horizon]))
             (cut_note(STEPS, table.rows(), "steps"))
         };
         section(&format!("Errors in {} on this record", own.name), body)
     };
-    Ok(
-        html! { @for target in 0..targets.len().min(SHOWN) { (of_target(target)) } (cut_note(SHOWN, targets.len(), "targets")) },
-    )
+    Ok(html! {
+        @for target in 0..targets.len().min(SHOWN) { (of_target(target)) }
+        (cut_note(SHOWN, targets.len(), "targets"))
+    })
 }

@@ -241,7 +241,9 @@ impl Case<'_> {
                         at,
                         None,
                         format!(
-                            "the simulation diverges, {since} steps into its run; check that the inputs are like those of training, or train on a record that covers these"
+                            "the simulation diverges, {since} steps into its run; check that the \
+                             inputs are like those of training, or train on a record that covers \
+                             these"
                         ),
                     );
                 }

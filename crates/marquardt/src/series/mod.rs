@@ -1,5 +1,7 @@
 //! Time series and dynamic systems: networks that predict a step from earlier ones (NARX).
 
+mod contest;
+mod finish;
 mod forecast;
 mod identify;
 mod orders;

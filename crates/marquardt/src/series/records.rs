@@ -63,7 +63,8 @@ impl Records {
             Some((
                 row,
                 format!(
-                    "this row comes {:.3} usual steps after the one before it; add rows with empty cells for missing times, or resample",
+                    "this row comes {:.3} usual steps after the one before it; add rows with empty \
+                     cells for missing times, or resample",
                     step / usual
                 ),
             ))

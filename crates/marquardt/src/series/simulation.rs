@@ -211,8 +211,56 @@ mod tests {
     use crate::random::{Stream, generator};
     use crate::{Activation, Series};
 
+    /// How far the Jacobian is from central differences, at worst.
+    fn largest_gap(seed: u64, [outputs, inputs]: [usize; 2], hidden: &[usize], lags: Vec<usize>) -> f64 {
+        let mut random = generator(seed, Stream::Start, 0);
+        let mut draw =
+            |count: usize| (0..count).map(|_| random.random_range(-0.4..0.4)).collect::<Vec<f64>>();
+        let [own, given] = [outputs, inputs].map(|count| (0..count).map(|_| draw(40)).collect());
+        let records = Records { outputs: own, inputs: given, spans: Vec::new() };
+        let taps =
+            Series { inputs: vec![String::new(); inputs], lags, input_lags: vec![0, 2], ..Series::default() }
+                .taps(outputs);
+        let shape = |hidden: &[usize]| Shape::new(taps.len(), hidden, outputs, Activation::Tanh);
+        let dynamics = Dynamics { networks: vec![(1.0, shape(&[])), (0.5, shape(hidden))], taps };
+        let (segments, count) = ([4..19, 19..20, 24..40], dynamics.spans().map(|own| own.2.len()).sum());
+        let error = SimulationError {
+            dynamics: &dynamics,
+            records: &records,
+            segments: &segments,
+            measured: measured(&records, &segments),
+            anchors: draw(count),
+            decay_roots: draw(count),
+        };
+        let (weights, mut jacobian) = (draw(count), vec![1e9; error.count() * count]);
+        error.jacobian(&weights, &mut jacobian);
+        let nudged = |index: usize, nudge: f64| {
+            let (mut weights, mut residuals) = (weights.clone(), vec![0.0; error.count()]);
+            weights[index] += nudge;
+            error.residuals(&weights, &mut residuals);
+            residuals
+        };
+        let gaps = (0..count).flat_map(|index| {
+            let differences =
+                nudged(index, 1e-6).into_iter().zip(nudged(index, -1e-6)).map(|(a, b)| (a - b) / 2e-6);
+            differences
+                .zip(jacobian[index..].iter().step_by(count))
+                .map(|(near, exact)| (near - exact).abs() / (1.0 + near.abs()))
+        });
+        gaps.max_by(f64::total_cmp).unwrap()
+    }
+
+    fn config() -> ProptestConfig {
+        ProptestConfig {
+            cases: 24,
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Default::default()
+        }
+    }
+
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(config())]
 
         #[test]
         fn sensitivities_match_finite_differences(
@@ -220,30 +268,8 @@ mod tests {
             outputs in 1..3usize,
             inputs in 0..3usize,
             hidden in prop::collection::vec(1..5usize, 1..3),
-            lags in prop::sample::subsequence(vec![1, 2, 3, 4], 1..4),
-        ) {
-            let mut random = generator(seed, Stream::Start, 0);
-            let mut draw = |count: usize| (0..count).map(|_| random.random_range(-0.4..0.4)).collect::<Vec<f64>>();
-            let records = Records { outputs: (0..outputs).map(|_| draw(40)).collect(), inputs: (0..inputs).map(|_| draw(40)).collect(), spans: Vec::new() };
-            let taps = Series { inputs: vec![String::new(); inputs], lags, input_lags: vec![0, 2], ..Series::default() }.taps(outputs);
-            let shape = |hidden: &[usize]| Shape::new(taps.len(), hidden, outputs, Activation::Tanh);
-            let dynamics = Dynamics { networks: vec![(1.0, shape(&[])), (0.5, shape(&hidden))], taps };
-            let (segments, count) = ([4..19, 19..20, 24..40], dynamics.spans().map(|own| own.2.len()).sum());
-            let error = SimulationError { dynamics: &dynamics, records: &records, segments: &segments, measured: measured(&records, &segments), anchors: draw(count), decay_roots: draw(count) };
-            let (weights, mut jacobian) = (draw(count), vec![f64::NAN; error.count() * count]);
-            error.jacobian(&weights, &mut jacobian);
-            for index in 0..count {
-                let [above, below] = [1e-6, -1e-6].map(|nudge| {
-                    let (mut weights, mut residuals) = (weights.clone(), vec![0.0; error.count()]);
-                    weights[index] += nudge;
-                    error.residuals(&weights, &mut residuals);
-                    residuals
-                });
-                for row in 0..error.count() {
-                    let (exact, difference) = (jacobian[row * count + index], (above[row] - below[row]) / 2e-6);
-                    prop_assert!((exact - difference).abs() < 1e-6 * (1.0 + exact.abs()), "{exact} is not {difference}");
-                }
-            }
+            lags in prop::sample::subsequence(vec![1, 2, 3, 4], 1..4)) {
+            prop_assert!(largest_gap(seed, [outputs, inputs], &hidden, lags) < 1e-6);
         }
     }
 }

@@ -51,6 +51,22 @@ const PIECES: [&str; 26] = [
     "PAR1\u{15}",
 ];
 
+const VALUES: [&str; 13] = [
+    "0",
+    "1",
+    "2",
+    "7",
+    "-1",
+    "1e308",
+    "18446744073709551615",
+    "null",
+    "[]",
+    "true",
+    "false",
+    "\"\"",
+    "\"y\"",
+];
+
 fn config(cases: u32) -> ProptestConfig {
     let cases = std::env::var("PROPTEST_CASES").map_or(cases, |given| given.parse().unwrap());
     ProptestConfig {
@@ -135,7 +151,10 @@ proptest! {
     #![proptest_config(config(1000))]
 
     #[test]
-    fn damaged_text(seed in select(&SEEDS[..]), edits in prop::collection::vec((any::<Index>(), 0..6usize, select(&PIECES[..])), 0..5)) {
+    fn damaged_text(
+        seed in select(&SEEDS[..]),
+        edits in prop::collection::vec((any::<Index>(), 0..6usize, select(&PIECES[..])), 0..5),
+    ) {
         let mut bytes = seed.as_bytes().to_vec();
         for (place, cut, piece) in edits {
             let at = place.index(bytes.len() + 1);
@@ -144,7 +163,8 @@ proptest! {
         let Ok(table) = Reader::default().read_bytes(&bytes, "t") else { return Ok(()) };
         prop_assert!((1..table.rows()).all(|row| table.line(row - 1) <= table.line(row)));
         let last = table.columns().len().to_string();
-        if let Ok(model) = table.with_targets(&[&last]).and_then(|data| marquardt::fit(&data, &Options { alpha: Some(0.1), ..quick() })) {
+        let options = Options { alpha: Some(0.1), ..quick() };
+        if let Ok(model) = table.with_targets(&[&last]).and_then(|data| marquardt::fit(&data, &options)) {
             exercise(&Model::from_bytes(&model.to_bytes(), "m").unwrap(), &table);
         }
     }
@@ -153,7 +173,7 @@ proptest! {
     fn forged_models(
         kind in 0..3usize,
         place: Index,
-        replacement in select(&["0", "1", "2", "7", "-1", "1e308", "18446744073709551615", "null", "[]", "true", "false", "\"\"", "\"y\""][..]),
+        replacement in select(&VALUES[..]),
     ) {
         match Model::from_bytes(&forged(&MODELS.1[kind], place, replacement), "m") {
             Ok(model) => exercise(&model, &MODELS.0),
@@ -170,15 +190,18 @@ proptest! {
         weight in select(&[1.0, 1.0, 1.0, 0.0, 1e-300, 1e100][..]),
     ) {
         // The last two inputs are duplicates.
-        let x = Array2::from_shape_fn((rows, 3), |(row, input)| scales[input.min(1)] * ((row * (input.min(1) + 2)) as f64).sin());
+        let cell = |row: usize, input: usize| scales[input] * ((row * (input + 2)) as f64).sin();
+        let x = Array2::from_shape_fn((rows, 3), |(row, input)| cell(row, input.min(1)));
         let y = Array2::from_shape_fn((rows, 1), |(row, _)| scales[2] * (row % 3) as f64);
-        let data = Dataset { weights: Some(Column::numbers("weight", vec![weight; rows])), ..Dataset::new(x.view(), y.view()) };
+        let weights = Some(Column::numbers("weight", vec![weight; rows]));
+        let data = Dataset { weights, ..Dataset::new(x.view(), y.view()) };
         match marquardt::fit(&data, &Options { solver, task: Some(task), max_iter: Some(8), ..quick() }) {
             Ok(model) => {
                 let predicted = Model::from_bytes(&model.to_bytes(), "m").unwrap().predict(&data.inputs).unwrap();
                 prop_assert!(predicted.iter().all(|value| value.is_finite()));
             }
-            Err(error) => prop_assert!(matches!(error, Error::Data { .. }) && error.to_string().contains(';'), "{error}"),
+            Err(Error::Data { problem, .. }) => prop_assert!(problem.contains(';'), "no remedy in: {problem}"),
+            Err(other) => prop_assert!(false, "{other}"),
         }
     }
 }
