@@ -23,7 +23,7 @@ def measure(X: Array, y: Array) -> str:
         flagged.extend(model.flags(X[test]) != "")
         assert model.estimate_ is not None
         estimates.append(model.estimate_.error)
-    error, estimate = (np.sqrt(np.mean(np.square(values))) for values in (errors, estimates))
+    error, estimate = (np.sqrt(np.mean(np.array(values) ** 2)) for values in (errors, estimates))
     honesty = f"{error:.3g} | {estimate:.3g} | {estimate / error - 1:+.0%}"
     return f"{np.mean(inside):.1%} | {honesty} | {np.mean(flagged):.1%}"
 

@@ -19,7 +19,7 @@ class ExtrapolationWarning(UserWarning):
 
 
 class Estimate(NamedTuple):
-    """The error to expect on new data: the RMSE, or an array of them for several targets; or the share wrong."""
+    """The error to expect on new data: each target's RMSE, or the share of wrong classes."""
 
     error: float | Floats
     linear_error: float | Floats

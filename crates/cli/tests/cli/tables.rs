@@ -77,6 +77,7 @@ fn forms() -> Vec<(&'static str, Vec<u8>)> {
                 |column, text| if column == 0 { format!(",{text}") } else { text.to_owned() },
             ),
         ),
+        ("a note far to the right", plain(",", ",,,,,,,,,,,,\n").trim_end().to_owned() + "NA\n"),
         ("no header", body.to_owned()),
     ];
     let utf16 =

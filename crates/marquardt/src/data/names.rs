@@ -15,7 +15,15 @@ const LIKE: f64 = 0.85;
 
 /// A name without what users do not mean by it: letter case, surrounding spaces and the spelling of accents.
 pub(crate) fn folded(name: &str) -> String {
-    name.trim().to_lowercase().nfc().collect()
+    // A first name loses its number sign, which may have made the header a comment.
+    let name = name.trim();
+    name.strip_prefix('#')
+        .filter(|rest| !rest.is_empty())
+        .unwrap_or(name)
+        .trim()
+        .to_lowercase()
+        .nfc()
+        .collect()
 }
 
 /// The columns of one table.

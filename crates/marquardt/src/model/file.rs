@@ -119,12 +119,13 @@ impl Model {
             input.quantity().map_or(!input.levels().is_empty(), |own| own.lowest <= own.highest)
         };
         targets.width() >= least_width
+            && self.summary.rows.max(self.summary.copies) < usize::MAX / 4
+            && !self.networks.is_empty()
+            && self.networks.iter().all(fits)
             && inputs.iter().all(has_values)
             && self.schema.features.iter().all(has_source)
             && self.trust.as_ref().is_none_or(|trust| trust.fits(self))
             && self.series.as_ref().is_none_or(|series| series.fits(&self.schema))
-            && !self.networks.is_empty()
-            && self.networks.iter().all(fits)
     }
 }
 

@@ -30,7 +30,8 @@ impl Row {
         let mut names = self.cells.clone();
         match self.cell(0).trim_start_matches(['#', '%']) {
             "" if self.is_comment() && names.len() > width => drop(names.remove(0)),
-            rest if self.is_comment() && !rest.is_empty() => names[0] = rest.trim().to_owned(),
+            // A name may well begin with a percent sign.
+            rest if self.cell(0).starts_with('#') && !rest.is_empty() => names[0] = rest.trim().to_owned(),
             _ => {}
         }
         names
@@ -77,6 +78,8 @@ struct Columns<'a> {
     /// Cells in a row, and those up to the last column with any values.
     width: usize,
     filled: usize,
+    /// How many columns have more than a stray value.
+    used: usize,
     numeric: Vec<usize>,
 }
 
@@ -89,7 +92,9 @@ impl Heading {
         let numeric =
             (0..width).filter(|&column| count(column, is_number) >= count(column, is_word).max(1)).collect();
         let filled = body.iter().map(|row| row.filled().min(width)).max().unwrap_or(0);
-        let columns = Columns { rows, width, filled, numeric };
+        let used =
+            (0..width).filter(|&column| 10 * count(column, |cell| !cell.is_empty()) > body.len()).count();
+        let columns = Columns { rows, width, filled, used, numeric };
         let header = match given {
             Some(line) => rows.iter().position(|row| line > 0 && row.line >= line),
             None => columns.header(),
@@ -126,7 +131,7 @@ impl Columns<'_> {
     fn is_full(&self, row: &Row) -> bool {
         let numbers = self.numeric.iter().filter(|&&column| is_number(row.cell(column))).count();
         row.cells.len() >= self.filled
-            && (numbers > 0 || self.numeric.is_empty() && 2 * row.filled() > self.filled)
+            && (numbers > 0 || self.numeric.is_empty() && 2 * row.filled() > self.used)
     }
 
     fn words_among_numbers(&self, row: &Row) -> usize {
@@ -172,7 +177,7 @@ impl Columns<'_> {
             let fits = if row.is_comment() {
                 cells == self.filled
             } else {
-                2 * cells > self.filled || cells + 1 == self.filled && row.cell(0).is_empty()
+                2 * cells > self.used || cells + 1 == self.used && row.cell(0).is_empty()
             };
             fits && cells > 0 && (!self.is_full(row) || self.words_among_numbers(row) > 0 || row.is_comment())
         };
