@@ -71,7 +71,9 @@ def test_the_page_shows_its_parts_fits_a_phone_and_loads_nothing(write, browser,
     for width in (1280, 360):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= width
-    drawn = "svg => [...svg.querySelectorAll('.line, .dots, .beads')].some(mark => mark.getBBox().width > 20)"
+    drawn = (
+        "svg => [...svg.querySelectorAll('g:has(.line, .dots, .beads)')].some(g => g.getBBox().width > 20)"
+    )
     assert all(chart.evaluate(drawn) for chart in page.locator("svg").all()[:3])
 
 

@@ -1,6 +1,6 @@
 //! Damaged files and degenerate data give a result or a clear error, and never a panic.
 //!
-//! `PROPTEST_CASES=1000000 cargo test fuzz` searches for longer.
+//! `CARGO_PROFILE_DEV_OVERFLOW_CHECKS=true PROPTEST_CASES=100000 cargo test fuzz` searches harder.
 
 use std::sync::LazyLock;
 
