@@ -16,7 +16,7 @@ from workloads import friedman, sampled
 
 from marquardt import NARX, MLPRegressor, load
 
-SIZES = [200, 2000, 20_000]
+SIZES = [100, 1000, 10_000]
 
 # In an order in which each finds the files of those before it.
 COMMANDS = {

@@ -28,6 +28,8 @@ const MOST_RAMPS: (f64, f64) = (24.0, 300.0);
 pub fn effort(schema: &Schema, rows: usize, dependent: bool, options: &Options) -> f64 {
     let breadth = ((schema.plain_width() + schema.targets.outputs()) as f64 / 40.0).max(1.0)
         * if dependent { 2.0 } else { 1.0 };
+    // With very few rows, a step takes far longer than its multiply-adds, and there is little to learn.
+    let breadth = breadth * (rows as f64 / 100.0).clamp(0.1, 1.0).powi(2);
     let usual = EFFORT_AT_1000_ROWS * (rows.max(500) as f64 / 1000.0).powf(EFFORT_POWER) * breadth;
     options.max_time.map_or(usual, |seconds| (seconds * NOMINAL_RATE).min(30.0 * usual))
 }
