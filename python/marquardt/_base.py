@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 
-from . import _arrays, _marquardt, _options
-from ._arrays import Floats, Inputs, Rows
+from . import _arrays, _columns, _marquardt, _options
+from ._arrays import Inputs, Rows
+from ._columns import Floats
 from ._files import Fitted, Path, Report
 from ._progress import Observer, Progress
 from ._trust import Influence, estimate_of, warn_of
@@ -54,11 +55,12 @@ class BaseMLP(Fitted):
     categorical : list of str or int, optional
         Inputs that hold categories though they look like numbers, by name or by index. Text needs no listing.
     missing : value or list, optional
-        Values that stand for gaps, such as -999, besides NaN, None and "NA".
+        Values that stand for gaps, such as -999, besides NaN, None and masked cells.
     allow_codes : bool, default=False
         Take values that look like such codes as true ones, instead of stopping.
-    unknown : {"error", "missing"}, default="error"
-        What to make of a category that training never saw. It may be changed after `fit`.
+    unknown : {"missing", "error"}, default="missing"
+        Whether a category that training never saw is predicted as a gap, with a warning, or is an error.
+        It may be changed after `fit`.
     folds : int, optional
         Estimate the error on new data by training afresh on this many folds.
     independent : bool, default=False
@@ -147,7 +149,7 @@ class BaseMLP(Fitted):
         categorical: Sequence[str | int] | None = None,
         missing: Sequence[float | str] | float | str | None = None,
         allow_codes: bool = False,
-        unknown: Literal["error", "missing"] = "error",
+        unknown: Literal["missing", "error"] = "missing",
         folds: int | None = None,
         independent: bool = False,
         goal: float | None = None,
@@ -247,7 +249,7 @@ class BaseMLP(Fitted):
         try:
             start = before.get("_model") if self.warm_start else None
             rows, validation, options = self._problem(X, y, sample_weight, X_val, y_val, reset=start is None)
-            rows.groups, rows.time = (None if own is None else _arrays.cells(own) for own in (groups, time))
+            rows.groups, rows.time = (None if own is None else _columns.cells(own) for own in (groups, time))
             watching = observer if self.callback or self.verbose else None
             threads = _options.threads(self.n_jobs)
             model, interruption = _marquardt.fit(
@@ -265,6 +267,8 @@ class BaseMLP(Fitted):
             raise interruption
         if unused := _options.unused(self):
             warnings.warn(f"Marquardt had no use for {', '.join(unused)}; they can be left out", stacklevel=2)
+        if self.stop_reason_ == "diverged":
+            warnings.warn(f"Training {stop}", ConvergenceWarning, stacklevel=2)
         if out_of_budget and (self.max_iter, self.max_time, self.goal) != (None, None, None):
             warnings.warn(
                 f"Training {stop} before it converged; allow it more", ConvergenceWarning, stacklevel=2
@@ -275,7 +279,8 @@ class BaseMLP(Fitted):
         """Why each row's prediction is not to be trusted, or "" if there is no reason.
 
         "range": an input is outside its training range. "far": the inputs are together unlike any training
-        row's. "gap": there is a gap where training had none. "empty": the row has no inputs at all.
+        row's. "gap": there is a gap where training had none, or a category that it never saw. "empty": the
+        row has no inputs at all.
         """
         values, doubts = self._fitted().predict(*self._question(X))
         return np.array(["", *_marquardt.DOUBTS])[np.zeros(len(values), int) if doubts is None else doubts[0]]
@@ -392,7 +397,7 @@ class BaseMLP(Fitted):
         self.history_["seconds"] = np.array(model.seconds())
         self.loss_: float = description["summary"]["loss"]
         self.loss_curve_: list[float] = self.history_["loss"][1:].tolist()
-        self.n_iter_ = len(self.loss_curve_)
+        self.n_iter_: int = history[-1]["iteration"]
         self.best_loss_ = float(self.history_["loss"].min())
         self.t_: int = self.n_iter_ * description["summary"]["rows"]
         self.n_layers_ = len(best["shape"]) + 1
@@ -411,6 +416,13 @@ class BaseMLP(Fitted):
                 "networks_ has each network's weights and says what its inputs are"
             )
         return self.networks_[0]
+
+    def _scored_rows(self, rows: Rows, predicted: Floats) -> NDArray[np.bool_]:
+        """For each row and target, whether it has both a true value and a prediction."""
+        if len(rows.targets) != len(predicted):
+            raise ValueError(f"X has {len(predicted)} rows and y has {len(rows.targets)}; make them equal")
+        known: NDArray[np.bool_] = self._model.known_targets(rows) & ~np.isnan(predicted[:, :1])
+        return known
 
     def _question(self, X: Any) -> tuple[Inputs, int | None]:
         return _arrays.inputs(self, X, reset=False), _options.threads(self.n_jobs)

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import clone
 
 from . import _arrays, _marquardt, _options
-from ._arrays import Floats
+from ._columns import Floats
 from ._base import BaseMLP
 
 

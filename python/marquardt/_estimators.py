@@ -5,9 +5,11 @@ from typing import Any, Literal, overload
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
+from sklearn.metrics import accuracy_score, r2_score
 
 from . import _arrays, _marquardt
-from ._arrays import Floats, Inputs, Rows
+from ._arrays import Inputs, Rows
+from ._columns import Floats
 from ._base import BaseMLP
 from ._trust import warn_of
 
@@ -33,6 +35,20 @@ class MLPRegressor(MultiOutputMixin, RegressorMixin, BaseMLP):
         """The lower and upper ends of intervals that each hold a new observation with probability `level`."""
         _, _, lower, upper = self._intervals(X, level)
         return lower, upper
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R², averaged over the targets. Each is measured on the rows that have it."""
+        predicted = self._predict(X)
+        rows = self._rows(Inputs(predicted), y, reset=False)
+        weights = _arrays.weights(sample_weight, len(predicted))
+        scores = []
+        for name, actual, known in zip(rows.target_names, rows.targets.T, self._scored_rows(rows, predicted).T, strict=True):
+            values = predicted[known, self._target_names.index(name)]
+            if known.any():
+                scores.append(r2_score(actual[known], values, sample_weight=None if weights is None else weights[known]))
+        if not scores:
+            raise ValueError("no row has both an input and a target; give some that have")
+        return float(np.mean(scores))
 
     def _intervals(self, X: Any, level: float) -> list[Floats]:
         model = self._fitted()
@@ -92,6 +108,16 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of correct rows, among those that have a class."""
+        probabilities = self._predict(X)
+        known = self._scored_rows(self._rows(Inputs(probabilities), y, reset=False), probabilities)[:, 0]
+        labels, indices = _arrays.classes(y)
+        predicted = self.classes_[self._places[probabilities[known].argmax(axis=1)]]
+        weights = _arrays.weights(sample_weight, len(known))
+        known_weights = None if weights is None else weights[known]
+        return float(accuracy_score(labels[indices[known]], predicted, sample_weight=known_weights))
+
     def strict_score(self, X: Any, y: Any) -> float:
         """The share of correct rows: as `score`, but by the 40-20-40 rule with the one-output coding."""
         return self._fitted().accuracy(self._rows(_arrays.inputs(self, X, reset=False), y, reset=False))
@@ -101,9 +127,11 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
         if reset:
             self.classes_, self._target_names = labels, _arrays.target_names(y, 1)
         keys = _arrays.label_keys(labels)
-        if all(isinstance(key, float) for key in keys):
-            return Rows(inputs, np.array(keys)[indices, None], self._target_names)
-        return Rows(inputs, indices[:, None].astype(float), self._target_names, [str(key) for key in keys])
+        are_truths = labels.dtype.kind == "b"
+        if all(isinstance(key, float) for key in keys) and not are_truths:
+            return Rows(inputs, np.array([*keys, np.nan])[indices, None], self._target_names)
+        texts = [str(label) for label in (labels if are_truths else keys)]
+        return Rows(inputs, indices[:, None].astype(float), self._target_names, texts, are_truths)
 
     def _task_options(self) -> dict[str, Any]:
         if self.loss not in (None, "log_loss"):
@@ -123,14 +151,23 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
     def _adopt(self, model: _marquardt.Model) -> dict[str, Any]:
         description = super()._adopt(model)
         classes = description["schema"]["targets"]["classes"]
-        keys = [float(label) if classes["numeric"] else label for label in classes["labels"]]
+        values = model.class_values()
         if not hasattr(self, "classes_"):
-            whole = classes["numeric"] and all(float(key).is_integer() for key in keys)
-            self.classes_ = np.array([int(key) for key in keys] if whole else keys)
-        # The model sorts labels by their text, and lacks any class whose rows all had weight zero.
+            self.classes_ = _typed(classes["labels"], values if classes["numeric"] else None)
+        # The model has its own order of labels, and lacks any class whose rows all had weight zero.
         places = {key: place for place, key in enumerate(_arrays.label_keys(self.classes_))}
-        self._places = np.array([places[key] for key in keys])
+        pairs = zip(classes["labels"], values, strict=True)
+        self._places = np.array([places[label if label in places else value] for label, value in pairs])
         self._target_names = [classes["name"]]
         if classes["coding"] == "logits":
             self.out_activation_ = "logistic" if self.n_outputs_ == 1 else "softmax"
         return description
+
+
+def _typed(labels: list[str], values: list[float] | None) -> NDArray[Any]:
+    """A file's labels as text, or by their `values` as true and false, whole numbers or floats."""
+    if values is None:
+        return np.array(labels)
+    if all(label.lower() in ("false", "true") for label in labels):
+        return np.array(values, dtype=bool)
+    return np.array([int(value) for value in values] if all(map(float.is_integer, values)) else values)

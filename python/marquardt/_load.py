@@ -32,8 +32,6 @@ def load(path: Path) -> MLPRegressor | MLPClassifier | NARX:
     if (weights := description["options"]["class_weight"]) == "balanced":
         estimator.class_weight = weights
     elif weights is not None:
-        numeric = schema["targets"]["classes"]["numeric"]
-        estimator.class_weight = {
-            float(key) if numeric else key: value for key, value in weights["given"].items()
-        }
+        labels = {key: estimator.classes_[model.find_class(key)].item() for key in weights["given"]}
+        estimator.class_weight = {labels[key]: factor for key, factor in weights["given"].items()}
     return estimator

@@ -8,7 +8,8 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 
 from . import _arrays, _marquardt, _options
-from ._arrays import Floats, Inputs, Rows
+from ._arrays import Inputs, Rows
+from ._columns import Floats
 from ._files import Fitted, Path, Report
 
 Lags = int | Sequence[int] | Literal["auto"]

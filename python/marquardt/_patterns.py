@@ -3,7 +3,7 @@
 from os import PathLike
 
 from . import _marquardt
-from ._arrays import Floats
+from ._columns import Floats
 
 
 def read_patterns(path: str | PathLike[str], widths: tuple[int, int] | None = None) -> tuple[Floats, Floats]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import Floats
+from ._columns import Floats
 
 Doubts = tuple[NDArray[np.uint8], str] | None
 """Each row's place from 1 among the extension's doubts, and a sentence on them; None if no row has any."""

@@ -7,6 +7,7 @@ mod lags;
 mod output;
 mod progress;
 mod render;
+mod saving;
 mod source;
 
 use std::ffi::OsString;
@@ -63,7 +64,7 @@ fn report(error: &anyhow::Error) -> u8 {
     if output::is_closed_pipe(error) {
         return 0;
     }
-    if error.is::<commands::train::Interrupted>() {
+    if error.is::<saving::Interrupted>() {
         output::notice(error);
         return INTERRUPTED;
     }

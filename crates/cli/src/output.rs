@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use marquardt::ndarray::ArrayView1;
-use marquardt::{Model, Table};
+use marquardt::text::is_formula;
+use marquardt::{Model, Output, Table};
 
 /// Unlike `print!`, this does not panic when the reader has gone.
 pub fn print(text: impl Display) -> Result<()> {
@@ -23,6 +24,12 @@ pub fn notice(text: impl Display) {
     let _ = writeln!(std::io::stderr(), "{text}");
 }
 
+/// Tells what was unusual in a file for a model: the way that it was read, and any new category.
+pub fn notice_reading(table: &Table, model: &Model) {
+    table.notes().iter().for_each(notice);
+    model.schema().first_unseen(table).iter().for_each(notice);
+}
+
 /// A reader that has seen enough, such as `head`, is no failure.
 pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
     let in_csv = error.downcast_ref().and_then(|error: &csv::Error| match error.kind() {
@@ -32,34 +39,67 @@ pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
     in_csv.or(error.downcast_ref()).is_some_and(|cause| cause.kind() == ErrorKind::BrokenPipe)
 }
 
+/// Where an output goes.
+pub enum Destination {
+    Given(PathBuf),
+    /// A file in the current folder with this stem and ending, numbered if that name is taken.
+    New(String, &'static str),
+}
+
+impl Destination {
+    /// The `given` path, or else a new file whose name is made of `wanted`.
+    pub fn new(given: Option<&PathBuf>, wanted: &str, extension: &'static str) -> Self {
+        if let Some(path) = given {
+            return Self::Given(path.clone());
+        }
+        let words = wanted.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+        let stem: String = words.collect::<Vec<_>>().join("-").chars().take(60).collect();
+        Self::New(if stem.is_empty() { "model".to_owned() } else { stem }, extension)
+    }
+
+    /// The paths that it may take, in order of preference.
+    pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        (1..).map(move |number| match self {
+            Self::Given(path) => path.clone(),
+            Self::New(stem, extension) if number == 1 => format!("{stem}.{extension}").into(),
+            Self::New(stem, extension) => format!("{stem}-{number}.{extension}").into(),
+        })
+    }
+
+    /// The path that it would take now.
+    pub fn path(&self) -> PathBuf {
+        let is_free = |path: &PathBuf| matches!(self, Self::Given(_)) || path.symlink_metadata().is_err();
+        self.paths().find(is_free).expect("some number is free")
+    }
+
+    /// Writes the file, and gives its path.
+    pub fn write(&self, output: Output, contents: &[u8]) -> marquardt::Result<PathBuf> {
+        match self {
+            Self::Given(path) => output.write(path, contents).map(|()| path.clone()),
+            Self::New(..) => marquardt::write_new(self.paths(), contents),
+        }
+    }
+}
+
 /// Finds out before any work is done that `path` can be written, and is none of the `others` in use.
-pub fn check_destination<'p>(path: &Path, others: impl IntoIterator<Item = &'p Path>) -> Result<()> {
+pub fn check_destination<'p>(
+    path: &Path,
+    output: Output,
+    others: impl IntoIterator<Item = &'p Path>,
+) -> Result<()> {
     let is_same = |other: &Path| {
-        same_file::is_same_file(other, path)
-            .unwrap_or_else(|_| std::path::absolute(other).ok() == std::path::absolute(path).ok())
+        // Comparing files opens them, and opening a pipe waits for its other end.
+        if other.is_file() && path.is_file() {
+            return same_file::is_same_file(other, path).unwrap_or(false);
+        }
+        std::path::absolute(other).ok() == std::path::absolute(path).ok()
     };
     ensure!(
         !others.into_iter().any(is_same),
         "{} is one of the input files, or another output, and would be replaced; give it another name",
         path.display()
     );
-    Ok(marquardt::check_writable(path)?)
-}
-
-/// A name in the current folder that is made of `wanted`, and numbered if that exists.
-pub fn fresh_name(wanted: &str, extension: &str) -> PathBuf {
-    let words: Vec<&str> =
-        wanted.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect();
-    let stem: String =
-        if words.is_empty() { "model".to_owned() } else { words.join("-").chars().take(60).collect() };
-    let name = |number| {
-        PathBuf::from(if number == 1 {
-            format!("{stem}.{extension}")
-        } else {
-            format!("{stem}-{number}.{extension}")
-        })
-    };
-    (1..).map(name).find(|path| path.symlink_metadata().is_err()).expect("some number is free")
+    Ok(output.check(path)?)
 }
 
 /// CSV on standard output.
@@ -72,9 +112,7 @@ impl Csv {
 
     /// A cell that a spreadsheet shows as text. Without the apostrophe it would run `=cmd` as a formula.
     pub fn text(&mut self, text: &str) -> Result<()> {
-        let runs = text.starts_with(['=', '+', '-', '@', '\t', '\r'])
-            && text.replace(',', ".").parse::<f64>().is_err();
-        Ok(if runs { self.0.write_field(format!("'{text}")) } else { self.0.write_field(text) }?)
+        Ok(if is_formula(text) { self.0.write_field(format!("'{text}")) } else { self.0.write_field(text) }?)
     }
 
     /// NaN is an empty cell.

@@ -17,7 +17,7 @@ pub struct Reading {
     /// What to make of a category that training never saw
     #[arg(long, value_enum, default_value_t)]
     unknown: Unknown,
-    /// The sheet of a workbook, by name or by number from 1
+    /// The sheet of a workbook, by name or by number from 1; or the variables of a .mat or .npz file
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
     /// What stands between cells: one character, tab or space [default: as the file shows]
@@ -36,8 +36,8 @@ pub struct Reading {
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 enum Unknown {
-    #[default]
     Error,
+    #[default]
     Missing,
 }
 
@@ -70,13 +70,17 @@ impl Reading {
 
     /// For a file with a model's columns.
     pub fn reader_for(&self, model: &Model) -> Reader {
-        Reader { layout: Some(model.schema().layout()), ..self.reader() }
+        let schema = model.schema();
+        let needed = schema.input_names().into_iter().chain(schema.targets.names()).map(str::to_owned);
+        // A series model's inputs are lags, and an unnamed one's go by position.
+        let needed = if model.series().is_none() && schema.named { needed.collect() } else { Vec::new() };
+        Reader { needed, ..self.reader().for_schema(schema) }
     }
 }
 
 #[derive(Args)]
 pub struct Source {
-    /// A table (CSV and its kin, a workbook, Parquet) or a pattern file such as FANN's; - is standard input
+    /// A table (CSV and its kin, a workbook, Parquet, .mat, .npy, .npz; any of them gzipped) or a pattern file such as FANN's; - is standard input
     pub file: PathBuf,
     /// The columns to predict, by name or by number from 1; a pattern file has its own
     #[arg(short, long, value_name = "COL[,COL]")]
@@ -90,7 +94,7 @@ pub struct Source {
     /// Take these inputs as categories, whatever they look like
     #[arg(long, value_name = "COLS", help_heading = "Columns")]
     categorical: Vec<String>,
-    /// Take values that look like codes for a gap, such as -999, as true values
+    /// Take values that look like codes for a gap, such as -999 or a class NA, as true values
     #[arg(long, help_heading = "Columns")]
     allow_codes: bool,
     /// The column that says how much each row counts: 2 is the row listed twice, and 0 leaves it out
@@ -110,6 +114,19 @@ pub struct Source {
 }
 
 impl Source {
+    /// Reads the file. `sequence` is a further column that is needed.
+    pub fn read(&self, sequence: Option<&String>) -> Result<Table<'static>> {
+        let roles =
+            [self.weights.as_ref(), self.group.as_ref(), self.time.as_ref(), sequence].into_iter().flatten();
+        let needed: Vec<String> = self.target.iter().chain(roles).cloned().collect();
+        let reader = match (&self.inputs[..], &self.ignore[..]) {
+            ([], []) => self.reading.reader(),
+            ([], ignored) => Reader { needed, unneeded: ignored.to_vec(), ..self.reading.reader() },
+            (inputs, _) => Reader { needed: [&needed, inputs].concat(), ..self.reading.reader() },
+        };
+        reader.read(&self.file)
+    }
+
     /// The dataset, and `options` with what is said here of its columns. A `sequence` is a group.
     pub fn understand(
         &self,

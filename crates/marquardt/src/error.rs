@@ -20,6 +20,14 @@ pub enum Error {
         /// What the system said.
         cause: std::io::Error,
     },
+    /// A file was not written, because it would have replaced one that is to be kept.
+    #[error("{} {reason}, and would be replaced; give another name, or move it away first", path.display())]
+    Kept {
+        /// The file that is there.
+        path: PathBuf,
+        /// What it is.
+        reason: &'static str,
+    },
     /// The data cannot be used as it is.
     #[error("{place}{problem}")]
     Data {
@@ -37,7 +45,7 @@ pub enum Error {
         problem: String,
     },
     /// The job would not fit in memory, and was refused before allocating.
-    #[error("{what} needs {:.1} GB of memory and {:.1} GB is available; {remedy}", needed / 1e9, available / 1e9)]
+    #[error("{what} needs {:.2} GB of memory and {:.2} GB is available; {remedy}", needed / 1e9, available / 1e9)]
     Memory {
         /// What would be allocated.
         what: String,

@@ -62,7 +62,7 @@ pub use options::{ClassWeight, ErrorLoss, Options};
 pub use parallel::{Cancel, thread_count, with_threads};
 pub use read::Reader;
 pub use series::{Forecast, NARX, Runs};
-pub use writing::{check_writable, write_whole};
+pub use writing::{Output, write_new};
 
 /// What the kernel benchmark times. No part of the API.
 #[doc(hidden)]

@@ -1,20 +1,49 @@
-//! How much memory a job may take.
+//! How much memory a job may take. This only ever refuses a job: no choice that shapes a model depends on it.
 
-use sysinfo::{MemoryRefreshKind, System};
+use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// Needs this small are granted without asking the system, which takes longer than a tiny fit.
-const ALWAYS_AVAILABLE: f64 = 256e6;
+const ALWAYS_AVAILABLE: f64 = 32e6;
+/// A job that took the last byte would stall the machine.
+const USABLE_SHARE: f64 = 0.8;
 
 /// The bytes available, if they are fewer than `needed`.
 pub fn shortfall(needed: f64) -> Option<f64> {
     if needed <= ALWAYS_AVAILABLE {
         return None;
     }
+    let available =
+        USABLE_SHARE * free_memory().unwrap_or(f64::INFINITY).min(address_space(needed / USABLE_SHARE));
+    if needed > available { Some(available) } else { None }
+}
+
+/// What is free on the machine, and within the limits of this process's control group.
+fn free_memory() -> Option<f64> {
     let mut system = System::new().ok()?;
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-    let container =
-        system.cgroup_limits().map_or(u64::MAX, |group| group.total_memory.saturating_sub(group.rss));
-    // A job that took the last byte would stall the machine.
-    let available = 0.8 * system.available_memory().min(container) as f64;
-    (needed > available).then_some(available)
+    let id = sysinfo::get_current_pid().ok()?;
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), false, ProcessRefreshKind::nothing());
+    let group =
+        system.process(id).and_then(|process| process.cgroup_limits()).or_else(|| system.cgroup_limits());
+    let in_group = group.map_or(u64::MAX, |group| group.total_memory.saturating_sub(group.rss));
+    Some(system.available_memory().min(in_group) as f64)
+}
+
+/// Infinity if the allocator grants `wanted` bytes, and else roughly the most that it does. It refuses under a
+/// limit such as `ulimit -v`. Memory that is never touched costs nothing.
+fn address_space(wanted: f64) -> f64 {
+    let is_granted = |bytes: f64| {
+        let mut room = Vec::<u8>::new();
+        let outcome = room.try_reserve_exact(bytes as usize);
+        std::hint::black_box(&room);
+        outcome.is_ok()
+    };
+    if is_granted(wanted) {
+        return f64::INFINITY;
+    }
+    let mut bytes = wanted.min(usize::MAX as f64);
+    while bytes > 1e6 && !is_granted(bytes) {
+        bytes *= 0.9;
+    }
+    bytes
 }

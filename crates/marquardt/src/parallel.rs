@@ -13,6 +13,10 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// Multiply-adds below which waking the pool costs more than it saves.
 const WORTH_A_POOL: f64 = 2e6;
+/// The same for starting another pool while the cores are busy with one.
+const WORTH_ANOTHER_POOL: f64 = 2e8;
+/// Pools of one size that are kept for later jobs.
+const KEPT_POOLS: usize = 4;
 /// Multiply-adds below which handing half to a waiting thread costs more than it saves.
 const WORTH_SHARING: f64 = 2e5;
 
@@ -48,8 +52,8 @@ pub fn run<R: Send>(operations: f64, job: impl FnOnce() -> R + Send) -> R {
     if operations < WORTH_A_POOL || rayon::current_thread_index().is_some() {
         return job();
     }
-    match pool(thread_count()) {
-        Some(pool) => pool.install(job),
+    match Lease::take(thread_count(), operations) {
+        Some(lease) => lease.0.install(job),
         None => job(),
     }
 }
@@ -63,25 +67,49 @@ pub fn thread_count() -> usize {
     [THREAD_LIMIT.get(), cap].into_iter().flatten().fold(*CORES, usize::min).max(1)
 }
 
-/// A forked child has its parent's pools but not their threads, so pools are kept by process. It may
-/// also inherit the lock while held; rather than wait for ever, it then makes a pool that is not kept.
-fn pool(threads: usize) -> Option<Arc<ThreadPool>> {
-    static POOLS: Mutex<Vec<(u32, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
-    if threads == 1 {
-        return None;
+/// A pool that one job has to itself. In a shared pool, a long fit would hold every worker and other callers
+/// would wait for it to end; with a pool each, the system shares the cores out among them.
+struct Lease(Arc<ThreadPool>);
+
+/// The pools that are kept, each with its process: a forked child has its parent's pools but not their threads.
+/// A pool is idle while this list has the only reference to it.
+static POOLS: Mutex<Vec<(u32, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
+
+impl Lease {
+    /// `None` if the job had better run on its caller's thread.
+    fn take(threads: usize, operations: f64) -> Option<Self> {
+        if threads == 1 {
+            return None;
+        }
+        let build = || ThreadPoolBuilder::new().num_threads(threads).build().ok().map(Arc::new);
+        // A forked child may inherit the lock while held. Rather than wait for ever, it makes a pool that is not kept.
+        let Ok(mut pools) = POOLS.try_lock() else {
+            return if operations < WORTH_ANOTHER_POOL { None } else { build().map(Self) };
+        };
+        let process = std::process::id();
+        let ours = || pools.iter().filter(|(owner, _)| *owner == process).map(|(_, pool)| pool);
+        let is_idle = |pool: &Arc<ThreadPool>| Arc::strong_count(pool) == 1;
+        if let Some(pool) = ours().find(|pool| is_idle(pool) && pool.current_num_threads() == threads) {
+            return Some(Self(pool.clone()));
+        }
+        if operations < WORTH_ANOTHER_POOL && !ours().all(is_idle) {
+            return None;
+        }
+        let is_kept = ours().filter(|pool| pool.current_num_threads() == threads).count() < KEPT_POOLS;
+        let pool = build()?;
+        if is_kept {
+            pools.push((process, pool.clone()));
+        }
+        Some(Self(pool))
     }
-    let build = || ThreadPoolBuilder::new().num_threads(threads).build().ok().map(Arc::new);
-    let Ok(mut pools) = POOLS.try_lock() else { return build() };
-    let process = std::process::id();
-    let kept = pools.iter().find(|(owner, pool)| *owner == process && pool.current_num_threads() == threads);
-    kept.map(|(_, pool)| pool.clone()).or_else(|| build().inspect(|pool| pools.push((process, pool.clone()))))
 }
 
 thread_local!(static ALONE: Cell<bool> = const { Cell::new(false) });
 
 /// How many threads [`for_each`] would use here.
 pub fn threads_at_hand() -> usize {
-    if ALONE.get() || rayon::current_thread_index().is_none() { 1 } else { rayon::current_num_threads() }
+    let is_alone = ALONE.get() || THREAD_LIMIT.get() == Some(1);
+    if is_alone || rayon::current_thread_index().is_none() { 1 } else { rayon::current_num_threads() }
 }
 
 /// Like [`map`], for long jobs that could each share out their own work. While there are enough for
@@ -111,6 +139,11 @@ pub fn for_each<I: Send>(items: &mut [I], work: impl Fn(usize, &mut I) + Sync) {
     } else {
         items.iter_mut().enumerate().for_each(|(index, item)| work(index, item));
     }
+}
+
+/// Runs two jobs: side by side inside [`run`], in order outside it.
+pub fn join<A: Send, B: Send>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B + Send) -> (A, B) {
+    if threads_at_hand() > 1 { rayon::join(first, second) } else { (first(), second()) }
 }
 
 /// The results of `work` for `0..count`, in order.

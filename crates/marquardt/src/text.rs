@@ -43,6 +43,26 @@ pub fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 
+/// Whether a spreadsheet would take this text for a formula that does something. A sign before a number or a
+/// plain word, as in `-3`, `+ve` or `@home`, calls nothing and refers to no cell.
+pub fn is_formula(text: &str) -> bool {
+    let text = text.trim_start_matches(' ');
+    if text.starts_with(['=', '\t', '\r']) {
+        return true;
+    }
+    let rest = text.trim_start_matches(['+', '-', '@']);
+    let is_number = rest.trim_end_matches('%').replace(',', ".").parse::<f64>().is_ok();
+    let is_word = rest.chars().all(|c| c.is_alphanumeric() || " _.".contains(c));
+    let column = rest.trim_end().trim_end_matches(|c: char| c.is_ascii_digit());
+    let is_reference = (1..=3).contains(&column.len()) && column.len() < rest.trim_end().len();
+    rest.len() < text.len() && !is_number && (!is_word || is_reference)
+}
+
+/// A cell without the apostrophe that kept a spreadsheet from running it.
+pub(crate) fn unescaped_formula(text: &str) -> &str {
+    text.strip_prefix('\'').filter(|rest| is_formula(rest)).unwrap_or(text)
+}
+
 /// A cell in a message: in quotes, escaped, and cut if it is long.
 pub(crate) fn quoted(text: &str) -> String {
     match text.char_indices().nth(60) {

@@ -1,30 +1,29 @@
 //! Python's arrays and frames as the library's tables. Numbers are borrowed, whatever their order and
 //! strides.
 
-use marquardt::{Cell, Column, Dataset, Decimal, Result, Table};
+use marquardt::{Cell, Column, Dataset, Result, Table};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-/// One column: numbers, or the places of its cells among some texts, with −1 for a gap.
+/// One column: numbers, or the fields of `marquardt._columns.Texts`.
 #[derive(FromPyObject)]
 pub enum Cells<'py> {
-    Numbers(PyReadonlyArray1<'py, f64>),
-    Texts(PyReadonlyArray1<'py, i64>, Vec<String>),
+    Doubles(PyReadonlyArray1<'py, f64>),
+    Singles(PyReadonlyArray1<'py, f32>),
+    Texts(PyReadonlyArray1<'py, i64>, Vec<String>, bool),
 }
 
 impl Cells<'_> {
     pub fn column(&self, name: &str) -> Column<'_> {
         match self {
-            Self::Numbers(numbers) => Column::view(name, numbers.as_array()),
-            Self::Texts(places, texts) => {
-                let cells: Vec<Cell> = texts.iter().map(|text| Cell::parse(text, Decimal::Point)).collect();
-                Column::of_cells(
-                    name,
-                    places
-                        .as_array()
-                        .iter()
-                        .map(|&place| cells.get(place as usize).copied().unwrap_or(Cell::Gap)),
-                )
+            Self::Doubles(numbers) => Column::view(name, numbers.as_array()),
+            Self::Singles(numbers) => Column::singles(name, numbers.as_array()),
+            Self::Texts(places, texts, are_labels) => {
+                let cells = places
+                    .as_array()
+                    .into_iter()
+                    .map(|&place| texts.get(place as usize).map_or("", String::as_str));
+                if *are_labels { Column::labels(name, cells) } else { Column::text(name, cells) }
             }
         }
     }
@@ -68,8 +67,9 @@ pub struct Rows<'py> {
     inputs: Inputs<'py>,
     targets: PyReadonlyArray2<'py, f64>,
     target_names: Vec<String>,
-    /// If given, the one target column holds indices into these.
+    /// If given, the one target column holds indices into these, or −1 for a gap.
     labels: Option<Vec<String>>,
+    labels_are_truths: bool,
     weights: Option<Cells<'py>>,
     groups: Option<Cells<'py>>,
     time: Option<Cells<'py>>,
@@ -80,8 +80,14 @@ impl Rows<'_> {
         let targets = self.targets.as_array();
         let targets = match &self.labels {
             Some(labels) => {
-                let cells = targets.iter().map(|&index| Cell::Word(&labels[index as usize]));
-                Table::new(vec![Column::of_cells(&self.target_names[0], cells)])?
+                let name = &self.target_names[0];
+                let labels =
+                    targets.iter().map(|&index| labels.get(index as i64 as usize).map(String::as_str));
+                Table::new(vec![if self.labels_are_truths {
+                    Column::text(name, labels.map(Option::unwrap_or_default))
+                } else {
+                    Column::of_cells(name, labels.map(|label| label.map_or(Cell::Gap, Cell::Word)))
+                }])?
             }
             None => Table::from(targets).renamed(self.target_names.clone())?,
         };

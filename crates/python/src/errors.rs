@@ -3,11 +3,11 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use marquardt::Error;
-use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyRuntimeError, PyValueError};
+use pyo3::exceptions::{PyFileExistsError, PyKeyboardInterrupt, PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
 /// The flags that the library's advice names, as Python has them.
-const PARAMETERS: [(&str, &str); 8] = [
+const PARAMETERS: [(&str, &str); 9] = [
     ("give it to --missing", "list it in missing"),
     ("give --missing ", "give missing="),
     ("give --allow-codes", "give allow_codes=True"),
@@ -15,6 +15,7 @@ const PARAMETERS: [(&str, &str); 8] = [
     (" out with --ignore", " out"),
     (", --ignore it", ", leave it out"),
     ("--unknown missing", "unknown=\"missing\""),
+    ("give --task classify", "use MLPClassifier"),
     ("--folds 5", "folds=5"),
 ];
 
@@ -26,6 +27,7 @@ pub fn exception(error: Error) -> PyErr {
     let message = in_python_terms(&error);
     match error {
         Error::Io { cause, .. } => std::io::Error::new(cause.kind(), message).into(),
+        Error::Kept { .. } => PyFileExistsError::new_err(message),
         Error::Memory { .. } => PyMemoryError::new_err(message),
         Error::Cancelled => PyKeyboardInterrupt::new_err(message),
         _ => PyValueError::new_err(message),

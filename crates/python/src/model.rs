@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use marquardt::{Doubt, Export, Prediction, Score, Table, with_threads, write_whole};
+use marquardt::ndarray::Array2;
+use marquardt::{Cell, Classes, Doubt, Export, Output, Prediction, Score, Table, Targets, with_threads};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -16,8 +17,13 @@ pub type Array<'py> = Bound<'py, PyArray2<f64>>;
 /// Absent if no row is doubted.
 type Doubts<'py> = Option<(Bound<'py, PyArray1<u8>>, String)>;
 
-fn doubts<'py>(py: Python<'py>, prediction: &Prediction) -> Doubts<'py> {
-    let sentence = Doubt::describe(prediction.doubt_counts(), prediction.doubts.len())?;
+fn doubts<'py>(py: Python<'py>, prediction: &Prediction, model: &Model, inputs: &Inputs) -> Doubts<'py> {
+    let mut sentence = Doubt::describe(prediction.doubt_counts(), prediction.doubts.len())?;
+    if prediction.doubts.contains(&Some(Doubt::Gap))
+        && let Some(unseen) = inputs.table().ok().and_then(|table| model.0.schema().first_unseen(&table))
+    {
+        sentence += &format!(" ({unseen})");
+    }
     let places = prediction.doubts.iter().map(|doubt| doubt.map_or(0, |doubt| doubt as u8 + 1));
     Some((PyArray1::from_iter(py, places), sentence))
 }
@@ -34,6 +40,12 @@ pub fn on_table<R: Send>(
 
 #[pyclass(frozen, module = "marquardt._marquardt")]
 pub struct Model(pub marquardt::Model);
+
+impl Model {
+    fn classes(&self) -> Option<&Classes> {
+        if let Targets::Classes(classes) = &self.0.schema().targets { Some(classes) } else { None }
+    }
+}
 
 #[pymethods]
 impl Model {
@@ -64,7 +76,7 @@ impl Model {
         threads: Option<usize>,
     ) -> PyResult<(Array<'py>, Doubts<'py>)> {
         let prediction = on_table(py, &inputs, threads, |table| self.0.assess(table))?;
-        let doubts = doubts(py, &prediction);
+        let doubts = doubts(py, &prediction, self, &inputs);
         Ok((prediction.values.into_pyarray(py), doubts))
     }
 
@@ -77,7 +89,7 @@ impl Model {
         threads: Option<usize>,
     ) -> PyResult<([Array<'py>; 4], Doubts<'py>)> {
         let found = on_table(py, &inputs, threads, |table| self.0.intervals(table, level))?;
-        let doubts = doubts(py, &found.prediction);
+        let doubts = doubts(py, &found.prediction, self, &inputs);
         Ok((
             [found.prediction.values, found.deviations, found.lower, found.upper]
                 .map(|array| array.into_pyarray(py)),
@@ -111,14 +123,14 @@ impl Model {
         derivatives: bool,
     ) -> PyResult<String> {
         detached(py, || {
-            let usual = Export::for_file(to.parse()?, Some(&path));
+            let usual = Export::for_file(to.parse()?, Some(&path))?;
             let (contents, cost) = self.0.export(&Export {
                 name: name.unwrap_or(usual.name),
                 to: usual.to,
                 float,
                 derivatives,
             })?;
-            write_whole(&path, &contents).map(|()| cost.to_string())
+            Output::Other.write(&path, &contents).map(|()| cost.to_string())
         })
     }
 
@@ -127,8 +139,26 @@ impl Model {
         let data = rows.dataset().map_err(exception)?;
         detached(py, || {
             let page = self.0.report(&data)?;
-            path.map_or(Ok(()), |path| write_whole(path, page.as_bytes())).map(|()| page)
+            path.map_or(Ok(()), |path| Output::Other.write(path, page.as_bytes())).map(|()| page)
         })
+    }
+
+    /// The number that each class's label stands for, or NaN.
+    fn class_values(&self) -> Vec<f64> {
+        self.classes().map(Classes::values).unwrap_or_default()
+    }
+
+    /// The index of the class that a text stands for.
+    fn find_class(&self, label: &str) -> Option<usize> {
+        self.classes()?.find(label)
+    }
+
+    /// For each row and target, whether it is neither a gap nor one of the model's codes for one.
+    fn known_targets<'py>(&self, py: Python<'py>, rows: Rows) -> PyResult<Bound<'py, PyArray2<bool>>> {
+        let targets = rows.dataset().and_then(|data| data.targets.without_codes(&self.0.schema().missing));
+        let targets = targets.map_err(exception)?;
+        let is_known = |(row, target): (usize, usize)| targets.columns()[target].cell(row) != Cell::Gap;
+        Ok(Array2::from_shape_fn((targets.rows(), targets.columns().len()), is_known).into_pyarray(py))
     }
 
     /// The columns that were offered as inputs, in order.
@@ -152,7 +182,7 @@ impl Model {
 
     /// Everything but the weights, as JSON.
     fn describe(&self) -> String {
-        serde_json::to_string(&self.0).expect("a model is plain data")
+        self.0.description()
     }
 
     /// The seconds at which the best network's iterations ended.

@@ -1,6 +1,6 @@
 //! Training on another thread, while the caller's thread watches for Ctrl-C.
 
-use std::sync::{OnceLock, mpsc};
+use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use marquardt::{Cancel, Options, Overview, Progress, Trainer, with_threads};
@@ -32,18 +32,26 @@ impl Interruption {
         threads: Option<usize>,
         job: impl FnOnce() -> marquardt::Result<R> + Send,
     ) -> PyResult<R> {
+        let (is_done, done) = (Mutex::new(false), Condvar::new());
+        let lock = || is_done.lock().unwrap_or_else(PoisonError::into_inner);
+        let work = || {
+            let outcome = guarded(|| with_threads(threads, job));
+            *lock() = true;
+            done.notify_one();
+            outcome
+        };
+        // A channel, and a scope with a thread left to wait for, both park this thread. On macOS that uses a
+        // semaphore which a forked child cannot, so this waits on a condition variable and joins by hand.
         let outcome = py.detach(|| {
             std::thread::scope(|scope| {
-                let (sender, receiver) = mpsc::channel();
-                scope.spawn(move || sender.send(guarded(|| with_threads(threads, job))).is_ok());
-                loop {
-                    match receiver.recv_timeout(SIGNAL_INTERVAL) {
-                        Ok(outcome) => return outcome,
-                        Err(_) => {
-                            Python::attach(|py| py.check_signals()).unwrap_or_else(|error| self.raise(error))
-                        }
-                    }
+                let worker = std::thread::Builder::new().spawn_scoped(scope, work)?;
+                while done
+                    .wait_timeout_while(lock(), SIGNAL_INTERVAL, |is_done| !*is_done)
+                    .is_ok_and(|(_, wait)| wait.timed_out())
+                {
+                    Python::attach(|py| py.check_signals()).unwrap_or_else(|error| self.raise(error));
                 }
+                worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
             })
         });
         outcome.map_err(|error| self.raised.get().map_or(error, |raised| raised.clone_ref(py)))

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::{Context, Result};
-use marquardt::{Comparer, Error, Solver, Study, Trainer};
+use marquardt::{Comparer, Error, Output, Solver, Study, Trainer};
 
 use crate::arguments::{Auto, Layers, SharedRecipe, any_solver};
 use crate::progress::{Bar, cancel_on_interrupt};
@@ -53,10 +53,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         arguments.test.as_deref(),
         arguments.recipe.validation_file().map(Path::new),
     ];
-    arguments
-        .report
-        .as_ref()
-        .map_or(Ok(()), |page| output::check_destination(page, inputs.into_iter().flatten()))?;
+    arguments.report.as_ref().map_or(Ok(()), |page| {
+        output::check_destination(page, Output::Other, inputs.into_iter().flatten())
+    })?;
     let validation = arguments.source.read_alike(arguments.recipe.validation_file(), &data)?;
     let test = arguments.source.read_alike(arguments.test.as_ref(), &data)?;
     let study = Study {
@@ -90,7 +89,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         output::print(render::comparison::table(&comparison))?;
     }
     if let Some(page) = &arguments.report {
-        marquardt::write_whole(page, comparison.report().as_bytes())?;
+        Output::Other.write(page, comparison.report().as_bytes())?;
     }
     if !comparison.complete {
         return Err(Error::Cancelled).context("interrupted; only the solvers that had finished are listed");

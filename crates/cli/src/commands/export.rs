@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use marquardt::{Export, Format, Model};
+use marquardt::{Export, Format, Model, Output};
 
 use crate::arguments::one_of;
-use crate::output;
+use crate::output::{self, Destination};
 
 /// Write a model as code, ONNX or a workbook that takes raw inputs and gives what predict gives
 #[derive(clap::Args)]
@@ -32,11 +32,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let (model, to) = (Model::load(&arguments.model)?, arguments.to);
     let stem = arguments.model.file_stem().unwrap_or_default().to_string_lossy();
-    let path = arguments
-        .output
-        .clone()
-        .or_else(|| (!to.is_text()).then(|| output::fresh_name(&stem, to.extension())));
-    let usual = Export::for_file(to, path.as_deref());
+    let usual = Export::for_file(to, arguments.output.as_deref())?;
     let export = Export {
         name: arguments.name.clone().unwrap_or(usual.name),
         to,
@@ -44,11 +40,12 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
         derivatives: arguments.derivatives,
     };
     let (contents, cost) = model.export(&export)?;
-    let Some(path) = path else {
+    if to.is_text() && arguments.output.is_none() {
         output::notice(cost);
         return output::print(String::from_utf8(contents)?);
-    };
-    output::check_destination(&path, [arguments.model.as_path()])?;
-    marquardt::write_whole(&path, &contents)?;
+    }
+    let destination = Destination::new(arguments.output.as_ref(), &stem, to.extension());
+    output::check_destination(&destination.path(), Output::Other, [arguments.model.as_path()])?;
+    let path = destination.write(Output::Other, &contents)?;
     output::print(format_args!("Wrote {}. {cost}\n", path.display()))
 }

@@ -29,8 +29,8 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let model = Model::load(&arguments.model)?;
-    let table =
-        Reader { verbatim: arguments.keep.clone(), ..arguments.reading.reader() }.read(&arguments.file)?;
+    let table = Reader { verbatim: arguments.keep.clone(), ..arguments.reading.reader_for(&model) }
+        .read(&arguments.file)?;
     let forecast = model.forecast(&table, arguments.steps, arguments.interval.unwrap_or(0.95))?;
     let (mut out, sequence) = (Csv::new(), model.series().and_then(|series| series.sequence.as_ref()));
     out.header(&table, &model, &[], arguments.interval.is_some())?;

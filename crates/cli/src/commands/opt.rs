@@ -1,13 +1,14 @@
 //! The programs of 1989: `opt`, `opt_l`, `optest` and `wread`. Their files are in the current folder.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::builder::TypedValueParser;
 use clap::{ArgAction, Args, value_parser};
 use marquardt::opt::{Specification, Trained};
-use marquardt::{Progress, Score, Trainer};
+use marquardt::{Output, Progress, Score, Trainer};
 
-use super::train::save;
+use crate::output::Destination;
 use crate::progress::cancel_on_interrupt;
+use crate::saving::ModelFile;
 use crate::{output, render};
 
 /// The names that the command also answers to.
@@ -59,7 +60,7 @@ pub fn train(&Training { x, resume, print }: &Training, linear: bool) -> Result<
     let path = format!("opt.o{x}");
     let start = resume.then(|| Trained::load(&path)).transpose()?.map(|trained| trained.0);
     start.as_ref().map_or(Ok(()), |model| specification.check_start(model))?;
-    marquardt::check_writable(&path)?;
+    let file = ModelFile::new(Destination::Given(path.clone().into()), &[])?;
     let report = |Progress { state, .. }: &Progress| {
         if print && state.iteration > 0 {
             // The weights are worth having even if nobody reads these to the end.
@@ -74,7 +75,7 @@ pub fn train(&Training { x, resume, print }: &Training, linear: bool) -> Result<
         ..Trainer::default()
     };
     let advice = format!("to go on from it, rename it to {path} and give 1 for CONTINUE");
-    save(&trainer.fit(&samples, &specification.options())?, path.as_ref(), &advice)
+    file.save(&trainer.fit(&samples, &specification.options())?, &advice).map(drop)
 }
 
 pub fn test(&Testing { x, y }: &Testing) -> Result<()> {
@@ -90,5 +91,5 @@ pub fn list(&Listing { x }: &Listing) -> Result<()> {
 }
 
 fn write(path: &str, text: String) -> Result<()> {
-    std::fs::write(path, text).with_context(|| format!("cannot write {path}"))
+    Ok(Output::Other.write(path, text.as_bytes())?)
 }

@@ -37,13 +37,15 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let model = Model::load(&arguments.model)?;
     let reader = Reader { verbatim: arguments.keep.clone(), ..arguments.reading.reader_for(&model) };
-    let mut printer = Printer { arguments, model: &model, out: Csv::new(), rows: None, doubts: [0; 4] };
+    let mut printer =
+        Printer { arguments, model: &model, out: Csv::new(), rows: None, doubts: [0; 4], unseen: None };
     match model.series() {
         // One step ahead, from the rows above.
         Some(_) => printer.print(&model.lagged(&reader.read(&arguments.file)?)?)?,
         None => reader.stream(&arguments.file, |table| printer.print(&table))?,
     }
     printer.out.finish()?;
+    printer.unseen.iter().for_each(output::notice);
     if let Some(doubts) = Doubt::describe(printer.doubts, printer.rows.unwrap_or(0)) {
         output::notice(doubts + if arguments.flags { "" } else { "; --flags marks them" });
     }
@@ -57,6 +59,8 @@ struct Printer<'a> {
     /// Printed so far; `None` before the header.
     rows: Option<usize>,
     doubts: [usize; 4],
+    /// A sentence on the first category that training never saw.
+    unseen: Option<String>,
 }
 
 impl Printer<'_> {
@@ -93,6 +97,9 @@ impl Printer<'_> {
         let prediction =
             intervals.as_ref().map_or_else(|| model.assess(table), |own| Ok(own.prediction.clone()))?;
         let jacobian = arguments.derivatives.then(|| model.jacobian(table)).transpose()?;
+        if self.unseen.is_none() && prediction.doubts.contains(&Some(Doubt::Gap)) {
+            self.unseen = model.schema().first_unseen(table);
+        }
         if self.rows.is_none() {
             self.print_header(table)?;
         }

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use marquardt::{Dataset, Model};
+use marquardt::{Dataset, Model, Output};
 
-use crate::output;
+use crate::output::{self, Destination};
 use crate::source::Reading;
 
 /// Write a page that shows a model, and how it does on a table
@@ -24,9 +24,15 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let model = Model::load(&arguments.model)?;
     let stem = arguments.model.file_stem().unwrap_or_default().to_string_lossy();
-    let path = arguments.output.clone().unwrap_or_else(|| output::fresh_name(&stem, "html"));
-    output::check_destination(&path, [arguments.model.as_path(), &arguments.file])?;
+    let destination = Destination::new(arguments.output.as_ref(), &stem, "html");
+    output::check_destination(
+        &destination.path(),
+        Output::Other,
+        [arguments.model.as_path(), &arguments.file],
+    )?;
     let table = arguments.reading.reader_for(&model).read(&arguments.file)?;
-    marquardt::write_whole(&path, model.report(&Dataset::new(table.clone(), table))?.as_bytes())?;
+    output::notice_reading(&table, &model);
+    let page = model.report(&Dataset::new(table.clone(), table))?;
+    let path = destination.write(Output::Other, page.as_bytes())?;
     output::print(format_args!("Wrote {}\n", path.display()))
 }

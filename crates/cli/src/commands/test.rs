@@ -25,7 +25,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let model = Model::load(&arguments.model)?;
     let table = arguments.reading.reader_for(&model).read(&arguments.file)?;
-    table.notes().iter().for_each(output::notice);
+    output::notice_reading(&table, &model);
     if model.series().is_some() {
         let errors = model.runs(&table)?.errors;
         let mut json = render::series::json(&model, &errors);

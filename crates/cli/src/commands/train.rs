@@ -1,17 +1,17 @@
 //! `marquardt train`.
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
-use marquardt::{Checkpoints, Dataset, Model, NARX, Options, Stop, Trainer};
+use anyhow::Result;
+use marquardt::{Checkpoints, Dataset, Model, NARX, Options, Output, Trainer};
 
 use crate::arguments::Recipe;
 use crate::lags::SeriesFlags;
-use crate::output;
+use crate::output::{self, Destination};
 use crate::progress::{Bar, cancel_on_interrupt};
 use crate::render::training::Summary;
+use crate::saving::ModelFile;
 use crate::source::Source;
 
 /// Train a model on a table, and save it
@@ -51,30 +51,17 @@ pub struct Arguments {
     recipe: Recipe,
 }
 
-/// Training was stopped by Ctrl-C.
-#[derive(Debug)]
-pub struct Interrupted {
-    partial: PathBuf,
-    advice: String,
-}
-
-impl std::fmt::Display for Interrupted {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(out, "interrupted; the best model so far is in {}; {}", self.partial.display(), self.advice)
-    }
-}
-
 /// What a run works on.
 struct Task {
     data: Dataset<'static>,
     test: Option<Dataset<'static>>,
     options: Options,
-    path: PathBuf,
+    file: ModelFile,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let (source, folds) = (&arguments.source, arguments.folds.filter(|&folds| folds > 0));
-    let table = source.reading.reader().read(&source.file)?;
+    let table = source.read(arguments.series.sequence.as_ref())?;
     let (data, options) = source.understand(
         &table,
         arguments.series.sequence.as_ref(),
@@ -82,7 +69,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     )?;
     let task = Task {
         test: source.read_alike(arguments.test.as_ref(), &data)?,
-        path: arguments.destination(&data)?,
+        file: arguments.model_file(&data)?,
         data,
         options,
     };
@@ -93,18 +80,19 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     };
     if let Some(page) = &arguments.report {
         let trained_on = if model.series().is_some() { &whole } else { &task.data };
-        marquardt::write_whole(page, model.report(task.test.as_ref().unwrap_or(trained_on))?.as_bytes())?;
+        Output::Other.write(page, model.report(task.test.as_ref().unwrap_or(trained_on))?.as_bytes())?;
     }
-    summary.print(&task.path, arguments.json)
+    summary.print(arguments.json)
 }
 
-fn fit_table(arguments: &Arguments, Task { data, test, options, path }: &Task) -> Result<(Model, Summary)> {
+fn fit_table(arguments: &Arguments, Task { data, test, options, file }: &Task) -> Result<(Model, Summary)> {
     let validation = arguments.source.read_alike(arguments.recipe.validation_file(), data)?;
     let start = arguments.resume.as_ref().map(Model::load).transpose()?;
-    let (bar, started, checkpointed) = (Bar::new(), Instant::now(), AtomicBool::new(false));
-    let checkpoint = |model: &Model| match model.save(partial(path)) {
-        Ok(()) => checkpointed.store(true, Ordering::Relaxed),
-        Err(error) => output::notice(format_args!("no checkpoint was saved: {error}")),
+    let (bar, started) = (Bar::new(), Instant::now());
+    let checkpoint = |model: &Model| {
+        if let Err(error) = file.save_partial(model) {
+            output::notice(format_args!("no checkpoint was saved: {error}"));
+        }
     };
     let trainer = Trainer {
         validation: validation.as_ref(),
@@ -121,15 +109,15 @@ fn fit_table(arguments: &Arguments, Task { data, test, options, path }: &Task) -
     let model = trainer.fit(data, options)?;
     let (mut summary, cancel) = (Summary::new(&model, started), trainer.cancel);
     drop(bar);
-    save(&model, path, "--resume goes on from it")?;
-    if checkpointed.load(Ordering::Relaxed) {
-        std::fs::remove_file(partial(path))?;
+    summary.path = file.save(&model, "--resume goes on from it")?;
+    for other in [test, &validation].into_iter().flatten() {
+        model.schema().first_unseen(&other.inputs).iter().for_each(output::notice);
     }
 
     // A fit that held nothing out is done once more, unless that would break its limit or tell nothing.
     let may_refit = arguments.folds.is_none() && options.max_time.is_none() && start.is_none();
     let refit = || Trainer { cancel, ..Trainer::default() }.estimate(data, options).ok();
-    summary.add_influence(&model.influence(&data.inputs.clone().unknown_as_missing(true))?);
+    summary.add_influence(&model.influence(&data.inputs)?);
     summary.add_score("training", "Training error", Some(&model.score(data)?));
     summary
         .add_estimate(&model, model.summary().estimate.clone().or_else(|| may_refit.then(refit)?).as_ref());
@@ -143,7 +131,7 @@ fn fit_table(arguments: &Arguments, Task { data, test, options, path }: &Task) -
 
 fn fit_series(
     narx: NARX,
-    Task { data, test, options, path }: &Task,
+    Task { data, test, options, file }: &Task,
     whole: &Dataset,
 ) -> Result<(Model, Summary)> {
     data.inputs.notes().iter().for_each(output::notice);
@@ -151,7 +139,7 @@ fn fit_series(
     let model = NARX { options: options.clone(), cancel: cancel_on_interrupt()?, ..narx }.fit(data)?;
     let mut summary = Summary::new(&model, started);
     drop(spinner);
-    save(&model, path, "it can be used as it is")?;
+    summary.path = file.save(&model, "it can be used as it is")?;
     summary.add_series("training", "Training error", &model, &model.runs(&whole.inputs)?.errors);
     summary.add_series(
         "estimate",
@@ -165,38 +153,24 @@ fn fit_series(
     Ok((model, summary))
 }
 
-fn partial(path: &Path) -> PathBuf {
-    path.with_added_extension("partial")
-}
-
-/// Saves a model; an interrupted one goes beside `path`, so that it never replaces a finished one.
-/// `advice` says how to go on from there.
-pub fn save(model: &Model, path: &Path, advice: &str) -> Result<()> {
-    if model.training().stop == Stop::Cancelled {
-        model.save(partial(path))?;
-        bail!(Interrupted { partial: partial(path), advice: advice.to_owned() });
-    }
-    Ok(model.save(path)?)
-}
-
 impl Arguments {
     /// Where the model will go. All outputs are checked before training, so that no work is lost to a bad
     /// path.
-    fn destination(&self, data: &Dataset) -> Result<PathBuf> {
+    fn model_file(&self, data: &Dataset) -> Result<ModelFile> {
         let stem = self.source.file.file_stem().unwrap_or_default().to_string_lossy();
-        let fresh = || output::fresh_name(&format!("{stem}-{}", data.targets.columns()[0].name), "mq");
-        let path = self.output.clone().unwrap_or_else(fresh);
+        let wanted = format!("{stem}-{}", data.targets.columns()[0].name);
         let inputs = [
             Some(self.source.file.as_path()),
             self.test.as_deref(),
             self.recipe.validation_file().map(Path::new),
         ];
-        let inputs = || inputs.into_iter().flatten();
-        [&path, &partial(&path)].into_iter().try_for_each(|own| output::check_destination(own, inputs()))?;
-        let models = [Some(path.as_path()), self.resume.as_deref()].into_iter().flatten();
-        self.report
-            .as_ref()
-            .map_or(Ok(()), |page| output::check_destination(page, inputs().chain(models)))?;
-        Ok(path)
+        let inputs: Vec<&Path> = inputs.into_iter().flatten().collect();
+        let file = ModelFile::new(Destination::new(self.output.as_ref(), &wanted, "mq"), &inputs)?;
+        if let Some(page) = &self.report {
+            let path = file.destination.path();
+            let models = [Some(path.as_path()), self.resume.as_deref()].into_iter().flatten();
+            output::check_destination(page, Output::Other, inputs.into_iter().chain(models))?;
+        }
+        Ok(file)
     }
 }

@@ -1,6 +1,6 @@
 //! The summary of a training run, built up as text and as JSON together.
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::time::Instant;
 
 use marquardt::{Estimate, Influence, Model, Score, SeriesErrors, describe};
@@ -12,12 +12,14 @@ use crate::output;
 pub struct Summary {
     facts: Vec<(&'static str, String)>,
     json: Value,
+    /// Where the model was saved.
+    pub path: PathBuf,
 }
 
 impl Summary {
     pub fn new(model: &Model, started: Instant) -> Self {
         let (mut summary, seconds) = (
-            Self { facts: describe::facts(model), json: super::model::json(model) },
+            Self { facts: describe::facts(model), json: super::model::json(model), path: PathBuf::new() },
             started.elapsed().as_secs_f64(),
         );
         summary.add("seconds", seconds.into(), Some(("Time", format!("{} s", rounded(seconds, 2)))));
@@ -61,8 +63,9 @@ impl Summary {
         );
     }
 
-    pub fn print(mut self, path: &Path, as_json: bool) -> anyhow::Result<()> {
-        self.add("model", path.display().to_string().into(), Some(("Saved", path.display().to_string())));
+    pub fn print(mut self, as_json: bool) -> anyhow::Result<()> {
+        let path = self.path.display().to_string();
+        self.add("model", path.clone().into(), Some(("Saved", path)));
         if as_json { output::print_json(&self.json) } else { output::print(super::facts(&self.facts)) }
     }
 }

@@ -1,7 +1,8 @@
 //! Dates and times, in the ways that loggers and spreadsheets write them.
 
-use chrono::{NaiveDate, NaiveTime, Timelike};
+use chrono::{NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Timelike};
 
+use super::texts::{Meaning, Text};
 use super::{Column, Table};
 use crate::Result;
 use crate::text::quoted;
@@ -33,6 +34,9 @@ const DAY: f64 = 86_400.0;
 /// Seconds from a fixed moment, if `text` is a date in this format, a time, or both.
 fn seconds(text: &str, format: &str) -> Option<f64> {
     let (days, rest) = if format.is_empty() {
+        if let Some(length) = duration(text) {
+            return Some(length);
+        }
         (0, text)
     } else {
         let month = (text.len() == 7 && format == "%Y-%m-%d").then(|| format!("{text}-01"));
@@ -50,27 +54,67 @@ fn seconds(text: &str, format: &str) -> Option<f64> {
         "" | "Z" | "UTC" | "GMT" => 0,
         zone => zone.parse::<chrono::FixedOffset>().ok()?.local_minus_utc(),
     };
-    let within_day = f64::from(time.num_seconds_from_midnight()) + 1e-9 * f64::from(time.nanosecond());
-    Some(DAY * f64::from(days) + within_day - f64::from(offset))
+    Some(DAY * f64::from(days) + within_day(time) - f64::from(offset))
 }
 
+/// The seconds in a length of time such as `36:00:00`, `2 days` or `-1 days +23:59:59`.
+fn duration(text: &str) -> Option<f64> {
+    let (days, clock) = match text.split_once(" day") {
+        Some((days, rest)) => (days.parse::<i32>().ok()?, rest.trim_start_matches(['s', ',', ' ', '+'])),
+        None => (0, text),
+    };
+    if clock.is_empty() {
+        return Some(DAY * f64::from(days));
+    }
+    let (sign, clock) = clock.strip_prefix('-').map_or((1.0, clock), |clock| (-1.0, clock));
+    let (hours, rest) = clock.split_once(':')?;
+    let rest = NaiveTime::parse_from_str(&format!("0:{rest}"), "%H:%M:%S%.f").ok()?;
+    Some(DAY * f64::from(days) + sign * (3600.0 * f64::from(hours.parse::<u32>().ok()?) + within_day(rest)))
+}
+
+fn within_day(time: NaiveTime) -> f64 {
+    f64::from(time.num_seconds_from_midnight()) + 1e-9 * f64::from(time.nanosecond())
+}
+
+/// A typed date and time as a text file would have it.
+pub(crate) fn write_moment(moment: NaiveDateTime) -> String {
+    if moment.time() == NaiveTime::MIN { moment.date().to_string() } else { moment.to_string() }
+}
+
+/// The same for a length of time, or a time of day.
+pub(crate) fn write_duration(length: TimeDelta) -> String {
+    let (sign, length) = (if length < TimeDelta::zero() { "-" } else { "" }, length.abs());
+    if !length.is_zero() && length == TimeDelta::days(length.num_days()) {
+        return format!("{sign}{} days", length.num_days());
+    }
+    format!("{sign}{:02}:{}", length.num_hours(), (NaiveTime::MIN + length).format("%M:%S%.f"))
+}
+
+/// Whole days, such as a concrete's age, are more often categories than times.
 pub(crate) fn is_date_or_time(word: &str) -> bool {
     word.bytes().any(|byte| byte.is_ascii_digit())
+        && !word.ends_with(['y', 's'])
         && DATES.iter().any(|format| seconds(word, format).is_some())
 }
 
-/// The column's words as seconds, in each format that fits them all.
+/// The column's texts as seconds, in each format that fits all its words. Other texts are NaN.
 fn readings(column: &Column) -> impl Iterator<Item = Vec<f64>> {
-    DATES.iter().filter_map(|format| column.words().iter().map(|word| seconds(word, format)).collect())
+    DATES.iter().filter_map(|format| {
+        let read = |text: &Text| {
+            if text.meaning == Meaning::Word { seconds(&text.written, format) } else { Some(f64::NAN) }
+        };
+        column.texts().iter().map(read).collect()
+    })
 }
 
 fn at_rows(column: &Column, seconds: &[f64], rows: &Rows) -> impl Iterator<Item = f64> {
-    rows.iter().filter_map(|row| column.code(row).map(|code| seconds[code]))
+    rows.iter().filter_map(|row| column.text_index(row).map(|index| seconds[index]))
 }
 
 /// Whether a column of dates rises or falls throughout, and is not all one date.
 pub(crate) fn is_ordered(column: &Column, rows: &Rows) -> bool {
-    column.words().len() > 2 && readings(column).any(|seconds| runs_one_way(at_rows(column, &seconds, rows)))
+    column.words().count() > 2
+        && readings(column).any(|seconds| runs_one_way(at_rows(column, &seconds, rows)))
 }
 
 pub(crate) fn runs_one_way(values: impl Iterator<Item = f64>) -> bool {
@@ -87,39 +131,43 @@ pub(crate) fn runs_one_way(values: impl Iterator<Item = f64>) -> bool {
 impl Table<'_> {
     /// A column of numbers or dates as numbers that rise with time, for each row of the table.
     pub(crate) fn moments_of(&self, column: &Column, rows: &Rows) -> Result<Vec<f64>> {
-        let refuse = |row, problem: String| Err(self.place(row, Some(column)).error(problem));
+        let has_dates = column.texts().iter().any(|text| text.meaning == Meaning::Word);
+        let moments: Vec<f64> = if has_dates {
+            let seconds = self.reading_of(column, rows)?;
+            (0..column.rows()).map(|row| column.text_index(row).map_or(f64::NAN, |at| seconds[at])).collect()
+        } else {
+            (0..column.rows()).map(|row| column.number(row)).collect()
+        };
+        match rows.iter().find(|&row| !moments[row].is_finite()) {
+            Some(row) => Err(self
+                .place(Some(row), Some(column))
+                .error("this row has no time; fill it in or remove the row")),
+            None => Ok(moments),
+        }
+    }
+
+    /// The seconds for each of a column's texts.
+    fn reading_of(&self, column: &Column, rows: &Rows) -> Result<Vec<f64>> {
         let mut found: Vec<Vec<f64>> = readings(column).collect();
-        found.dedup();
+        found.dedup_by(|a, b| a.iter().zip(b).all(|(a, b)| a.to_bits() == b.to_bits()));
         // Of 01/02 and 02/01, the right reading is the one that is in order, and has the shorter span.
         if found.len() > 1 {
             found.retain(|seconds| runs_one_way(at_rows(column, seconds, rows)));
-            found.sort_by(|a, b| (a[a.len() - 1] - a[0]).abs().total_cmp(&(b[b.len() - 1] - b[0]).abs()));
         }
-        let Some(seconds) = found.first() else {
-            let is_stray =
-                |&row: &usize| column.code(row).is_some_and(|code| !is_date_or_time(&column.words()[code]));
-            return match (0..column.rows()).find(is_stray) {
-                Some(row) => {
-                    let word = quoted(&column.cell(row).label().unwrap_or_default());
-                    refuse(Some(row), format!("{word} is no date or number; correct it"))
-                }
-                None => refuse(
-                    None,
-                    "it is unclear whether days or months come first; write dates as 2024-01-31".into(),
-                ),
-            };
+        let span = |seconds: &Vec<f64>| {
+            let known = || seconds.iter().copied();
+            known().fold(f64::MIN, f64::max) - known().fold(f64::MAX, f64::min)
         };
-        let moment = |row| {
-            if seconds.is_empty() {
-                column.number(row)
-            } else {
-                column.code(row).map_or(f64::NAN, |code| seconds[code])
-            }
-        };
-        match rows.iter().find(|&row| !moment(row).is_finite()) {
-            Some(row) => refuse(Some(row), "this row has no time; fill it in or remove the row".into()),
-            None => Ok((0..column.rows()).map(moment).collect()),
+        if let Some(seconds) = found.into_iter().min_by(|a, b| span(a).total_cmp(&span(b))) {
+            return Ok(seconds);
         }
+        let is_stray = |text: &Text| text.meaning == Meaning::Word && !is_date_or_time(&text.written);
+        let stray = (0..column.rows()).find(|&row| column.text_at(row).is_some_and(is_stray));
+        let problem = match stray.and_then(|row| column.label(row)) {
+            Some(word) => format!("{} is no date or number; correct it", quoted(&word)),
+            None => "it is unclear whether days or months come first; write dates as 2024-01-31".to_owned(),
+        };
+        Err(self.place(stray, Some(column)).error(problem))
     }
 }
 
@@ -133,6 +181,8 @@ mod tests {
             ["2024-02-29T23:30:00Z", "2024-03-02T01:30:00+01:00"],
             ["29/02/2024 23:30", "02/03/2024 00:30"],
             ["2/29/24 11:30 PM", "3/2/24 12:30 AM"],
+            ["0 days 23:30:00", "2 days 00:30:00"],
+            ["-00:30:00.5", "24:29:59.5"],
             ["29 Feb 2024 23.30.00", "2 March 2024 00.30.00"],
         ] {
             let table = Table::new(vec![Column::text("when", pair)]).unwrap();

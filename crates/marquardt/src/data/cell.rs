@@ -2,11 +2,16 @@
 
 use crate::named::named_enum;
 
-/// Gaps wherever they stand, in any letter case.
-pub(crate) const GAPS: [&str; 9] = ["", "na", "n/a", "nan", "?", "null", "#n/a", "<na>", "nat"];
+/// What programs write for a gap. They are gaps in any letter case.
+pub(crate) const GAP_SYMBOLS: [&str; 14] = [
+    "", "NaN", "nan", "NaT", "?", "<NA>", "#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!",
+    "#SPILL!",
+];
+/// Those that are names as well: North America, not applicable, a null allele.
+pub(crate) const GAP_WORDS: [&str; 3] = ["NA", "N/A", "null"];
 /// Gaps among numbers, and labels like any other among words.
-const GAPS_AMONG_NUMBERS: [&str; 14] =
-    ["-", "--", "---", "–", "—", ".", "none", "nil", "missing", "n.a.", "\\n", "#div/0!", "#value!", "#num!"];
+pub(crate) const GAPS_AMONG_NUMBERS: [&str; 11] =
+    ["-", "--", "---", "–", "—", ".", "none", "nil", "missing", "n.a.", "\\n"];
 /// What may stand between thousands, whichever the decimal mark.
 const SPACERS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
 
@@ -36,8 +41,8 @@ impl<'a> Cell<'a> {
     pub fn parse(text: &'a str, decimal: Decimal) -> Self {
         let text = text.trim();
         match decimal.number(text) {
-            _ if GAPS.iter().any(|gap| gap.eq_ignore_ascii_case(text)) => Self::Gap,
             Some(number) => Self::from(number),
+            None if is_gap_word(text) => Self::Gap,
             None => Self::Word(text),
         }
     }
@@ -45,22 +50,28 @@ impl<'a> Cell<'a> {
     /// The same, in a column of numbers.
     pub(crate) fn among_numbers(self) -> Self {
         match self {
-            Self::Word(word) if GAPS_AMONG_NUMBERS.iter().any(|gap| gap.eq_ignore_ascii_case(word)) => {
-                Self::Gap
-            }
+            Self::Word(word) if is_gap_word(word) || is_one_of(&GAPS_AMONG_NUMBERS, word) => Self::Gap,
             other => other,
         }
     }
+}
 
-    /// Its name as a class or a category. Equal numbers have one name, however they were written.
-    pub fn label(self) -> Option<String> {
-        match self {
-            Self::Gap => None,
-            // Adding zero makes one value of −0 and 0.
-            Self::Number(number) => Some((number + 0.0).to_string()),
-            Self::Word(word) => Some(word.to_owned()),
-        }
-    }
+fn is_one_of(words: &[&str], text: &str) -> bool {
+    words.iter().any(|word| word.eq_ignore_ascii_case(text))
+}
+
+pub(crate) fn is_gap_word(text: &str) -> bool {
+    is_one_of(&GAP_SYMBOLS, text) || is_one_of(&GAP_WORDS, text)
+}
+
+/// Whether a word for a gap might be meant as a name, as `NA`, `Na` and `Nan` might.
+pub(super) fn could_be_a_name(gap_word: &str) -> bool {
+    gap_word.starts_with(char::is_alphabetic) && !GAP_SYMBOLS.contains(&gap_word)
+}
+
+/// Each program writes true and false in its own letter case.
+pub(crate) fn truth(text: &str) -> Option<bool> {
+    [false, true].into_iter().find(|&truth| text.eq_ignore_ascii_case(if truth { "true" } else { "false" }))
 }
 
 impl From<f64> for Cell<'_> {
@@ -70,6 +81,10 @@ impl From<f64> for Cell<'_> {
 }
 
 impl Decimal {
+    pub(crate) fn byte(self) -> u8 {
+        if self == Self::Point { b'.' } else { b',' }
+    }
+
     /// The usual numbers, at the speed that a large file needs.
     #[inline]
     pub(crate) fn plain_number(self, text: &[u8]) -> Option<f64> {
@@ -93,6 +108,9 @@ impl Decimal {
         if let Some(number) = self.plain_number(text.as_bytes()) {
             return Some(number);
         }
+        if !text.bytes().any(|byte| byte.is_ascii_digit()) {
+            return None;
+        }
         let (mark, other) = if self == Self::Point { ('.', ',') } else { (',', '.') };
         let (text, percent) = text.strip_suffix('%').map_or((text, 0), |text| (text.trim_end(), 2));
         let (sign, text) = text.strip_prefix(['-', '−', '–']).map_or(("", text), |text| ("-", text));
@@ -114,7 +132,9 @@ impl Decimal {
         };
         let all_digits =
             groups.iter().chain([&decimals]).all(|part| part.bytes().all(|c| c.is_ascii_digit()));
-        (is_grouped && all_digits && !is_name).then_some(())?;
+        if is_name || !is_grouped || !all_digits {
+            return None;
+        }
         let exponent = i64::from(exponent.replace('−', "-").parse::<i32>().ok()?) - percent;
         format!("{sign}{}.{decimals}e{exponent}", groups.concat()).parse().ok()
     }

@@ -1,6 +1,7 @@
 //! Finds the cells and rows that cannot be used, and says why.
 
-use super::{Cell, Column, Dataset, Table};
+use super::texts::{Meaning, Text};
+use super::{Cell, Column, ColumnType, Dataset, Table};
 use crate::text::quoted;
 use crate::tiles::Rows;
 use crate::{Error, Result};
@@ -8,28 +9,50 @@ use crate::{Error, Result};
 impl<'a> Table<'a> {
     /// One of its columns as plain numbers. The error names the first cell of `rows` that is none.
     pub(crate) fn numbers_of(&self, column: &Column<'a>, rows: &Rows, advice: &str) -> Result<Column<'a>> {
-        let stray = |row| match column.cell(row).among_numbers() {
-            Cell::Word(word) => Some((row, word)),
-            _ => None,
-        };
-        match (!column.words().is_empty()).then(|| rows.iter().find_map(stray)).flatten() {
-            None => Ok(column.without_words()),
-            Some((row, word)) => Err(self.place(Some(row), Some(column)).error(format!(
+        self.refuse_unreadable(column)?;
+        let is_word = |&row: &usize| matches!(column.cell(row).among_numbers(), Cell::Word(_));
+        if column.has_words()
+            && let Some(row) = rows.iter().find(is_word)
+        {
+            return Err(self.place(Some(row), Some(column)).error(format!(
                 "{} is not a number; correct it or remove this row, or give it to --missing if it \
                  marks a gap{advice}",
-                quoted(word)
-            ))),
+                quoted(&column.label(row).unwrap_or_default())
+            )));
         }
+        self.refuse_mixed_percentages(column, rows)?;
+        Ok(column.without_texts())
+    }
+
+    fn refuse_unreadable(&self, column: &Column) -> Result<()> {
+        if column.column_type != ColumnType::Unreadable {
+            return Ok(());
+        }
+        let problem = "its cells are lists, or of another type that cannot be read; give each value a column";
+        Err(self.place(None, Some(column)).error(problem))
+    }
+
+    /// Beside 13%, a bare 85 could be 85% or 8500%.
+    fn refuse_mixed_percentages(&self, column: &Column, rows: &Rows) -> Result<()> {
+        let is_percentage = |text: &Text| matches!(text.meaning, Meaning::Percentage(_));
+        if !column.texts().iter().any(is_percentage) {
+            return Ok(());
+        }
+        let first = |has_sign: bool| {
+            let is_such = |row| column.text_at(row).is_some_and(is_percentage) == has_sign;
+            rows.iter().find(|&row| column.number(row).abs() > 0.0 && is_such(row))
+        };
+        let Some((signed, bare)) = first(true).zip(first(false)) else { return Ok(()) };
+        let [signed_text, bare_text] =
+            [signed, bare].map(|row| quoted(&column.label(row).unwrap_or_default()));
+        Err(self.place(Some(bare), Some(column)).error(format!(
+            "{bare_text} has no percent sign and {signed_text} has one, so their scales are unclear; write the \
+             sign in every cell of this column, or in none"
+        )))
     }
 
     pub(crate) fn as_numbers(&self, rows: &Rows) -> Result<Self> {
         self.map(|column| self.numbers_of(column, rows, ""))
-    }
-
-    /// The same with gaps in place of the `missing` codes.
-    pub(crate) fn without_codes(&self, missing: &[String]) -> Result<Self> {
-        let codes: Vec<Cell> = missing.iter().map(|code| Cell::parse(code, super::Decimal::Point)).collect();
-        self.map(|column| Ok(column.without(&codes)))
     }
 
     /// Refuses a column that has no logarithm.
@@ -80,6 +103,7 @@ impl Dataset<'_> {
             return Err(whole
                 .error(format!("there are {rows} rows of inputs and {length} of {name}; make them equal")));
         }
+        self.targets.columns().iter().try_for_each(|column| self.targets.refuse_unreadable(column))?;
         let mut answered = self.targets.filled_rows(&Rows::All(rows));
         if let Some(weights) = &self.weights {
             if let Some(row) = answered.iter().find(|&row| !(0.0..=1e100).contains(&weights.number(row))) {

@@ -1,13 +1,15 @@
 //! A named column of cells. Numbers in arrays are borrowed, never copied.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
-use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use ndarray::{ArcArray1, ArrayView1, s};
-use unicode_normalization::UnicodeNormalization;
+use ndarray::{ArcArray1, ArrayView1, ShapeBuilder, s};
 
-use super::{Cell, Decimal};
+use super::missing::MissingCodes;
+use super::spelling::Spelling;
+use super::texts::{Meaning, Text, Texts};
+use super::{Cell, ColumnBuilder, Decimal};
 use crate::Result;
 use crate::simd::TILE_ROWS;
 use crate::tiles::{Rows, TileRows};
@@ -22,12 +24,27 @@ enum Numbers<'a> {
     Singles(View<'a, f32>),
 }
 
-/// The cells that hold text.
-#[derive(Debug, Default)]
-struct Words {
-    distinct: Vec<String>,
-    /// For each row up to the last with a word, that word's place among the distinct ones, from 1.
-    codes: Vec<Option<NonZeroU32>>,
+/// What a column's source says of its cells.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum ColumnType {
+    /// Nothing: it is from a text file, where only their looks tell numbers from labels.
+    Untyped,
+    /// Its numbers are numbers.
+    #[default]
+    Values,
+    /// They are text, even those that look like numbers or gaps.
+    Text,
+    /// They are of a type that no model takes, such as lists, and were not read.
+    Unreadable,
+}
+
+/// Which of the words for a gap are names in a column.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum GapWordsAsNames {
+    None,
+    /// `NA` and its like.
+    Likely,
+    All,
 }
 
 /// A named column of numbers, words and gaps. Clones share the cells.
@@ -37,36 +54,70 @@ pub struct Column<'a> {
     pub name: String,
     /// NaN for a gap or a word.
     numbers: Numbers<'a>,
-    words: Option<Arc<Words>>,
+    pub(super) texts: Option<Arc<Texts>>,
+    pub(crate) column_type: ColumnType,
+    /// How the numbers that have no text were written.
+    pub(crate) spelling: Spelling,
+    names: GapWordsAsNames,
 }
 
 impl<'a> Column<'a> {
+    fn new(name: impl Into<String>, numbers: Numbers<'a>) -> Self {
+        let spelling = Spelling { is_single: matches!(numbers, Numbers::Singles(_)), ..Spelling::default() };
+        let column_type = ColumnType::Values;
+        Self { name: name.into(), numbers, texts: None, column_type, spelling, names: GapWordsAsNames::None }
+    }
+
     /// A column that owns its numbers. NaN is a gap.
     pub fn numbers(name: impl Into<String>, numbers: Vec<f64>) -> Self {
-        Self { name: name.into(), numbers: Numbers::Owned(numbers.into()), words: None }
+        Self::new(name, Numbers::Owned(numbers.into()))
     }
 
     /// A column that borrows its numbers.
     pub fn view(name: impl Into<String>, numbers: ArrayView1<'a, f64>) -> Self {
-        Self { name: name.into(), numbers: Numbers::Doubles(numbers), words: None }
+        Self::new(name, Numbers::Doubles(numbers))
     }
 
-    pub(super) fn singles(name: String, numbers: ArrayView1<'a, f32>) -> Self {
-        Self { name, numbers: Numbers::Singles(numbers), words: None }
+    /// A column that borrows numbers of single precision.
+    pub fn singles(name: impl Into<String>, numbers: ArrayView1<'a, f32>) -> Self {
+        Self::new(name, Numbers::Singles(numbers))
+    }
+
+    /// A column of gaps, which takes no memory.
+    pub(crate) fn blank(name: impl Into<String>, rows: usize) -> Self {
+        let gaps = ArrayView1::from_shape((rows,).strides((0,)), &[f64::NAN]);
+        Self::view(name, gaps.expect("every row is the one element"))
     }
 
     /// A column of text that is read as a file's would be: as numbers, words and gaps.
     pub fn text<S: AsRef<str>>(name: impl Into<String>, cells: impl IntoIterator<Item = S>) -> Self {
-        let mut builder = ColumnBuilder::default();
-        cells.into_iter().for_each(|cell| builder.push(Cell::parse(cell.as_ref(), Decimal::Point)));
-        builder.finish(name.into())
+        let mut builder = ColumnBuilder::new(ColumnType::Untyped, Spelling::default());
+        for cell in cells {
+            builder.push_parsed(Cell::parse(cell.as_ref(), Decimal::Point), cell.as_ref());
+        }
+        builder.finish(name)
+    }
+
+    /// A column of labels, which stay text even if they look like numbers. An empty one is a gap.
+    pub fn labels<S: AsRef<str>>(name: impl Into<String>, cells: impl IntoIterator<Item = S>) -> Self {
+        let mut builder = ColumnBuilder::new(ColumnType::Text, Spelling::default());
+        for cell in cells {
+            builder.push_label(cell.as_ref());
+        }
+        builder.finish(name)
     }
 
     /// A column of these cells, just as they are.
     pub fn of_cells<'c>(name: impl Into<String>, cells: impl IntoIterator<Item = Cell<'c>>) -> Self {
         let mut builder = ColumnBuilder::default();
-        cells.into_iter().for_each(|cell| builder.push(cell));
-        builder.finish(name.into())
+        for cell in cells {
+            match cell {
+                Cell::Gap => builder.push_gap(),
+                Cell::Number(number) => builder.push_number(number),
+                Cell::Word(word) => builder.push_word(word),
+            }
+        }
+        builder.finish(name)
     }
 
     /// How many cells it has.
@@ -78,19 +129,57 @@ impl<'a> Column<'a> {
         }
     }
 
-    /// The cell in a row.
+    /// The cell in a row. True and false are 1 and 0.
     pub fn cell(&self, row: usize) -> Cell<'_> {
-        self.code(row).map_or_else(|| self.number(row).into(), |code| Cell::Word(&self.words()[code]))
+        match Cell::from(self.number(row)) {
+            Cell::Gap => match self.text_at(row) {
+                Some(text) if self.is_word(text) => Cell::Word(&text.written),
+                _ => Cell::Gap,
+            },
+            number => number,
+        }
+    }
+
+    /// The cell in a row as it was written, which is its name as a class or a category; `None` if it is empty.
+    pub fn label(&self, row: usize) -> Option<Cow<'_, str>> {
+        match self.text_at(row) {
+            Some(text) => Some(Cow::Borrowed(&text.written)),
+            None if self.number(row).is_nan() => None,
+            None => Some(Cow::Owned(self.spelling.write(self.number(row)))),
+        }
+    }
+
+    /// The distinct texts among its cells.
+    pub(super) fn texts(&self) -> &[Text] {
+        self.texts.as_ref().map_or(&[], |texts| &texts.distinct)
+    }
+
+    /// The place of a row's text among [`Column::texts`].
+    pub(super) fn text_index(&self, row: usize) -> Option<usize> {
+        self.texts.as_ref()?.index(row)
+    }
+
+    pub(super) fn text_at(&self, row: usize) -> Option<&Text> {
+        self.text_index(row).map(|index| &self.texts()[index])
+    }
+
+    /// Whether one of its texts is neither a number nor a gap.
+    pub(super) fn is_word(&self, text: &Text) -> bool {
+        match text.meaning {
+            Meaning::Word => true,
+            Meaning::Gap => self.column_type == ColumnType::Text || self.names == GapWordsAsNames::All,
+            Meaning::GapOrName => self.column_type == ColumnType::Text || self.names != GapWordsAsNames::None,
+            Meaning::Number(_) | Meaning::Percentage(_) | Meaning::Truth(_) => false,
+        }
     }
 
     /// The distinct words among its cells.
-    pub(crate) fn words(&self) -> &[String] {
-        self.words.as_ref().map_or(&[], |words| &words.distinct)
+    pub(crate) fn words(&self) -> impl Iterator<Item = &str> {
+        self.texts().iter().filter(|text| self.is_word(text)).map(|text| text.written.as_str())
     }
 
-    /// The place of a row's word among [`Column::words`].
-    pub(crate) fn code(&self, row: usize) -> Option<usize> {
-        Some((*self.words.as_ref()?.codes.get(row)?)?.get() as usize - 1)
+    pub(crate) fn has_words(&self) -> bool {
+        self.words().next().is_some()
     }
 
     /// The number in a cell; NaN for a gap or a word.
@@ -111,65 +200,96 @@ impl<'a> Column<'a> {
         }
     }
 
-    /// Bits that are the same for equal cells; `None` for a gap.
+    /// Bits that are the same for cells that were written alike; `None` for an empty cell.
+    fn written_key(&self, row: usize) -> Option<u64> {
+        match self.text_index(row) {
+            // A text takes the bits of a NaN, which no number has.
+            Some(index) => Some(f64::NAN.to_bits() + index as u64),
+            None if self.number(row).is_nan() => None,
+            None => Some((self.number(row) + 0.0).to_bits()),
+        }
+    }
+
+    /// The same, but `None` for any gap.
     pub(crate) fn key(&self, row: usize) -> Option<u64> {
-        // A word takes the bits of a NaN, which no number has.
-        let of_word = self.code(row).map(|code| f64::NAN.to_bits() + code as u64);
-        of_word.or_else(|| Some(self.number(row) + 0.0).filter(|number| !number.is_nan()).map(f64::to_bits))
+        if self.cell(row) == Cell::Gap { None } else { self.written_key(row) }
     }
 
     /// Whether every cell holds a number.
     pub(crate) fn is_complete(&self) -> bool {
-        let (rows, mut buffer) = (Rows::All(self.rows()), [0.0; TILE_ROWS]);
-        (0..rows.tile_count()).all(|index| {
+        !self.any_number(f64::is_nan)
+    }
+
+    fn any_number(&self, test: impl Fn(f64) -> bool) -> bool {
+        let rows = Rows::All(self.rows());
+        let mut buffer = [0.0; TILE_ROWS];
+        (0..rows.tile_count()).any(|index| {
             let numbers = &mut buffer[..rows.span(index).len()];
             self.read(&rows.tile(index), numbers);
-            !numbers.iter().fold(false, |gap, number| gap | number.is_nan())
+            numbers.iter().fold(false, |found, &number| found | test(number))
         })
     }
 
-    /// The distinct cells of `rows`, numbers first and each kind in order; `None` if there are over `limit`.
-    pub(crate) fn distinct(&self, rows: &Rows, limit: usize) -> Option<Vec<Cell<'_>>> {
+    /// The first of `rows` with each distinct cell; `None` if there are over `limit`.
+    pub(crate) fn distinct(&self, rows: &Rows, limit: usize) -> Option<Vec<usize>> {
         let mut seen = HashSet::new();
         let firsts = rows.iter().filter(|&row| self.key(row).is_some_and(|key| seen.insert(key)));
-        let mut cells: Vec<Cell> = firsts.take(limit.saturating_add(1)).map(|row| self.cell(row)).collect();
-        cells.sort_by(|a, b| match (a, b) {
-            (Cell::Number(a), Cell::Number(b)) => a.total_cmp(b),
-            (Cell::Word(a), Cell::Word(b)) => a.cmp(b),
-            _ => matches!(a, Cell::Word(_)).cmp(&matches!(b, Cell::Word(_))),
-        });
-        (cells.len() <= limit).then_some(cells)
+        let firsts: Vec<usize> = firsts.take(limit.saturating_add(1)).collect();
+        if firsts.len() > limit { None } else { Some(firsts) }
     }
 
-    /// A column with the number that `find` gives for each cell of `rows`, and gaps elsewhere. `find` is
-    /// asked once for each distinct cell, with the first row that has it.
+    /// A column with the number that `find` gives for each cell of `rows` that is not empty, and gaps
+    /// elsewhere. `find` is given only the first row that has each label.
     pub(crate) fn numbered(
         &self,
         rows: &Rows,
-        mut find: impl FnMut(Cell, usize) -> Result<f64>,
+        mut find: impl FnMut(usize) -> Result<f64>,
     ) -> Result<Column<'static>> {
-        let (mut numbers, mut known) = (vec![f64::NAN; self.rows()], HashMap::new());
-        for (row, key) in rows.iter().filter_map(|row| Some((row, self.key(row)?))) {
+        let mut numbers = vec![f64::NAN; self.rows()];
+        let mut known = HashMap::new();
+        for row in rows.iter() {
+            let Some(key) = self.written_key(row) else { continue };
             numbers[row] = match known.get(&key) {
                 Some(&number) => number,
-                None => *known.entry(key).or_insert(find(self.cell(row), row)?),
+                None => *known.entry(key).or_insert(find(row)?),
             };
         }
         Ok(Column::numbers(&self.name, numbers))
     }
 
-    /// The same with gaps in place of these cells.
-    pub(crate) fn without(&self, codes: &[Cell]) -> Self {
-        let cells = || (0..self.rows()).map(|row| self.cell(row));
-        if codes.is_empty() || !cells().any(|cell| codes.contains(&cell)) {
+    /// The same with empty cells in place of the codes.
+    pub(super) fn without(&self, codes: &MissingCodes) -> Self {
+        let is_code = |number| codes.has_number(number, self.spelling.is_single);
+        let is_coded_text = |text: &Text| codes.has_text(text);
+        if codes.is_empty() || !(self.texts().iter().any(is_coded_text) || self.any_number(is_code)) {
             return self.clone();
         }
-        Self::of_cells(&self.name, cells().map(|cell| if codes.contains(&cell) { Cell::Gap } else { cell }))
+        let coded_texts: Vec<bool> = self.texts().iter().map(is_coded_text).collect();
+        let number = |row| {
+            let is_gap = self.text_index(row).map_or_else(|| is_code(self.number(row)), |at| coded_texts[at]);
+            if is_gap { f64::NAN } else { self.number(row) }
+        };
+        let mut column =
+            Self { numbers: Numbers::Owned((0..self.rows()).map(number).collect()), ..self.clone() };
+        if let Some(texts) = &mut column.texts {
+            Arc::make_mut(texts).retain(|text| !is_coded_text(text));
+        }
+        column
     }
 
-    /// The same with gaps in place of its words.
-    pub(crate) fn without_words(&self) -> Self {
-        Self { words: None, ..self.clone() }
+    /// The same with `NA` and its like as names.
+    pub(super) fn keeping_names(&self) -> Self {
+        Self { names: GapWordsAsNames::Likely, ..self.clone() }
+    }
+
+    /// The same with no gaps but its empty cells.
+    pub(super) fn keeping_all_words(&self) -> Self {
+        Self { names: GapWordsAsNames::All, ..self.clone() }
+    }
+
+    /// Its numbers alone, with gaps in place of its words.
+    pub(crate) fn without_texts(&self) -> Self {
+        Self { texts: None, column_type: ColumnType::Values, ..self.clone() }
     }
 }
 
@@ -181,60 +301,5 @@ fn gather<A: Copy + Into<f64>>(cells: ArrayView1<A>, rows: &TileRows, out: &mut 
                 .for_each(|out, &cell| *out = cell.into());
         }
         TileRows::Listed(rows) => out.iter_mut().zip(*rows).for_each(|(out, &row)| *out = cells[row].into()),
-    }
-}
-
-/// A column that grows cell by cell.
-#[derive(Default)]
-pub(crate) struct ColumnBuilder {
-    numbers: Vec<f64>,
-    words: Words,
-    known: HashMap<String, NonZeroU32>,
-}
-
-impl ColumnBuilder {
-    #[inline]
-    pub fn push(&mut self, cell: Cell) {
-        if let Cell::Word(word) = cell {
-            let code = self.code_of(word);
-            self.words.codes.resize(self.numbers.len(), None);
-            self.words.codes.push(Some(code));
-        }
-        self.numbers.push(if let Cell::Number(number) = cell { number } else { f64::NAN });
-    }
-
-    /// An accented letter may be one character or two; both spellings are one word.
-    fn code_of(&mut self, word: &str) -> NonZeroU32 {
-        if let Some(&code) = self.known.get(word) {
-            return code;
-        }
-        let composed = if word.is_ascii() { word.to_owned() } else { word.nfc().collect() };
-        let code = if composed == word {
-            self.words.distinct.push(composed);
-            NonZeroU32::MIN.saturating_add(self.words.distinct.len() as u32 - 1)
-        } else {
-            self.code_of(&composed)
-        };
-        *self.known.entry(word.to_owned()).or_insert(code)
-    }
-
-    pub fn clear(&mut self) {
-        self.numbers.clear();
-        (self.words, self.known) = Default::default();
-    }
-
-    pub fn append(&mut self, other: &Self) {
-        if !other.words.codes.is_empty() {
-            let own: Vec<_> = other.words.distinct.iter().map(|word| self.code_of(word)).collect();
-            let recode = |code: &Option<NonZeroU32>| code.map(|code| own[code.get() as usize - 1]);
-            self.words.codes.resize(self.numbers.len(), None);
-            self.words.codes.extend(other.words.codes.iter().map(recode));
-        }
-        self.numbers.extend_from_slice(&other.numbers);
-    }
-
-    pub fn finish(self, name: String) -> Column<'static> {
-        let words = (!self.words.codes.is_empty()).then(|| Arc::new(self.words));
-        Column { words, ..Column::numbers(name, self.numbers) }
     }
 }

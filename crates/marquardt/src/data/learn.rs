@@ -1,6 +1,5 @@
 //! Learns a schema from the training rows.
 
-use super::schema::level_numbers;
 use super::targets::infer_task;
 use super::understand::{CATEGORY_ADVICE, Kind, understand};
 use super::warp::Quantiles;
@@ -8,11 +7,14 @@ use super::{
     Category, Classes, Column, Dataset, Encoding, Feature, Input, Quantity, Reason, Schema, Table, Targets,
     Task,
 };
+use crate::simd::vectors::median;
 use crate::tiles::Rows;
 use crate::{Error, Result};
 
 /// The most inputs that a network may have once categories are spelled out.
 const MAX_FEATURES: usize = 100_000;
+/// The most text in all labels together, which keeps a model's description within its file's limit.
+const MAX_LABEL_BYTES: usize = 10 << 20;
 
 /// What the user says of the columns.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -23,7 +25,7 @@ pub struct Hints {
     pub categorical: Vec<String>,
     /// Cells that stand for gaps, such as `-999`.
     pub missing: Vec<String>,
-    /// Take values that look like such codes as true ones.
+    /// Take values that look like such codes as true ones, and `NA` among words as a name.
     pub allow_codes: bool,
     /// Use inputs of numbers even if they look like identifiers.
     pub keep_identifiers: bool,
@@ -42,8 +44,8 @@ pub(crate) struct Scaling {
 
 /// A schema that knows what its columns are, and not yet their scaling.
 pub(crate) struct Draft {
-    /// For each input; none for numbers.
-    levels: Vec<Vec<String>>,
+    /// For each input; `None` for numbers.
+    categories: Vec<Option<Category>>,
     left_out: Vec<(String, Reason)>,
     header: Vec<String>,
     task: Task,
@@ -62,25 +64,27 @@ impl Draft {
         let mut data = Dataset { targets, ..data.clone() };
         let rows = data.answered_rows()?;
         let task = task.map_or_else(|| infer_task(&data.targets, &rows), Ok)?;
-        if task == Task::Regress {
-            data.targets = data.targets.as_numbers(&rows)?;
-        }
+        data.targets = match task {
+            Task::Regress => data.targets.as_numbers(&rows)?,
+            Task::Classify => data.targets.map(|column| with_every_class(&data.targets, column, hints))?,
+        };
         let (rows, categorical) = (data.answered_rows()?, table.pick(&hints.categorical)?);
-        let (mut columns, mut levels, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut columns, mut categories, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
         for (index, column) in table.columns().iter().enumerate() {
-            match understand(&table, column, &rows, categorical.contains(&index), hints.keep_identifiers)? {
+            match understand(&table, column, &rows, categorical.contains(&index), hints)? {
                 Kind::LeftOut(reason) => left_out.push((column.name.clone(), reason)),
                 Kind::Numbers => {
                     columns.push(table.numbers_of(column, &rows, CATEGORY_ADVICE)?);
-                    levels.push(Vec::new());
+                    categories.push(None);
                 }
-                Kind::Category(own) => {
-                    columns.push(level_numbers(&own, &table, column, &rows)?);
-                    levels.push(own);
+                Kind::Category(category) => {
+                    columns.push(category.level_numbers(&table, column, &rows)?);
+                    categories.push(Some(category));
                 }
             }
         }
-        let width: usize = levels.iter().map(|levels| levels.len().max(1)).sum();
+        let width: usize =
+            categories.iter().map(|input| input.as_ref().map_or(1, |it| it.levels.len())).sum();
         let problem = match left_out.first() {
             Some((name, reason)) if width == 0 => {
                 format!("no column can be an input, such as {name:?}, which is {reason}; add one")
@@ -91,7 +95,9 @@ impl Draft {
             ),
             _ => {
                 data.inputs = table.with_columns(columns);
-                return data.usable_rows().map(|rows| (Self { levels, left_out, header, task }, data, rows));
+                return data
+                    .usable_rows()
+                    .map(|rows| (Self { categories, left_out, header, task }, data, rows));
             }
         };
         Err(table.place(None, None).error(problem))
@@ -100,9 +106,12 @@ impl Draft {
     pub fn finish(self, data: &Dataset, rows: &Rows, hints: &Hints, scaling: Scaling) -> Result<Schema> {
         let (mut inputs, mut features, mut ramps) = (Vec::new(), Vec::new(), Vec::new());
         let columns = Quantity::learn(&data.inputs, data, rows)?.into_iter().zip(data.inputs.columns());
-        for (input, ((mut quantity, column), levels)) in columns.zip(self.levels).enumerate() {
+        for (input, ((mut quantity, column), category)) in columns.zip(self.categories).enumerate() {
             let (feature, gaps) = (|encoding| Feature { input, encoding }, quantity.gaps);
-            if levels.is_empty() {
+            if let Some(category) = category {
+                features.extend((0..category.levels.len()).map(|level| feature(Encoding::Level { level })));
+                inputs.push(Input::Category(Category { gaps, ..category }));
+            } else {
                 if !hints.allow_codes {
                     quantity.refuse_codes(&data.inputs, column, rows)?;
                 }
@@ -115,9 +124,6 @@ impl Draft {
                 features.push(feature(Encoding::Scaled));
                 ramps.extend(quantiles.ramps(&quantity, scaling.ramps).into_iter().map(feature));
                 inputs.push(Input::Number(quantity));
-            } else {
-                features.extend((0..levels.len()).map(|level| feature(Encoding::Level { level })));
-                inputs.push(Input::Category(Category { name: quantity.name, levels, gaps }));
             }
             features.extend(gaps.then(|| feature(Encoding::Gap)));
         }
@@ -133,8 +139,27 @@ impl Draft {
             Task::Classify => Targets::Classes(Classes::learn(&data.targets, rows)?),
         };
         let (left_out, header, missing) = (self.left_out, self.header, hints.missing.clone());
-        Ok(Schema { inputs, features, targets, missing, left_out, header, named: data.inputs.named })
+        let (named, decimal_comma) = (data.inputs.named, data.inputs.has_decimal_commas());
+        let schema = Schema { inputs, features, targets, missing, left_out, header, named, decimal_comma };
+        let labels = schema.inputs.iter().flat_map(Input::levels).chain(schema.targets.labels());
+        if labels.map(String::len).sum::<usize>() > MAX_LABEL_BYTES {
+            return Err(data.inputs.place(None, None).error(format!(
+                "the labels of the categories and classes take over {} MB; shorten them",
+                MAX_LABEL_BYTES >> 20
+            )));
+        }
+        Ok(schema)
     }
+}
+
+/// A column of classes, unless it is unclear whether one of its words is a class or a gap.
+fn with_every_class<'a>(table: &Table, column: &Column<'a>, hints: &Hints) -> Result<Column<'a>> {
+    if !column.has_words() {
+        return Ok(column.clone());
+    }
+    let column = if hints.allow_codes { column.keeping_names() } else { column.clone() };
+    table.refuse_doubtful_class(&column)?;
+    Ok(column)
 }
 
 fn quantities(data: &Dataset, rows: &Rows, hints: &Hints, scaling: Scaling) -> Result<Vec<Quantity>> {
@@ -176,7 +201,7 @@ impl<'a> SeriesColumns<'a> {
         let (mut columns, mut left_out) =
             (data.targets.without_codes(&hints.missing)?.columns().to_vec(), Vec::new());
         for column in inputs.columns() {
-            match understand(&inputs, column, &rows, false, hints.keep_identifiers)? {
+            match understand(&inputs, column, &rows, false, hints)? {
                 Kind::LeftOut(reason) => left_out.push((column.name.clone(), reason)),
                 _ if !hints.keep_identifiers && inputs.named && is_clock(column) => {
                     left_out.push((column.name.clone(), Reason::Dates))
@@ -194,13 +219,25 @@ impl<'a> SeriesColumns<'a> {
     }
 }
 
-/// Whether a column rises in even steps, but for going back at the start of a record.
+/// Whether a column tells the time. Times may be rounded and a few samples dropped, so it is enough that it
+/// always rises and that most steps are near the usual one. Under a clock's name, it may also go back to
+/// begin another record.
 fn is_clock(column: &Column) -> bool {
-    let steps: Vec<f64> = (1..column.rows()).map(|row| column.number(row) - column.number(row - 1)).collect();
-    let is_even = |step: &&f64| (**step - steps[0]).abs() < 0.05 * steps[0];
-    let restarts = (1..column.rows()).filter(|&row| column.number(row) == column.number(0)).count();
-    let named_so = ["t", "time", "step", "k"]
-        .contains(&super::folded(&column.name).split([' ', '_', '(', '[']).next().unwrap_or_default());
-    !steps.is_empty()
-        && steps.iter().filter(is_even).count() + if named_so { restarts } else { 0 } == steps.len()
+    const NEAR: f64 = 0.55;
+    let times: Vec<f64> =
+        (0..column.rows()).map(|row| column.number(row)).filter(|time| !time.is_nan()).collect();
+    let steps: Vec<f64> = times.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    let rises: Vec<f64> = steps.iter().copied().filter(|&step| step > 0.0).collect();
+    if rises.is_empty() {
+        return false;
+    }
+    let usual = median(rises.clone());
+    let even_steps = rises.iter().filter(|&&step| (step - usual).abs() < NEAR * usual).count();
+    let name = super::folded(&column.name);
+    let first_word = name.split([' ', '_', '(', '[', '/']).next().unwrap_or_default();
+    if ["t", "time", "timestamp", "step", "k", "seconds", "elapsed"].contains(&first_word) {
+        // T may be a temperature, which falls as often as it rises.
+        return 10 * rises.len() >= 9 * steps.len() && 2 * even_steps > steps.len();
+    }
+    rises.len() == steps.len() && 100 * even_steps >= 95 * steps.len()
 }

@@ -30,6 +30,8 @@ pub(crate) fn folded(name: &str) -> String {
 pub(crate) struct Names<'a> {
     names: Vec<&'a str>,
     by_folded: HashMap<String, Vec<usize>>,
+    /// Each column's number, if they do not simply count from 1.
+    numbers: Option<&'a [usize]>,
     place: Place,
 }
 
@@ -40,7 +42,19 @@ impl<'a> Names<'a> {
             .iter()
             .enumerate()
             .for_each(|(index, name)| by_folded.entry(folded(name)).or_default().push(index));
-        Self { names, by_folded, place }
+        Self { names, by_folded, numbers: None, place }
+    }
+
+    /// With these numbers for the columns, in rising order.
+    pub fn numbered(self, numbers: &'a [usize]) -> Self {
+        Self { numbers: Some(numbers), ..self }
+    }
+
+    fn with_number(&self, number: usize) -> Option<usize> {
+        match self.numbers {
+            Some(numbers) => numbers.binary_search(&number).ok(),
+            None => number.checked_sub(1).filter(|&index| index < self.names.len()),
+        }
     }
 
     fn named(&self, name: &str) -> Result<usize> {
@@ -67,8 +81,8 @@ impl<'a> Names<'a> {
 
     /// The column with this name, or else with this number, counted from 1.
     pub fn find(&self, key: &str) -> Result<usize> {
-        let numbered = key.trim().parse().ok().filter(|number| (1..=self.names.len()).contains(number));
-        self.named(key).or_else(|error| numbered.map(|number: usize| number - 1).ok_or(error))
+        let numbered = key.trim().parse().ok().and_then(|number| self.with_number(number));
+        self.named(key).or_else(|error| numbered.ok_or(error))
     }
 
     /// The columns that the `lists` stand for. A column's own name always wins over any other reading.
@@ -100,7 +114,11 @@ impl<'a> Names<'a> {
 
 impl Table<'_> {
     fn index(&self) -> Names<'_> {
-        Names::new(self.names(), self.place(None, None))
+        let names = Names::new(self.names(), self.place(None, None));
+        match &self.origin {
+            Some(origin) if origin.names == self.names() => names.numbered(&origin.numbers),
+            _ => names,
+        }
     }
 
     /// The index of the column with this name, whatever its letter case; or else with this number, from 1.

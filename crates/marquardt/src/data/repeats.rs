@@ -8,8 +8,8 @@ use crate::tiles::Rows;
 
 impl<'a> Dataset<'a> {
     /// The dataset with each copy's weight moved to the row that it copies, and all weights scaled
-    /// to a mean of 1; and the rows that remain.
-    pub(crate) fn without_repeats(&self, rows: &Rows) -> (Self, Rows) {
+    /// to a mean of 1; the rows that remain; and how many of the given rows each stands for.
+    pub(crate) fn without_repeats(&self, rows: &Rows) -> (Self, Rows, Column<'static>) {
         let columns =
             self.inputs.columns().iter().chain(self.targets.columns()).chain(&self.groups).chain(&self.time);
         let originals = first_equals(&columns.cloned().collect::<Vec<_>>(), rows);
@@ -25,11 +25,13 @@ impl<'a> Dataset<'a> {
         let apart = rows.count() / copies > 4 * distinct;
         let (mut seen, mut shares) = (vec![0; listings.len()], vec![0.0; listings.len()]);
         let mut kept = Vec::new();
+        let mut counts = vec![0.0; listings.len()];
         for (row, first) in rows.iter().zip(originals) {
             let observations = if apart { listings[first] / copies } else { 1 };
             seen[first] += 1;
             if seen[first] <= observations {
                 shares[row] = weights[first] / observations as f64;
+                counts[row] = listings[first] as f64 / observations as f64;
                 kept.push(row);
             }
         }
@@ -38,6 +40,7 @@ impl<'a> Dataset<'a> {
         (
             Self { weights: Some(Column::numbers("weight", shares)), ..self.clone() },
             kept.into_iter().collect(),
+            Column::numbers("count", counts),
         )
     }
 }

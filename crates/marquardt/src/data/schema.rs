@@ -4,10 +4,13 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Column, Dataset, Layout, Quantity, Reason, Table, Targets};
-use crate::Result;
-use crate::text::quoted;
+use super::{Column, Dataset, LabelIndex, Layout, Match, Quantity, Reason, Table, Targets};
+use crate::text::{listed, quoted};
 use crate::tiles::Rows;
+use crate::{Place, Result};
+
+/// In place of a level's number, for a label that training never saw. A network sees it as a gap.
+pub(crate) const UNSEEN: f64 = -1.0;
 
 /// A column of categories.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,6 +19,9 @@ pub struct Category {
     pub name: String,
     /// Its labels in training: numbers first, and each kind in order.
     pub levels: Vec<String>,
+    /// Whether a label must be written just so. If not, it is a number that may be spelled in any way.
+    #[serde(default)]
+    pub exact: bool,
     /// Whether it had gaps in training.
     pub gaps: bool,
 }
@@ -99,6 +105,9 @@ pub struct Schema {
     pub header: Vec<String>,
     /// False if that table had no header itself, so that these names are made up.
     pub named: bool,
+    /// Whether that table had decimal commas, which settles what `1.500` means in a later file.
+    #[serde(default)]
+    pub decimal_comma: bool,
 }
 
 impl Schema {
@@ -135,7 +144,8 @@ impl Schema {
             |change: &dyn Fn(f64) -> f64| values.iter_mut().for_each(|value| *value = change(*value));
         match (feature.encoding, &self.inputs[feature.input]) {
             (Encoding::Level { level }, _) => each(&|value| f64::from(value == level as f64)),
-            (Encoding::Gap, _) | (_, Input::Category(_)) => each(&|value| f64::from(value.is_nan())),
+            (_, Input::Category(_)) => each(&|value| f64::from(value.is_nan() || value == UNSEEN)),
+            (Encoding::Gap, _) => each(&|value| f64::from(value.is_nan())),
             (encoding, Input::Number(quantity)) => {
                 quantity.standardize(values);
                 values.iter_mut().for_each(|value| *value = if value.is_nan() { 0.0 } else { *value });
@@ -166,9 +176,51 @@ impl Schema {
         let table = self.name_columns(table)?.matching(&self.input_names())?.without_codes(&self.missing)?;
         let mut inputs = self.inputs.iter();
         table.map(|column| match inputs.next() {
-            Some(Input::Category(category)) => level_numbers(&category.levels, &table, column, rows),
-            _ => table.numbers_of(column, rows, ""),
+            Some(Input::Category(category)) => category.level_numbers(&table, column, rows),
+            _ => self.numbers_of(&table, column, rows),
         })
+    }
+
+    /// A column as plain numbers, unless they could have been meant with the training table's decimal mark.
+    pub(crate) fn numbers_of<'a>(
+        &self,
+        table: &Table<'a>,
+        column: &Column<'a>,
+        rows: &Rows,
+    ) -> Result<Column<'a>> {
+        let has_point = |&row: &usize| column.label(row).is_some_and(|label| label.contains('.'));
+        if self.decimal_comma
+            && column.spelling.mark.is_none()
+            && let Some(row) = rows.iter().find(has_point)
+        {
+            return Err(table.place(Some(row), Some(column)).error(format!(
+                "the point in {} could stand before decimals or, as in the training table, between thousands; \
+                 say which mark comes before decimals, with --decimal point or --decimal comma",
+                quoted(&column.label(row).unwrap_or_default())
+            )));
+        }
+        table.numbers_of(column, rows, "")
+    }
+
+    /// A sentence on the first cell of `table` with a category that training never saw, if there is one.
+    pub fn first_unseen(&self, table: &Table) -> Option<String> {
+        let (place, label) = self.unseen(table, &Rows::All(table.rows()))?;
+        Some(format!("{place}training saw no category {}, so it is taken for a gap", quoted(&label)))
+    }
+
+    /// The place and the label of the first such cell in `rows`.
+    pub(crate) fn unseen(&self, table: &Table, rows: &Rows) -> Option<(Place, String)> {
+        let table = self.name_columns(table).ok()?.matching(&self.input_names()).ok()?;
+        for (place, input) in self.inputs.iter().enumerate() {
+            let Input::Category(category) = input else { continue };
+            let one = table.select([place]).without_codes(&self.missing).ok()?.unknown_as_missing(true);
+            let column = &one.columns()[0];
+            let levels = category.level_numbers(&one, column, rows).ok()?;
+            if let Some(row) = rows.iter().find(|&row| levels.number(row) == UNSEEN) {
+                return Some((table.place(Some(row), Some(column)), column.label(row)?.into_owned()));
+            }
+        }
+        None
     }
 
     /// The dataset with its columns as the model takes them, and its usable rows, all checked.
@@ -180,10 +232,11 @@ impl Schema {
         } else {
             self.name_columns(&data.targets)
         };
-        let mut targets = targets?.matching(&names)?.without_codes(&self.missing)?;
-        if let Targets::Quantities(_) = self.targets {
-            targets = targets.as_numbers(&Rows::All(targets.rows()))?;
-        }
+        let targets = targets?.matching(&names)?.without_codes(&self.missing)?;
+        let targets = targets.map(|column| match &self.targets {
+            Targets::Quantities(_) => self.numbers_of(&targets, column, &Rows::All(targets.rows())),
+            Targets::Classes(classes) => Ok(classes.telling_gaps_in(column)),
+        })?;
         let data = Dataset { targets, ..data.clone() };
         let data = Dataset { inputs: self.inputs_of(&data.inputs, &data.answered_rows()?)?, ..data };
         let rows = data.usable_rows()?;
@@ -213,36 +266,31 @@ impl Encoding {
     }
 }
 
-/// Each program writes true and false in its own way.
-fn truth(label: &str) -> Option<bool> {
-    match label.to_ascii_lowercase().as_str() {
-        "true" | "1" => Some(true),
-        "false" | "0" => Some(false),
-        _ => None,
+impl Category {
+    pub(crate) fn index(&self) -> LabelIndex<'_> {
+        LabelIndex::new(&self.levels, self.exact)
     }
-}
 
-pub(super) fn level_numbers(
-    levels: &[String],
-    table: &Table,
-    column: &Column,
-    rows: &Rows,
-) -> Result<Column<'static>> {
-    column.numbered(rows, |cell, row| {
-        let label = cell.label().unwrap_or_default();
-        let same_truth =
-            || levels.iter().position(|level| truth(level).is_some() && truth(level) == truth(&label));
-        let level =
-            levels.iter().position(|level| *level == label).or_else(same_truth).map(|level| level as f64);
-        level.or(table.unknown_is_missing.then_some(f64::NAN)).ok_or_else(|| {
-            let known: Vec<String> = levels.iter().take(8).map(|level| quoted(level)).collect();
-            table.place(Some(row), Some(column)).error(format!(
-                "training saw no category {}, only {}{}; correct it, or treat it as a gap with \
-                 --unknown missing",
-                quoted(&label),
-                known.join(", "),
-                if levels.len() > known.len() { ", …" } else { "" },
-            ))
+    /// The column with each level's number in place of its label, and [`UNSEEN`] for a label that is new.
+    pub(super) fn level_numbers(
+        &self,
+        table: &Table,
+        column: &Column,
+        rows: &Rows,
+    ) -> Result<Column<'static>> {
+        let index = self.index();
+        column.numbered(rows, |row| match index.find_cell(column, row) {
+            Match::Label(level) => Ok(level as f64),
+            Match::Gap => Ok(f64::NAN),
+            Match::Unseen if table.unknown_is_missing => Ok(UNSEEN),
+            Match::Unseen => {
+                let known: Vec<String> = self.levels.iter().map(|level| quoted(level)).collect();
+                Err(table.place(Some(row), Some(column)).error(format!(
+                    "training saw no category {}, only {}; correct it, or treat it as a gap with --unknown missing",
+                    quoted(&column.label(row).unwrap_or_default()),
+                    listed(&known),
+                )))
+            }
         })
-    })
+    }
 }

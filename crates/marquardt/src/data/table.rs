@@ -67,12 +67,20 @@ pub(crate) struct Origin {
     pub lines: Lines,
     /// All its columns, in order.
     pub names: Vec<String>,
+    /// The number that a spreadsheet shows for each, from 1. Empty columns are counted, and have no name here.
+    pub numbers: Vec<usize>,
+    pub has_decimal_commas: bool,
     /// What a pattern file says of its columns.
     pub layout: Option<Layout>,
     /// Whatever was unusual about the way that it was read.
     pub notes: Vec<String>,
     /// Columns as they were written, if any were asked for.
     pub verbatim: Vec<(String, Vec<String>)>,
+}
+
+/// The name of a file's column that has none.
+pub(crate) fn numbered_name(number: usize) -> String {
+    format!("column {number}")
 }
 
 /// Columns of equal length. Clones share the cells.
@@ -116,7 +124,7 @@ impl<'a> Table<'a> {
     pub(crate) fn with_origin(columns: Vec<Column<'a>>, origin: Option<Origin>) -> Result<Self> {
         let rows = columns.first().map_or(0, Column::rows);
         let table =
-            Self { columns, rows, named: true, unknown_is_missing: false, origin: origin.map(Arc::new) };
+            Self { columns, rows, named: true, unknown_is_missing: true, origin: origin.map(Arc::new) };
         let mut seen = HashMap::new();
         for (index, column) in table.columns.iter().enumerate() {
             let problem = if column.rows() != rows {
@@ -140,7 +148,7 @@ impl<'a> Table<'a> {
     ) -> Self {
         let column = |index| column(format!("x{index}"), array.index_axis_move(ndarray::Axis(1), index));
         let columns = (0..array.ncols()).map(column).collect();
-        Self { columns, rows: array.nrows(), named: false, unknown_is_missing: false, origin: None }
+        Self { columns, rows: array.nrows(), named: false, unknown_is_missing: true, origin: None }
     }
 
     /// The same columns under these names.
@@ -150,7 +158,7 @@ impl<'a> Table<'a> {
         Ok(Self { columns, named: true, ..self })
     }
 
-    /// With `allowed`, a category that a model has never seen is a gap to it, and no error.
+    /// Whether a category that a model has never seen is a gap to it, as it is by default, or an error.
     pub fn unknown_as_missing(self, allowed: bool) -> Self {
         Self { unknown_is_missing: allowed, ..self }
     }
@@ -184,6 +192,16 @@ impl<'a> Table<'a> {
     /// The names and cells of the columns that [`Reader::verbatim`](crate::Reader::verbatim) asked for.
     pub fn verbatim(&self) -> &[(String, Vec<String>)] {
         self.origin.as_ref().map_or(&[], |origin| &origin.verbatim)
+    }
+
+    pub(crate) fn has_decimal_commas(&self) -> bool {
+        self.origin.as_ref().is_some_and(|origin| origin.has_decimal_commas)
+    }
+
+    /// Whether this is its file's first column, and the header has no name for it.
+    pub(super) fn has_no_name_above_first(&self, name: &str) -> bool {
+        let first = self.origin.as_ref().and_then(|origin| origin.names.first().zip(origin.numbers.first()));
+        self.named && first.is_some_and(|(first, &number)| first == name && *first == numbered_name(number))
     }
 
     pub(crate) fn layout(&self) -> Option<&Layout> {

@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::cell::is_dressed_number;
-use super::understand::is_numeric;
-use super::{Cell, Coding, Column, Quantity, Table};
+use super::cell::{is_dressed_number, is_gap_word};
+use super::spelling::is_code;
+use super::understand::{hardly_repeats, is_numeric};
+use super::{Coding, Column, ColumnType, LabelIndex, Match, MissingCodes, Quantity, Table, labels};
 use crate::named::named_enum;
 use crate::text::quoted;
 use crate::tiles::Rows;
@@ -32,8 +33,11 @@ pub struct Classes {
     pub name: String,
     /// Two or more labels, sorted as numbers if they are numbers, or else as text.
     pub labels: Vec<String>,
-    /// Whether the labels were given as numbers.
+    /// Whether the labels were given as numbers, or as true and false.
     pub numeric: bool,
+    /// Whether a label must be written just so. If not, a number may be spelled in any way.
+    #[serde(default)]
+    pub exact: bool,
     /// How the network's outputs stand for them.
     #[serde(default)]
     pub coding: Coding,
@@ -47,41 +51,58 @@ impl Classes {
                 .error("classes need a single target column; train a model for each"));
         };
         let place = table.place(None, Some(column));
-        let declared = |count| (1..=count).map(|class| Cell::Number(class as f64)).collect();
-        let Some(cells) =
-            table.declared_classes().map(declared).or_else(|| column.distinct(rows, MAX_CLASSES))
-        else {
-            return Err(place
-                .error(format!("it has over {MAX_CLASSES} classes; if these are quantities, regress them")));
+        let (labels, exact) = match table.declared_classes() {
+            Some(count) => ((1..=count).map(|class| class.to_string()).collect(), false),
+            None => {
+                let too_many =
+                    format!("it has over {MAX_CLASSES} classes; if these are quantities, regress them");
+                let firsts =
+                    column.distinct(rows, MAX_CLASSES).ok_or_else(|| place.clone().error(too_many))?;
+                labels::learn(column, &firsts)
+            }
         };
-        if cells.iter().any(|cell| matches!(cell, Cell::Number(number) if number.is_infinite())) {
+        if !column.has_words() {
             table.first_infinity(rows).map_or(Ok(()), Err)?;
         }
-        let numeric = cells.iter().all(|cell| matches!(cell, Cell::Number(_)));
-        let labels: Vec<String> = cells.into_iter().filter_map(Cell::label).collect();
         if let [only] = &labels[..] {
             return Err(place.error(format!("it has only one class, {}; add rows of another", quoted(only))));
         }
-        Ok(Self { name: column.name.clone(), labels, numeric, coding: Coding::default() })
+        Ok(Self { name: column.name.clone(), labels, numeric: !exact, exact, coding: Coding::default() })
     }
 
-    /// The number of the class that a cell stands for.
-    pub(crate) fn find(&self, cell: Cell) -> Option<usize> {
-        let label = cell.label()?;
-        // A label from an array of text may be spelled as no number of a file is, such as "01".
-        let respelled = |own: &String| Cell::parse(own, super::Decimal::Point) == cell;
-        self.labels.iter().position(|own| *own == label).or_else(|| self.labels.iter().position(respelled))
+    /// The index of the class that a text stands for.
+    pub fn find(&self, label: &str) -> Option<usize> {
+        self.index().find_text(label)
+    }
+
+    /// The number that each label stands for, with 1 and 0 for true and false, and NaN for a word.
+    pub fn values(&self) -> Vec<f64> {
+        self.labels.iter().map(|label| labels::value_of(label).unwrap_or(f64::NAN)).collect()
+    }
+
+    pub(crate) fn index(&self) -> LabelIndex<'_> {
+        LabelIndex::new(&self.labels, self.exact)
+    }
+
+    /// The column with gaps for those of its words that are gaps to these classes, and for no others.
+    pub(super) fn telling_gaps_in<'a>(&self, column: &Column<'a>) -> Column<'a> {
+        let index = self.index();
+        let texts = column.texts().iter().map(|text| text.written.clone());
+        let (classes, gaps): (Vec<_>, Vec<_>) =
+            texts.filter(|text| is_gap_word(text)).partition(|text| index.find_text(text).is_some());
+        let column = column.without(&MissingCodes::new(&gaps));
+        if classes.is_empty() { column } else { column.keeping_all_words() }
     }
 
     /// The table's one column, with each class's number in place of its label.
     pub(super) fn numbers(&self, table: &Table, rows: &Rows) -> Result<Column<'static>> {
-        let column = &table.columns()[0];
-        column.numbered(rows, |cell, row| {
-            self.find(cell).map(|class| class as f64).ok_or_else(|| {
-                let label = quoted(&cell.label().unwrap_or_default());
-                let problem = format!("the model has no class {label}; train afresh on rows that include it");
-                table.place(Some(row), Some(column)).error(problem)
-            })
+        let (column, index) = (&table.columns()[0], self.index());
+        column.numbered(rows, |row| match index.find_cell(column, row) {
+            Match::Label(class) => Ok(class as f64),
+            Match::Gap | Match::Unseen => Err(table.place(Some(row), Some(column)).error(format!(
+                "the model has no class {}; train afresh on rows that include it",
+                quoted(&column.label(row).unwrap_or_default())
+            ))),
         })
     }
 }
@@ -142,29 +163,32 @@ impl Targets {
 /// The task that a target suggests.
 pub(super) fn infer_task(targets: &Table, rows: &Rows) -> Result<Task> {
     let [column] = targets.columns() else { return Ok(Task::Regress) };
-    let numbers = column.without_words();
-    let values = numbers.distinct(rows, AMBIGUOUS_LEVELS);
-    let count = values.as_ref().map_or(usize::MAX, Vec::len);
-    let dressed = || {
-        column.words().len() > AMBIGUOUS_LEVELS && column.words().iter().all(|word| is_dressed_number(word))
-    };
     if targets.declared_classes().is_some() {
         return Ok(Task::Classify);
     }
-    if !column.words().is_empty() {
-        // Numbers with a few stray words, or with units, are quantities with faults, which regression will
-        // name.
-        return Ok(if count > 2 && is_numeric(column, rows) || dressed() {
-            Task::Regress
-        } else {
-            Task::Classify
-        });
+    let values = column.without_texts().distinct(rows, AMBIGUOUS_LEVELS);
+    let count = values.as_ref().map_or(usize::MAX, Vec::len);
+    if column.has_words() || column.column_type == ColumnType::Text {
+        // Numbers with a few stray words, or with units, are quantities with faults, which regression names.
+        let has_units = column.words().count() > AMBIGUOUS_LEVELS && column.words().all(is_dressed_number);
+        if has_units || (count > 2 && is_numeric(column, rows)) {
+            return Ok(Task::Regress);
+        }
+        refuse_unrepeated(targets, column, rows)?;
+        return Ok(Task::Classify);
     }
-    let is_whole = |cell: &Cell| matches!(cell, Cell::Number(number) if number.fract() == 0.0);
-    match count {
-        2 => Ok(Task::Classify),
-        3..=AMBIGUOUS_LEVELS if rows.count() >= 2 * count && values.iter().flatten().all(is_whole) => {
-            let found = format!("column {:?} holds {count} whole numbers", column.name);
+    let is_whole = |&row: &usize| column.number(row).fract() == 0.0;
+    let spellings = column.distinct(rows, AMBIGUOUS_LEVELS).map(|firsts| labels::learn(column, &firsts).0);
+    let has_codes = spellings
+        .as_ref()
+        .is_some_and(|labels| labels.len() > count || labels.iter().any(|label| is_code(label)));
+    let could_be_classes =
+        has_codes || (count > 2 && values.is_some_and(|firsts| firsts.iter().all(is_whole)));
+    match spellings {
+        Some(labels) if labels.len() == 2 && count == 2 => Ok(Task::Classify),
+        Some(labels) if could_be_classes && rows.count() >= 2 * labels.len() => {
+            let kind = if has_codes { "codes" } else { "whole numbers" };
+            let found = format!("column {:?} holds {} {kind}", column.name, labels.len());
             Err(Error::option(
                 "task",
                 found + ", which could be classes or quantities; choose classify or regress",
@@ -172,4 +196,18 @@ pub(super) fn infer_task(targets: &Table, rows: &Rows) -> Result<Task> {
         }
         _ => Ok(Task::Regress),
     }
+}
+
+/// Text that hardly repeats is no classes, but vectors, complex numbers, dates or names.
+fn refuse_unrepeated(table: &Table, column: &Column, rows: &Rows) -> Result<()> {
+    let distinct = column.distinct(rows, usize::MAX).map_or(0, |firsts| firsts.len());
+    if !hardly_repeats(distinct, rows.count()) {
+        return Ok(());
+    }
+    Err(table.place(Some(rows.get(0)), Some(column)).error(format!(
+        "{} is not a number, and {distinct} different cells in {} rows are too many for classes; write one \
+         plain number in each cell, or give --task classify if these are classes",
+        quoted(&column.label(rows.get(0)).unwrap_or_default()),
+        rows.count()
+    )))
 }

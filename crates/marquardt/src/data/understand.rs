@@ -4,8 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use super::calendar::is_date_or_time;
 use super::cell::is_dressed_number;
+use super::column::ColumnType;
 use super::names::folded;
-use super::{Cell, Column, Quantity, Table};
+use super::spelling::is_code;
+use super::texts::Meaning;
+use super::{Category, Cell, Column, Hints, Table, labels};
 use crate::Result;
 use crate::text::quoted;
 use crate::tiles::Rows;
@@ -29,6 +32,8 @@ pub enum Reason {
     Dates,
     /// It names the rows.
     Identifier,
+    /// Its cells are lists, or of another type that is neither number nor text.
+    Unreadable,
 }
 
 impl std::fmt::Display for Reason {
@@ -37,77 +42,138 @@ impl std::fmt::Display for Reason {
             Self::Empty => "empty",
             Self::Dates => "dates or times",
             Self::Identifier => "an identifier",
+            Self::Unreadable => "neither numbers nor text",
         })
     }
 }
 
 pub(super) enum Kind {
     Numbers,
-    Category(Vec<String>),
+    Category(Category),
     LeftOut(Reason),
 }
 
-/// Whether a column with words in it is one of numbers all the same.
-pub(super) fn is_numeric(column: &Column, rows: &Rows) -> bool {
-    if column.words().is_empty() {
-        return true;
-    }
-    let count =
-        |is: fn(Cell) -> bool| rows.iter().filter(|&row| is(column.cell(row).among_numbers())).count();
-    let (numbers, words) =
-        (count(|cell| matches!(cell, Cell::Number(_))), count(|cell| matches!(cell, Cell::Word(_))));
-    numbers > words || column.without_words().distinct(rows, FEW.max(column.words().len())).is_none()
+/// Whether `distinct` labels in `rows` rows are too many to learn from.
+pub(super) fn hardly_repeats(distinct: usize, rows: usize) -> bool {
+    (distinct > 3 && distinct == rows) || (distinct > FEW && 2 * distinct > rows)
 }
 
-/// `insisted` says that the user asked for this input by name.
+/// Whether a column is one of numbers, though it may have stray words.
+pub(super) fn is_numeric(column: &Column, rows: &Rows) -> bool {
+    if column.column_type != ColumnType::Text && !column.has_words() {
+        return true;
+    }
+    let (mut numbers, mut words) = (0, 0);
+    for row in rows.iter() {
+        // Beside "maybe", true and false are words too.
+        let is_truth = column.text_at(row).is_some_and(|text| matches!(text.meaning, Meaning::Truth(_)));
+        match column.cell(row).among_numbers() {
+            Cell::Gap => {}
+            Cell::Number(_) if !is_truth => numbers += 1,
+            _ => words += 1,
+        }
+    }
+    let values = column.without_texts();
+    let has_many_values = || values.distinct(rows, FEW.max(column.words().count())).is_none();
+    let looks_numeric = numbers > words || has_many_values();
+    match column.column_type {
+        ColumnType::Text => looks_numeric && is_numbers_as_text(column, rows, numbers),
+        _ => looks_numeric,
+    }
+}
+
+/// Text is labels, unless it is plainly numbers that another program failed to convert: a word for a gap
+/// stands among many values, or there are too many for labels.
+fn is_numbers_as_text(column: &Column, rows: &Rows, numbers: usize) -> bool {
+    if column.texts().iter().any(|text| is_code(&text.written)) {
+        return false;
+    }
+    let Some(firsts) = column.without_texts().distinct(rows, MAX_LEVELS) else { return true };
+    let has_gap_word = column.words().any(|word| Cell::Word(word).among_numbers() == Cell::Gap);
+    hardly_repeats(firsts.len(), numbers) || (has_gap_word && firsts.len() > FEW)
+}
+
 pub(super) fn understand(
     table: &Table,
     column: &Column,
     rows: &Rows,
     categorical: bool,
-    insisted: bool,
+    hints: &Hints,
 ) -> Result<Kind> {
-    let filled = || rows.iter().filter(|&row| column.key(row).is_some());
-    let refuse = |row, problem: String| Err(table.place(row, Some(column)).error(problem));
-    if filled().next().is_none() {
+    if column.column_type == ColumnType::Unreadable {
+        return Ok(Kind::LeftOut(Reason::Unreadable));
+    }
+    if rows.iter().all(|row| column.key(row).is_none()) {
         return Ok(Kind::LeftOut(Reason::Empty));
     }
-    if !categorical && is_numeric(column, rows) {
-        let counts_rows = !insisted && table.named && is_numeric_identifier(table, column, rows);
-        return Ok(if counts_rows { Kind::LeftOut(Reason::Identifier) } else { Kind::Numbers });
-    }
-    let levels = column.distinct(rows, usize::MAX).unwrap_or_default();
-    let words = || column.words().iter().take(SAMPLE);
-    let mostly =
-        |is: fn(&str) -> bool| !categorical && 2 * words().filter(|word| is(word)).count() > words().count();
-    if mostly(is_date_or_time) {
-        return Ok(Kind::LeftOut(Reason::Dates));
-    }
-    let unique = levels.len() > 3 && levels.len() == filled().count();
-    if mostly(is_dressed_number) && (levels.len() > FEW || unique) && !has_identifier_name(&column.name) {
-        let row =
-            rows.iter().find(|&row| matches!(column.cell(row), Cell::Word(word) if is_dressed_number(word)));
-        let word = quoted(&row.and_then(|row| column.cell(row).label()).unwrap_or_default());
-        return refuse(
-            row,
-            format!(
-                "{word} is not a plain number; remove units and symbols from the cells, or leave the \
-                 column out with --ignore{CATEGORY_ADVICE}"
-            ),
-        );
-    }
-    if !categorical && (unique || levels.len() > FEW && 2 * levels.len() > filled().count()) {
+    if !categorical && !hints.keep_identifiers && is_frame_index(table, column, rows) {
         return Ok(Kind::LeftOut(Reason::Identifier));
     }
-    if levels.len() > MAX_LEVELS {
-        let problem = format!(
+    if !categorical && is_numeric(column, rows) {
+        let counts_rows = !hints.keep_identifiers && is_numeric_identifier(table, column, rows);
+        return Ok(if counts_rows { Kind::LeftOut(Reason::Identifier) } else { Kind::Numbers });
+    }
+    let column = &with_names_where_it_matters(table, column, rows, hints);
+    let firsts = column.distinct(rows, usize::MAX).unwrap_or_default();
+    if !categorical && let Some(reason) = reason_to_leave_out(table, column, rows, firsts.len())? {
+        return Ok(Kind::LeftOut(reason));
+    }
+    if firsts.len() > MAX_LEVELS {
+        return Err(table.place(None, Some(column)).error(format!(
             "it has {} categories and the limit is {MAX_LEVELS}; merge the rare ones, or leave it out \
              with --ignore",
-            levels.len()
-        );
-        return refuse(None, problem);
+            firsts.len()
+        )));
     }
-    Ok(Kind::Category(levels.into_iter().filter_map(Cell::label).collect()))
+    let (levels, exact) = labels::learn(column, &firsts);
+    Ok(Kind::Category(Category { name: column.name.clone(), levels, exact, gaps: false }))
+}
+
+/// A category's gaps are a level of their own, so it is usually all one whether `NA` is a gap or a name. It
+/// is a name where a gap would merge it with empty cells, or would leave its rows without any input.
+fn with_names_where_it_matters<'a>(
+    table: &Table,
+    column: &Column<'a>,
+    rows: &Rows,
+    hints: &Hints,
+) -> Column<'a> {
+    let has_empty_cells = || rows.iter().any(|row| column.label(row).is_none());
+    let has_names =
+        column.has_words() && column.texts().iter().any(|text| text.meaning == Meaning::GapOrName);
+    if has_names && (hints.allow_codes || table.columns().len() == 1 || has_empty_cells()) {
+        column.keeping_names()
+    } else {
+        column.clone()
+    }
+}
+
+/// Why a column of text with this many distinct cells is no category.
+fn reason_to_leave_out(
+    table: &Table,
+    column: &Column,
+    rows: &Rows,
+    distinct: usize,
+) -> Result<Option<Reason>> {
+    let words: Vec<&str> = column.words().take(SAMPLE).collect();
+    let mostly = |is: fn(&str) -> bool| 2 * words.iter().filter(|word| is(word)).count() > words.len();
+    if mostly(is_date_or_time) {
+        return Ok(Some(Reason::Dates));
+    }
+    let is_identifier =
+        hardly_repeats(distinct, rows.iter().filter(|&row| column.key(row).is_some()).count());
+    let has_units = mostly(is_dressed_number) && (distinct > FEW || is_identifier);
+    let is_dressed = |&row: &usize| matches!(column.cell(row), Cell::Word(word) if is_dressed_number(word));
+    if has_units
+        && !has_identifier_name(&column.name)
+        && let Some(row) = rows.iter().find(is_dressed)
+    {
+        return Err(table.place(Some(row), Some(column)).error(format!(
+            "{} is not a plain number; remove units and symbols from the cells, or leave the column out \
+             with --ignore{CATEGORY_ADVICE}",
+            quoted(&column.label(row).unwrap_or_default())
+        )));
+    }
+    Ok(if is_identifier { Some(Reason::Identifier) } else { None })
 }
 
 fn has_identifier_name(name: &str) -> bool {
@@ -115,48 +181,27 @@ fn has_identifier_name(name: &str) -> bool {
     let whole = folded(name);
     let words: Vec<&str> = whole.split([' ', '_', '-', '.', ':']).filter(|word| !word.is_empty()).collect();
     matches!(words[..], [only] | [only, "0"] | [only, "level", "0"] if IDENTIFIERS.contains(&only) && name != "NO")
-        || matches!(
-            words[..],
-            [.., "id"] | ["column", "1"] | ["sample" | "row" | "serial" | "run", "no" | "nr" | "number"]
-        )
+        || matches!(words[..], [.., "id"] | ["sample" | "row" | "serial" | "run", "no" | "nr" | "number"])
         || name.ends_with("Id")
 }
 
 /// Whole numbers that never repeat could be a true input, such as a year, so the name must agree.
 fn is_numeric_identifier(table: &Table, column: &Column, rows: &Rows) -> bool {
-    table.columns().len() > 1
+    table.named
+        && table.columns().len() > 1
         && has_identifier_name(&column.name)
-        && rows.iter().all(|row| column.number(row).fract() == 0.0)
+        && is_whole(column, rows)
         && column.distinct(rows, rows.count() - 1).is_none()
 }
 
-impl Quantity {
-    /// Refuses a value that looks like a logger's code for "no reading": round, repeated and far from the
-    /// rest.
-    pub(super) fn refuse_codes(&self, table: &Table, column: &Column, rows: &Rows) -> Result<()> {
-        for code in [self.lowest, self.highest].into_iter().filter(|&value| looks_like_a_code(value)) {
-            let others = rows.filter(|row| column.number(row) != code);
-            let values = || others.iter().map(|row| column.number(row));
-            let (low, high) =
-                (values().fold(f64::INFINITY, f64::min), values().fold(f64::NEG_INFINITY, f64::max));
-            let (distance, count) = ((low - code).max(code - high), rows.count() - others.count());
-            // A negative among positives stands out at a shorter distance.
-            let far = distance > (high - low) * if code < 0.0 && low >= 0.0 { 0.25 } else { 1.0 };
-            if far && count > 1 && column.distinct(&others, 5).is_none() {
-                let place = table.place(rows.iter().find(|&row| column.number(row) == code), Some(column));
-                return Err(place.error(format!(
-                    "{code} stands in {count} rows, far from the other values ({low} to {high}). If it marks a gap, \
-                     give --missing {code}; if it is a true value, give --allow-codes"
-                )));
-            }
-        }
-        Ok(())
-    }
+/// Whether it is the index that pandas and R write beside a frame, which repeats where frames were joined.
+/// It has no name of its own.
+fn is_frame_index(table: &Table, column: &Column, rows: &Rows) -> bool {
+    let is_nameless = column.name == "Unnamed: 0" || table.has_no_name_above_first(&column.name);
+    let is_index = column.name.starts_with("__index_level_") || (is_nameless && is_whole(column, rows));
+    is_index && table.columns().len() > 1
 }
 
-fn looks_like_a_code(value: f64) -> bool {
-    let digits = || value.abs().to_string().replace('.', "");
-    let nines = value.abs() >= 9.0 && value != 9.0 && digits().bytes().all(|digit| digit == b'9');
-    let limits = [-1.0, -127.0, -32768.0, -32767.0, 32767.0, 65535.0, -2147483648.0, 9.9e37, -9.9e37];
-    nines || limits.contains(&value) || (-1e6..0.0).contains(&value) && value % 100.0 == 0.0
+fn is_whole(column: &Column, rows: &Rows) -> bool {
+    rows.iter().all(|row| column.number(row).fract() == 0.0)
 }

@@ -61,6 +61,54 @@ macro_rules! operators {
 }
 operators!(Add add Sum, Sub sub Difference, Mul mul Product, Div div Quotient,);
 
+/// What a formula's variables stand for.
+pub struct Values {
+    pub inputs: Vec<f32>,
+    pub steps: Vec<f32>,
+}
+
+impl Expr {
+    /// Its value in single precision.
+    pub fn evaluate(&self, values: &Values, argument: f32) -> f32 {
+        let (op, operands) = match self {
+            Self::Number(number) => return *number as f32,
+            Self::Input(index) => return values.inputs[*index],
+            Self::Step(index) => return values.steps[*index],
+            Self::Argument => return argument,
+            Self::Apply(op, operands) => (op, operands),
+        };
+        let operand = |index: usize| operands[index].evaluate(values, argument);
+        match op {
+            Op::Sum => (0..operands.len()).map(operand).sum(),
+            Op::Difference => operand(0) - operand(1),
+            Op::Product => operand(0) * operand(1),
+            Op::Quotient => operand(0) / operand(1),
+            Op::Min => operand(0).min(operand(1)),
+            Op::Max => operand(0).max(operand(1)),
+            Op::Abs => operand(0).abs(),
+            Op::Sqrt => operand(0).sqrt(),
+            Op::Exp => operand(0).exp(),
+            Op::Log => operand(0).ln(),
+            Op::Tanh => operand(0).tanh(),
+            Op::Asinh => operand(0).asinh(),
+            Op::IfNan => operand(if operand(0).is_nan() { 1 } else { 2 }),
+            Op::IfEqual => operand(if operand(0) == operand(1) { 2 } else { 3 }),
+            Op::IfLess => operand(if operand(0) < operand(1) { 2 } else { 3 }),
+        }
+    }
+}
+
+/// The sum of any number of terms. Compilers recurse once for each term in a row, and give up after a few
+/// thousand, so a long sum is one of shorter sums.
+pub fn sum(terms: impl IntoIterator<Item = Expr>) -> Expr {
+    const IN_A_ROW: usize = 32;
+    let terms: Vec<Expr> = terms.into_iter().collect();
+    if terms.len() <= IN_A_ROW {
+        return Op::Sum.of(terms);
+    }
+    sum(terms.chunks(IN_A_ROW).map(|terms| Op::Sum.of(terms.to_vec())).collect::<Vec<_>>())
+}
+
 /// How a language writes formulas.
 pub struct Syntax<'a> {
     /// For each operation from `Min` on, with its operands as `$0`, `$1` and so on.

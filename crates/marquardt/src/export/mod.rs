@@ -3,6 +3,8 @@
 mod expression;
 mod json;
 mod onnx;
+mod port;
+mod probe;
 mod program;
 mod source;
 mod workbook;
@@ -65,11 +67,19 @@ impl From<Format> for Export {
 
 impl Export {
     /// The usual settings for writing to `path`: MATLAB calls a function by the name of its file.
-    pub fn for_file(to: Format, path: Option<&std::path::Path>) -> Self {
-        let stem = path
-            .and_then(|path| path.file_stem()?.to_str())
-            .filter(|stem| to == Format::Matlab && is_name(stem));
-        Self { name: stem.unwrap_or("model").to_owned(), ..to.into() }
+    pub fn for_file(to: Format, path: Option<&std::path::Path>) -> Result<Self> {
+        let Some(stem) = path.filter(|_| to == Format::Matlab).and_then(|path| path.file_stem()) else {
+            return Ok(to.into());
+        };
+        let name = stem.to_string_lossy().into_owned();
+        if is_name(&name) && !source::is_taken_in_matlab(&name) {
+            return Ok(Self { name, ..to.into() });
+        }
+        let problem = format!(
+            "MATLAB calls a function by the name of its file, and cannot call one {name:?}; give the file \
+             a name of letters, digits and underscores that MATLAB does not use itself, such as my_model.m"
+        );
+        Err(crate::Place::default().error(problem))
     }
 }
 
@@ -90,13 +100,21 @@ pub struct Cost {
     pub multiply_adds: usize,
     /// Activations, each about a call of `tanh`.
     pub activations: usize,
+    /// In single precision: the largest error that this adds on made-up rows, as a share of an output's spread.
+    pub precision_loss: Option<f64>,
 }
 
 impl std::fmt::Display for Cost {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let Self { constants, stack, multiply_adds, activations } = self;
+        let Self { constants, stack, multiply_adds, activations, precision_loss } = self;
         write!(out, "A call needs {constants} bytes of constants, about {stack} bytes of stack, ")?;
-        write!(out, "{multiply_adds} multiply-adds and {activations} activations.")
+        write!(out, "{multiply_adds} multiply-adds and {activations} activations.")?;
+        match precision_loss {
+            Some(loss) => {
+                write!(out, " Single precision changes predictions by up to {loss:.0e} of their spread.")
+            }
+            None => Ok(()),
+        }
     }
 }
 
@@ -110,6 +128,12 @@ impl Model {
             "a letter and then up to 40 letters, digits or underscores",
             |name| is_name(name),
         )?;
+        if export.to == Format::Matlab && source::is_taken_in_matlab(&export.name) {
+            return Err(Error::option(
+                "name",
+                format!("MATLAB needs {:?} itself; choose another name", export.name),
+            ));
+        }
         if export.float && !matches!(export.to, Format::C | Format::Rust | Format::Onnx) {
             return Err(Error::option("float", "only c, rust and onnx have single precision; leave it out"));
         }
@@ -129,6 +153,8 @@ impl Model {
             Format::Xlsx => workbook::write(&program)?,
             _ => source::write(self, &program, export)?.into_bytes(),
         };
-        Ok((contents, program.cost(export)))
+        let precision_loss =
+            if export.float { Some(probe::single_precision_loss(self, &program)?) } else { None };
+        Ok((contents, Cost { precision_loss, ..program.cost(export) }))
     }
 }

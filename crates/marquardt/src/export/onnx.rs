@@ -6,7 +6,8 @@ use self::proto::{
     Attribute, Dimension, Graph, Node, OperatorSet, Shape, Tensor, TensorType, Type, ValueInfo,
 };
 use super::expression::{Expr, Op};
-use super::program::{Port, Program};
+use super::port::Port;
+use super::program::Program;
 
 mod proto;
 
@@ -100,11 +101,9 @@ impl Builder {
 
     /// A column of text as its levels' numbers: NaN for a gap, and −1 for what is unknown.
     fn codes(&mut self, port: &Port, gap_words: &[String]) -> String {
-        let spellings =
-            gap_words.iter().flat_map(|word| [word.clone(), word.to_uppercase()]).chain(["NaN".to_owned()]);
         let mut codes: std::collections::BTreeMap<String, f32> =
-            spellings.map(|word| (word, f32::NAN)).collect();
-        codes.extend(port.levels.iter().cloned().zip(port.codes.iter().map(|&code| code as f32)));
+            gap_words.iter().map(|word| (word.clone(), f32::NAN)).collect();
+        codes.extend(port.spellings.iter().map(|(text, code)| (text.clone(), *code as f32)));
         let attributes = [
             Attribute::strings("keys_strings", codes.keys()),
             Attribute::floats("values_floats", codes.values().copied().collect()),

@@ -9,23 +9,11 @@
 //! digits.
 
 use super::expression::Expr::{self, Argument, Number};
-use super::expression::Op;
+use super::expression::{Op, sum};
+use super::port::{Port, gap_words};
 use super::{Cost, Export};
-use crate::data::{Cell, Coding, Decimal, Encoding, Feature, Input, Quantity, Targets, Warp};
+use crate::data::{Coding, Encoding, Feature, Input, MissingCodes, Quantity, Targets, Warp};
 use crate::{Activation, Model, Network};
-
-pub struct Port {
-    pub name: String,
-    /// A category's labels, and the number that stands for each: its own if all are numbers, or else its
-    /// index.
-    pub levels: Vec<String>,
-    pub codes: Vec<f64>,
-    pub is_text: bool,
-    /// Its range in training, a usual value, and whether it had gaps.
-    pub range: [f64; 2],
-    pub usual: f64,
-    pub gaps: bool,
-}
 
 pub struct Dense {
     pub inputs: usize,
@@ -37,8 +25,9 @@ pub struct Dense {
 
 pub struct Program {
     pub inputs: Vec<Port>,
-    /// The texts that stand for gaps, in lower case.
+    /// The texts that stand for gaps unless they are a label, and the numbers that do.
     pub gap_words: Vec<String>,
+    pub gap_numbers: Vec<f64>,
     pub steps: Vec<Expr>,
     pub fault: Expr,
     /// Each with the input that it is made of, and its derivative by that.
@@ -58,12 +47,12 @@ pub struct Program {
 impl Program {
     pub fn new(model: &Model) -> Self {
         let schema = model.schema();
-        let inputs: Vec<Port> = schema.inputs.iter().map(port).collect();
-        let codes: Vec<f64> = schema.missing.iter().filter_map(|code| Decimal::Point.number(code)).collect();
+        let inputs: Vec<Port> = schema.inputs.iter().map(Port::new).collect();
+        let missing = MissingCodes::new(&schema.missing);
         let mut steps: Vec<Expr> = inputs
             .iter()
             .enumerate()
-            .map(|(index, port)| gap(index, if port.is_text { &[] } else { &codes }))
+            .map(|(index, port)| gap(index, if port.is_text { &[] } else { &missing.numbers }))
             .collect();
         let count = inputs.len();
         for (index, input) in schema.inputs.iter().enumerate() {
@@ -71,15 +60,11 @@ impl Program {
             let known = inputs[index].codes.iter().map(|&code| is_level(index, code));
             steps.push(unless_gap(
                 index,
-                input.quantity().map_or_else(|| Number(1.0) - Op::Sum.of(known), |own| scaled(index, own)),
+                input.quantity().map_or_else(|| Number(1.0) - sum(known), |own| scaled(index, own)),
             ));
         }
-        let empty = Op::IfEqual.of([
-            Op::Sum.of((0..count).map(Expr::Step)),
-            Number(count as f64),
-            Number(1.0),
-            Number(0.0),
-        ]);
+        let empty =
+            Op::IfEqual.of([sum((0..count).map(Expr::Step)), Number(count as f64), Number(1.0), Number(0.0)]);
         let unknown = (0..count)
             .filter(|&index| !inputs[index].codes.is_empty())
             .map(|index| Expr::Step(count + index));
@@ -91,11 +76,11 @@ impl Program {
             .map(|own| (own.share, layers(own, schema.targets.width(), &mut used)))
             .collect();
         let labels = schema.targets.labels().iter().map(|label| (label.clone(), [Argument, Number(1.0)]));
-        let words = schema.missing.iter().map(String::as_str).chain(crate::data::GAPS);
         Self {
-            gap_words: words.map(str::to_lowercase).collect(),
+            gap_words: gap_words(&missing),
+            gap_numbers: missing.numbers,
             steps,
-            fault: Op::Sum.of(unknown.chain([empty])),
+            fault: sum(unknown.chain([empty])),
             features: schema
                 .features
                 .iter()
@@ -126,33 +111,13 @@ impl Program {
         let size = if export.float { 4 } else { 8 };
         let activations =
             self.layers().filter(|layer| layer.activation > 0).map(|layer| layer.units.len()).sum();
-        Cost { constants: size * weights, stack: size * room, multiply_adds: weights, activations }
-    }
-}
-
-fn port(input: &Input) -> Port {
-    let number = |label: &String| {
-        if let Cell::Number(number) = Cell::parse(label, Decimal::Point) {
-            Some(number).filter(|own| own.is_finite())
-        } else {
-            None
+        Cost {
+            constants: size * weights,
+            stack: size * room,
+            multiply_adds: weights,
+            activations,
+            precision_loss: None,
         }
-    };
-    let numbers: Option<Vec<f64>> = input.levels().iter().map(number).collect();
-    let is_text = numbers.is_none();
-    let codes = numbers.unwrap_or_else(|| (0..input.levels().len()).map(|level| level as f64).collect());
-    let (range, usual) = match input.quantity() {
-        Some(own) => ([own.lowest, own.highest], own.restore(0.0).clamp(own.lowest, own.highest)),
-        None => ([codes[0], codes[codes.len() - 1]], codes[0]),
-    };
-    Port {
-        name: input.name().to_owned(),
-        levels: input.levels().to_vec(),
-        codes,
-        is_text,
-        range,
-        usual,
-        gaps: input.has_gaps(),
     }
 }
 

@@ -4,13 +4,22 @@ use minijinja::value::Serde;
 use serde_json::{Value, json};
 
 use super::expression::{Expr, Syntax};
-use super::program::{Port, Program};
+use super::port::{Port, TRUTHS, gap_words_among_numbers};
+use super::probe::{self, Probe, SINGLE_TOLERANCE};
+use super::program::Program;
 use super::{Export, Format};
-use crate::{Cell, Column, Model, Result, Table};
+use crate::{Model, Result};
 
 /// Made-up rows that the C file tests itself on.
 const CASES: usize = 3;
 const NUMBERS_ON_A_LINE: usize = 4;
+/// The share of an output's spread, and of its size, by which the self-test may miss in double precision.
+const DOUBLE_TOLERANCE: f64 = 1e-9;
+/// The keywords of MATLAB and Octave, and every function that the exported code calls or defines.
+const MATLAB_WORDS: &str = "break case catch classdef continue do else elseif end endfor endfunction endif \
+    endswitch endwhile for function global if otherwise parfor persistent return spmd switch try until while \
+    Inf NaN abs any asinh char double error exp find iscell isempty islogical isnan isnumeric log max min \
+    native2unicode number ones pick size sqrt str2double strcmp strtrim sum tanh uint8 zeros";
 
 struct Language {
     template: &'static str,
@@ -20,6 +29,8 @@ struct Language {
     variables: [fn(usize) -> String; 2],
     /// What follows a number.
     ending: &'static str,
+    nan: &'static str,
+    infinity: &'static str,
     string: fn(&str) -> String,
 }
 
@@ -40,6 +51,8 @@ const C: Language = Language {
     ],
     variables: [|index| format!("inputs[{index}]"), |index| format!("s[{index}]")],
     ending: "@",
+    nan: "NAN",
+    infinity: "INFINITY",
     string: |text| {
         format!("\"{}\"", escaped(text.bytes().map(char::from), |c| format!("\\{:03o}", c as u32)))
     },
@@ -62,6 +75,8 @@ const PYTHON: Language = Language {
     ],
     variables: [|index| format!("x[{index}]"), |index| format!("s[{index}]")],
     ending: "",
+    nan: "np.nan",
+    infinity: "np.inf",
     string: |text| format!("\"{}\"", escaped(text.chars(), |c| format!("\\U{:08x}", c as u32))),
 };
 
@@ -82,7 +97,9 @@ const MATLAB: Language = Language {
     ],
     variables: [|index| format!("x(:, {})", index + 1), |index| format!("s(:, {})", index + 1)],
     ending: "",
-    string: |text| match text.chars().all(is_plain) {
+    nan: "NaN",
+    infinity: "Inf",
+    string: |text| match text.chars().all(|c| is_plain(c) || "?!\\".contains(c)) {
         true => format!("'{text}'"),
         false => format!("native2unicode(uint8({:?}), 'UTF-8')", text.as_bytes()),
     },
@@ -105,6 +122,8 @@ const RUST: Language = Language {
     ],
     variables: C.variables,
     ending: "",
+    nan: "Real::NAN",
+    infinity: "Real::INFINITY",
     string: |text| format!("\"{}\"", text.escape_default()),
 };
 
@@ -122,6 +141,11 @@ fn remark(text: &str) -> String {
     text.chars().take(80).map(|c| if is_plain(c) || c.is_alphanumeric() { c } else { '_' }).collect()
 }
 
+/// Whether a MATLAB function of this name would be a keyword, or hide a function that its own code calls.
+pub fn is_taken_in_matlab(name: &str) -> bool {
+    MATLAB_WORDS.split(' ').any(|word| word == name)
+}
+
 pub fn write(model: &Model, program: &Program, export: &Export) -> Result<String> {
     let language = match export.to {
         Format::C => C,
@@ -131,12 +155,14 @@ pub fn write(model: &Model, program: &Program, export: &Export) -> Result<String
     };
     let ending = if export.float { "f" } else { "" };
     let number = |number: f64| {
-        match export.float {
-            _ if number.is_nan() => "NAN".to_owned(),
-            true => format!("{:?}{}", (number as f32).clamp(f32::MIN, f32::MAX), language.ending),
-            false => format!("{number:?}"),
+        let stored = if export.float { f64::from(number as f32) } else { number };
+        match stored {
+            f64::INFINITY => language.infinity.to_owned(),
+            f64::NEG_INFINITY => format!("-{}", language.infinity),
+            _ if stored.is_nan() => language.nan.to_owned(),
+            _ if export.float => format!("{:?}{}", number as f32, language.ending.replace('@', ending)),
+            _ => format!("{number:?}"),
         }
-        .replace('@', ending)
     };
     let leaf = |expr: &Expr| match *expr {
         Expr::Number(own) => number(own),
@@ -158,7 +184,10 @@ pub fn write(model: &Model, program: &Program, export: &Export) -> Result<String
             "remark": remark(&port.name),
             "name": (language.string)(&port.name),
             "about": about(port),
-            "levels": strings(if port.is_text { &port.levels } else { &[] }),
+            "is_text": port.is_text,
+            "texts": Value::from_iter(port.spellings.iter().map(|(text, _)| (language.string)(text))),
+            "codes": Value::from_iter(port.spellings.iter().map(|&(_, code)| number(code))),
+            "values": Value::from_iter(port.values().into_iter().map(|(value, code)| vec![number(value), number(code)])),
             "range": list(&port.range),
             "gaps": port.gaps,
         })
@@ -179,6 +208,9 @@ pub fn write(model: &Model, program: &Program, export: &Export) -> Result<String
         "inputs": Value::from_iter(program.inputs.iter().map(input)),
         "has_text": program.inputs.iter().any(|port| port.is_text),
         "gap_words": strings(&program.gap_words),
+        "gap_numbers": list(&program.gap_numbers),
+        "gap_words_among_numbers": strings(&gap_words_among_numbers()),
+        "truths": Value::from_iter(TRUTHS.map(|(text, value)| vec![(language.string)(text), number(value)])),
         "steps": Value::from_iter(program.steps.iter().map(formula)),
         "fault": formula(&program.fault),
         "features": Value::from_iter(program.features.iter().map(|(value, input, slope)| {
@@ -193,8 +225,9 @@ pub fn write(model: &Model, program: &Program, export: &Export) -> Result<String
             json!({"remark": remark(name), "name": (language.string)(name), "formula": pair(own)})
         })),
         "class": program.class.as_deref().map(remark),
-        "cases": Value::from_iter(cases(model, program)?.iter().map(|own| vec![list(&own.0), list(&own.1)])),
-        "scales": list(&scales(model)),
+        "cases": Value::from_iter(probe::probes(model, program, CASES)?.iter().map(|case| {
+            vec![list(&case.inputs), list(&case.outputs), list(&tolerances(model, case, export))]
+        })),
         "series": model.series().map(|series| json!({
             "inputs": Value::from_iter(series.inputs.iter().map(|name| remark(name))),
             "depth": series.depth(),
@@ -226,35 +259,12 @@ fn about(port: &Port) -> String {
     }
 }
 
-/// Inputs within the training range, with what the library predicts for them.
-fn cases(model: &Model, program: &Program) -> Result<Vec<(Vec<f64>, Vec<f64>)>> {
-    let cell = |index: usize, case: usize| {
-        let (port, turn) = (&program.inputs[index], index + case);
-        match port.codes.len() {
-            0 => {
-                let value = port.usual
-                    + [0.0, 0.3, -0.3][turn % 3]
-                        * (port.usual - port.range[0]).min(port.range[1] - port.usual);
-                (value, Cell::Number(value))
-            }
-            count => {
-                (port.codes[turn % count], Cell::parse(&port.levels[turn % count], crate::Decimal::Point))
-            }
-        }
+/// By how much each output of the self-test may miss. Other compilers round otherwise, so in single precision
+/// it is allowed twice what the export was.
+fn tolerances(model: &Model, case: &Probe, export: &Export) -> Vec<f64> {
+    let scales = probe::scales(model, &case.outputs).into_iter().zip(&case.outputs);
+    let tolerance = |(scale, output): (f64, &f64)| {
+        if export.float { 2.0 * SINGLE_TOLERANCE * scale } else { DOUBLE_TOLERANCE * (scale + output.abs()) }
     };
-    let column = |(index, port): (usize, &Port)| {
-        Column::of_cells(&port.name, (0..CASES).map(|case| cell(index, case).1))
-    };
-    let answers = model.predict(&Table::new(program.inputs.iter().enumerate().map(column).collect())?)?;
-    let case = |case: usize| {
-        ((0..program.inputs.len()).map(|index| cell(index, case).0).collect(), answers.row(case).to_vec())
-    };
-    Ok((0..CASES).map(case).collect())
-}
-
-/// The size of each output, against which its errors are judged.
-fn scales(model: &Model) -> Vec<f64> {
-    let targets = &model.schema().targets;
-    let sizes = targets.quantities().iter().map(|target| target.lowest.abs().max(target.highest.abs()));
-    sizes.chain(targets.labels().iter().map(|_| 1.0)).collect()
+    scales.map(tolerance).collect()
 }

@@ -2,11 +2,13 @@
 //!
 //! "Model" has the inputs and outputs, "Steps" the scaling and features, and "Networks" each layer as a
 //! block: its sources down the first column, and beside them a column of weights for each unit.
+//! "Labels" lists the texts that may be typed.
 
 use rust_xlsxwriter::utility::row_col_to_cell_absolute as cell;
 use rust_xlsxwriter::{DataValidation, Format, Formula, Workbook, Worksheet, XlsxError};
 
 use super::expression::{Expr, Syntax};
+use super::port::{Port, gap_words_among_numbers};
 use super::program::Program;
 use crate::{Error, Result};
 
@@ -59,7 +61,7 @@ fn column_number(column: usize) -> Written<u16> {
 impl Sheets<'_> {
     fn workbook(&self) -> Written<Vec<u8>> {
         let (mut workbook, (networks, sums)) = (Workbook::new(), self.networks()?);
-        for sheet in [self.front(sums)?, self.steps()?, networks] {
+        for sheet in [self.front(sums)?, self.steps()?, networks, self.labels()?] {
             workbook.push_worksheet(sheet);
         }
         workbook.save_to_buffer()
@@ -68,6 +70,8 @@ impl Sheets<'_> {
     /// Column B of "Steps" holds the inputs as numbers, the steps, the features and the fault, in that order.
     fn formula(&self, expr: &Expr, prefix: &str, argument: &str) -> String {
         let leaf = |expr: &Expr| match *expr {
+            // No cell holds an infinity, and none is equal to this text.
+            Expr::Number(number) if number.is_infinite() => format!("\"{number}\""),
             Expr::Number(number) => format!("{number:?}").to_uppercase(),
             Expr::Input(index) => format!("{prefix}B{}", index + 1),
             Expr::Step(index) => format!("{prefix}B{}", self.0.inputs.len() + index + 1),
@@ -80,24 +84,50 @@ impl Sheets<'_> {
         self.0.inputs.len() + self.0.steps.len() + feature
     }
 
-    fn levels(&self, input: usize) -> String {
-        format!(
-            "Steps!{}:{}",
-            cell(input as u32, 2),
-            cell(input as u32, 1 + self.0.inputs[input].levels.len() as u16)
-        )
+    /// The first row of "Labels" has the words for a gap. Two rows follow for each input: the texts that stand
+    /// for its levels, and their codes.
+    fn labels(&self) -> Written<Worksheet> {
+        let mut sheet = sheet("Labels")?;
+        sheet.write_string(0, 0, "Gaps")?.write_row(
+            0,
+            1,
+            self.0.gap_words.iter().chain(&gap_words_among_numbers()),
+        )?;
+        for (port, row) in self.0.inputs.iter().zip((1..).step_by(2)).filter(|(port, _)| port.is_text) {
+            sheet.write_string(row, 0, &port.name)?.write_row(
+                row,
+                1,
+                port.spellings.iter().map(|(text, _)| text),
+            )?;
+            sheet.write_row(row + 1, 1, port.spellings.iter().map(|&(_, code)| code))?;
+        }
+        Ok(sheet)
+    }
+
+    /// The range of an input's first `count` texts, or with `down` 1, of their codes.
+    fn spellings(&self, input: usize, count: usize, down: u32) -> String {
+        let row = 1 + 2 * input as u32 + down;
+        format!("Labels!{}:{}", cell(row, 1), cell(row, count as u16))
+    }
+
+    /// The formula for what was typed, as a number, or as empty text for a gap.
+    fn as_number(&self, input: usize, port: &Port) -> String {
+        let typed = format!("Model!B{}", FIRST_INPUT as usize + input + 1);
+        let words = self.0.gap_words.len() + if port.is_text { 0 } else { gap_words_among_numbers().len() };
+        let is_gap = format!("SUMPRODUCT(EXACT({typed},Labels!$B$1:{})*1)>0", cell(0, words as u16));
+        if !port.is_text {
+            return format!("IF({is_gap},\"\",{typed}+0)");
+        }
+        let [texts, codes] = [0, 1].map(|down| self.spellings(input, port.spellings.len(), down));
+        let matches = format!("EXACT({typed},{texts})");
+        format!("IF(SUMPRODUCT({matches}*1)>0,SUMPRODUCT({matches}*{codes}),IF({is_gap},\"\",-1))")
     }
 
     fn steps(&self) -> Written<Worksheet> {
         let (mut sheet, program) = (sheet("Steps")?, self.0);
         for (row, port) in program.inputs.iter().enumerate() {
-            let (typed, levels) = (format!("Model!B{}", FIRST_INPUT as usize + row + 1), self.levels(row));
-            let number = match port.is_text {
-                true => format!("SUMPRODUCT(EXACT({typed},{levels})*COLUMN({levels}))-3"),
-                false => format!("{typed}+0"),
-            };
-            put(&mut sheet, (row, 1), format!("IF({typed}=\"\",\"\",{number})"))?;
-            sheet.write_string(row as u32, 0, &port.name)?.write_row(row as u32, 2, &port.levels)?;
+            put(&mut sheet, (row, 1), self.as_number(row, port))?;
+            sheet.write_string(row as u32, 0, &port.name)?;
         }
         let kinds = ["gap in ", "scaled or unknown: "]
             .into_iter()
@@ -165,14 +195,20 @@ impl Sheets<'_> {
             let row = FIRST_INPUT + index as u32;
             sheet.write_string(row, 0, &port.name)?;
             if port.is_text {
-                let choices = DataValidation::new().allow_list_formula(Formula::new(self.levels(index)));
+                let choices = DataValidation::new().allow_list_formula(Formula::new(self.spellings(
+                    index,
+                    port.levels.len(),
+                    0,
+                )));
                 sheet
                     .write_string_with_format(row, 1, &port.levels[0], &entry.clone().set_num_format("@"))?
                     .add_data_validation(row, 1, row, 1, &choices)?;
             } else {
                 sheet.write_number_with_format(row, 1, port.usual, &entry)?.write_row(row, 2, port.range)?;
+                let [value, gap] =
+                    [Expr::Input(index), Expr::Step(index)].map(|expr| self.formula(&expr, "Steps!", ""));
                 let outside = format!(
-                    "IF(B{0}=\"\",\"\",IF(OR(B{0}<C{0},B{0}>D{0}),\"outside the training range\",\"\"))",
+                    "IF({gap}=1,\"\",IF(OR({value}<C{0},{value}>D{0}),\"outside the training range\",\"\"))",
                     row + 1
                 );
                 put(&mut sheet, (row as usize, 4), outside)?;

@@ -1,6 +1,6 @@
 //! Class weights, as factors on the rows' weights.
 
-use crate::data::{Cell, Column, Dataset, Decimal, Encoded, Schema, Targets};
+use crate::data::{Column, Dataset, Encoded, Schema, Targets};
 use crate::options::ClassWeight;
 use crate::tiles::Rows;
 use crate::{Error, Result};
@@ -27,15 +27,10 @@ pub fn apply<'a>(
         }
         ClassWeight::Given(given) => {
             for (label, &factor) in given {
-                let class = classes
-                    .find(Cell::Word(label))
-                    .or_else(|| classes.find(Cell::parse(label, Decimal::Point)))
-                    .ok_or_else(|| {
-                        refuse(format!(
-                            "there is no class {label:?}; the classes are {}",
-                            classes.labels.join(", ")
-                        ))
-                    })?;
+                let class = classes.find(label).ok_or_else(|| {
+                    let known = classes.labels.join(", ");
+                    refuse(format!("there is no class {label:?}; the classes are {known}"))
+                })?;
                 if !(0.0..=1e100).contains(&factor) {
                     return Err(refuse(format!("class {label:?} has weight {factor}; give zero or more")));
                 }

@@ -125,6 +125,18 @@ impl<'a> Recipe<'_, 'a> {
     }
 
     fn resume(&self, model: &Model) -> Result<Vec<Member<'a>>> {
+        let mut members = self.resumed_members(model, false)?;
+        // On the same rows, more training can only undo the early stopping that a fold decided, unless a fold
+        // shows that there was more to learn.
+        if self.sizer.linear.alpha.is_none() && self.has_same_rows(model, &members) {
+            members = self.resumed_members(model, true)?;
+        }
+        let members = self.train_all(members)?;
+        // A part of an ensemble would be a worse model than the one that the user already has.
+        if members.len() < model.networks.len() { Err(Error::Cancelled) } else { Ok(members) }
+    }
+
+    fn resumed_members(&self, model: &Model, needs_fold: bool) -> Result<Vec<Member<'a>>> {
         let effort = self.effort / model.networks.len() as f64;
         let members = model.networks.iter().enumerate().map(|(index, network)| {
             let mut plan = self.plan(&network.shape, index, effort);
@@ -136,15 +148,22 @@ impl<'a> Recipe<'_, 'a> {
                 plan.alpha = plan.alpha.or(Some(network.training.alpha));
             }
             // Without evidence to go on from, it is tuned as a new network is.
-            let fold = (plan.alpha.is_none() && network.training.evidence.is_none()).then_some(index);
+            let fold = (plan.alpha.is_none() && (needs_fold || network.training.evidence.is_none()))
+                .then_some(index);
             let mut member = Member::new(plan, self.setting, fold, Some(network))?;
             member.judged = member.judged.filter(|_| fold.is_none());
             member.network.share = network.share;
             Ok(member)
         });
-        let members = self.train_all(members.collect::<Result<_>>()?)?;
-        // A part of an ensemble would be a worse model than the one that the user already has.
-        if members.len() < model.networks.len() { Err(Error::Cancelled) } else { Ok(members) }
+        members.collect()
+    }
+
+    /// Whether these are the rows that the model was trained on. `members` are its networks.
+    fn has_same_rows(&self, model: &Model, members: &[Member]) -> bool {
+        let is_its_loss = |loss: f64| (loss - model.summary.loss).abs() <= 1e-9 * loss.abs();
+        model.summary.rows == self.sizer.rows
+            && model.summary.fingerprints == self.setting.training.fingerprints
+            && super::training_loss(members, self.setting).is_some_and(is_its_loss)
     }
 
     /// Networks that all have the same share.

@@ -12,7 +12,7 @@ const LARGEST_CHANGE: f64 = 4.0;
 const FIRST_PRECISION: f64 = 0.3;
 const FIRST_NOISE: f64 = 0.03;
 /// The noise is at least this share of the error on held-out rows, however well the others are fitted.
-const HELD_OUT_FLOOR: f64 = 0.3;
+pub(super) const HELD_OUT_FLOOR: f64 = 0.3;
 const PRECISIONS: (f64, f64) = (1e-6, 1e7);
 /// On the outputs' biases: next to nothing, but it keeps the curvature invertible.
 const OUTPUT_BIAS_PRECISION: f64 = 1e-2;
@@ -28,7 +28,12 @@ impl Evidence {
             let place = precisions.len() - output.sources();
             precisions[place] = OUTPUT_BIAS_PRECISION;
         }
-        Self { precisions, noise: vec![FIRST_NOISE; noisy_targets], effective_weights: 0.0 }
+        Self {
+            precisions,
+            noise: vec![FIRST_NOISE; noisy_targets],
+            final_noise: Vec::new(),
+            effective_weights: 0.0,
+        }
     }
 
     /// The noise variance that the objective is multiplied by, to keep it near the size of the loss.
@@ -82,19 +87,27 @@ impl Evidence {
                 change += count * factor.ln().abs();
             }
         }
+        self.final_noise.clear();
         self.effective_weights = determined.iter().sum();
         change / self.effective_weights.max(1.0)
+    }
+
+    /// SSE/(n − γ) for each target, from its mean squared error and rows. The targets share γ evenly.
+    pub(super) fn unbiased_variances(&self, errors: &[(f64, f64)]) -> Vec<f64> {
+        let each = self.effective_weights / errors.len() as f64;
+        errors
+            .iter()
+            .map(|&(mean_square, rows)| mean_square * rows / (rows - each).max(0.02 * rows))
+            .collect()
     }
 
     /// Sets the noise from each target's mean squared error and rows, in training and `held` out.
     /// Returns the largest change, in logarithms.
     pub(super) fn update_noise(&mut self, errors: &[(f64, f64)], held: Option<&[(f64, f64)]>) -> f64 {
-        let (each, mut change) = (self.effective_weights / errors.len() as f64, 0.0f64);
-        for (target, (variance, &(mean_square, rows))) in self.noise.iter_mut().zip(errors).enumerate() {
+        let (unbiased, mut change) = (self.unbiased_variances(errors), 0.0f64);
+        for (target, (variance, unbiased)) in self.noise.iter_mut().zip(unbiased).enumerate() {
             let floor = held.map_or(0.0, |held| HELD_OUT_FLOOR * held[target].0).max(LEAST_NOISE);
-            let found = (mean_square * rows / (rows - each).max(0.02 * rows))
-                .max(floor)
-                .min(LARGEST_CHANGE * *variance);
+            let found = unbiased.max(floor).min(LARGEST_CHANGE * *variance);
             change = change.max((found / *variance).ln().abs());
             *variance = found;
         }

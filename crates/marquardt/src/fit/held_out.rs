@@ -102,15 +102,17 @@ impl<'a> HeldOut<'a> {
         })
     }
 
-    /// Each target's RMSE in its own units, or the share of rows in the wrong class.
+    /// Each target's RMSE in its own units, or the share of rows in the wrong class. Weights are left out, as
+    /// they are of the training and test errors that these stand beside.
     pub fn errors(&self, schema: &Schema) -> Vec<Option<f64>> {
         let mut sums = vec![(0.0, 0.0); schema.targets.names().len()];
-        for (outputs, targets, weight) in self.cases() {
+        for ((outputs, targets, _), row) in self.cases().zip(self.part.rows.iter()) {
+            let count = self.part.count(row);
             for (index, (sum, total)) in
                 sums.iter_mut().enumerate().filter(|(index, _)| !targets[*index].is_nan())
             {
-                *total += weight;
-                *sum += weight
+                *total += count;
+                *sum += count
                     * match &schema.targets {
                         Targets::Classes(classes) => {
                             f64::from(!classes.coding.is_correct(outputs, &targets, classes.labels.len()))

@@ -11,7 +11,7 @@ use super::plan::Plan;
 use super::prepare::Part;
 use super::rung::Rung;
 use super::setting::{Parts, Setting};
-use super::tuning::Tuning;
+use super::tuning::{Tuning, final_noise};
 use crate::model::{Evidence, Network, Training};
 use crate::optimize::{Driver, Iteration, Limits, Objective, Stop};
 use crate::parallel::Cancel;
@@ -177,8 +177,24 @@ impl<'a> Member<'a> {
         Ok(())
     }
 
-    /// Takes in the fold that it held out.
+    /// Takes in the fold that it held out, and measures the noise.
     pub fn finish(&mut self, span: (f64, f64)) -> Result<()> {
+        self.take_in_fold(span)?;
+        let Some(evidence) = self.tuning.evidence.as_ref().filter(|evidence| !evidence.noise.is_empty())
+        else {
+            return Ok(());
+        };
+        let final_noise = final_noise(evidence, &self.job(&self.training), &self.network.weights);
+        // After cancellation no pass runs.
+        if !self.setting.trainer.cancel.is_cancelled()
+            && final_noise.iter().all(|variance| variance.is_finite())
+        {
+            self.network.training.evidence = Some(Evidence { final_noise, ..evidence.clone() });
+        }
+        Ok(())
+    }
+
+    fn take_in_fold(&mut self, span: (f64, f64)) -> Result<()> {
         if self.fold.take().is_none() || self.setting.is_over(&self.plan.limits) {
             return Ok(());
         }

@@ -3,10 +3,11 @@
 use super::folding::Folding;
 use super::structure::Structure;
 use super::{class_weight, sizing};
-use crate::data::{Coding, Dataset, Draft, Encoded, Encoding, Feature, Scaling, Schema};
+use crate::data::{Coding, Column, Dataset, Draft, Encoded, Encoding, Feature, Scaling, Schema};
 use crate::model::{Model, fingerprints};
 use crate::network::Shape;
 use crate::options::ErrorLoss;
+use crate::text::quoted;
 use crate::tiles::{Rows, Source, Tiles};
 use crate::{Options, Result, Task};
 
@@ -17,16 +18,31 @@ pub struct Prepared<'a> {
     pub rows: Rows,
     /// How many rows there were before copies were merged.
     pub usable_rows: usize,
+    /// How many of those each row stands for, if any were merged.
+    counts: Option<Column<'static>>,
 }
 
 impl<'a> Prepared<'a> {
     pub fn new(data: &Dataset<'a>, options: &Options, start: Option<&Model>) -> Result<Self> {
-        let merged = |data: Dataset<'a>, rows: Rows| {
-            if options.fixed_alpha().is_none() { data.without_repeats(&rows) } else { (data, rows) }
+        let mut counts = None;
+        let mut merged = |data: Dataset<'a>, rows: Rows| {
+            if options.fixed_alpha().is_some() {
+                return (data, rows);
+            }
+            let (data, distinct, found) = data.without_repeats(&rows);
+            if distinct.count() < rows.count() {
+                counts = Some(found);
+            }
+            (data, distinct)
         };
         let (schema, (mut data, mut rows), usable_rows) = if let Some(model) = start {
-            let (data, rows) = model.schema.align(data)?;
-            (model.schema.clone(), merged(data, rows.clone()), rows.count())
+            let (aligned, rows) = model.schema.align(data)?;
+            // It would be trained on as a gap, and its name forgotten.
+            if let Some((place, label)) = model.schema.unseen(&data.inputs, &rows) {
+                let found = format!("the model has no category {}", quoted(&label));
+                return Err(place.error(found + "; train afresh on rows that include it"));
+            }
+            (model.schema.clone(), merged(aligned, rows.clone()), rows.count())
         } else {
             let coded = (options.classic.class_coding != Coding::Logits).then_some(Task::Classify);
             let (draft, data, usable) = Draft::new(data, &options.columns, options.task.or(coded))?;
@@ -44,7 +60,7 @@ impl<'a> Prepared<'a> {
             data = class_weight::apply(rule, &schema, &data, &rows)?;
             rows = data.usable_rows()?;
         }
-        Ok(Self { schema, data, rows, usable_rows })
+        Ok(Self { schema, data, rows, usable_rows, counts })
     }
 
     /// The rows to train on, and those to validate on: the `given` ones, or a share of its own.
@@ -54,7 +70,8 @@ impl<'a> Prepared<'a> {
         structure: Option<&Structure>,
         options: &Options,
     ) -> Result<(Part<'p>, Option<Part<'p>>)> {
-        let all = Part::new(&self.schema, &self.data, self.rows.clone())?;
+        let all =
+            Part { counts: self.counts.clone(), ..Part::new(&self.schema, &self.data, self.rows.clone())? };
         Ok(match (given, options.validation_fraction) {
             (Some(given), _) => {
                 let (other, held) = self.schema.align(given)?;
@@ -91,6 +108,7 @@ pub struct Part<'a> {
     /// input's levels share one, and so do its ramps.
     pub input_groups: Vec<usize>,
     pub fingerprints: Vec<u32>,
+    counts: Option<Column<'static>>,
 }
 
 impl<'a> Part<'a> {
@@ -103,7 +121,20 @@ impl<'a> Part<'a> {
             input_groups.resize(input_groups.len() + group.len(), input_groups.len());
         }
         let fingerprints = fingerprints(data, &rows);
-        Ok(Self { ramped: plain.clone().with_ramps(), plain, rows, total_weight, input_groups, fingerprints })
+        Ok(Self {
+            ramped: plain.clone().with_ramps(),
+            plain,
+            rows,
+            total_weight,
+            input_groups,
+            fingerprints,
+            counts: None,
+        })
+    }
+
+    /// How many of the user's rows this one stands for, whatever their weights.
+    pub fn count(&self, row: usize) -> f64 {
+        self.counts.as_ref().map_or(1.0, |counts| counts.number(row))
     }
 
     /// Its rows in the units of the `structure`, if there is one.

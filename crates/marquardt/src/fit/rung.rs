@@ -1,7 +1,6 @@
 //! How much a stage of training pays for, and what its steps cost in multiply-adds.
 
 use super::job::Job;
-use crate::memory;
 use crate::network::matrix_cost;
 use crate::optimize::Solver;
 
@@ -11,6 +10,9 @@ const FIRST_ROWS_PER_WEIGHT: f64 = 8.0;
 const MATRIX_ROWS_PER_WEIGHT: usize = 8;
 /// Rows from which the Kronecker factors are built, and the fewest in any sample.
 const FEW_ROWS: usize = 960;
+/// The order of the largest full matrix that `auto` builds: half a gigabyte in double precision. The limit is
+/// fixed, since a model must not depend on how much memory happens to be free.
+const LARGEST_MATRIX: f64 = 8192.0;
 /// The factor by which a sample grows.
 const GROWTH: usize = 4;
 
@@ -72,9 +74,7 @@ impl Rung {
     pub fn matrix_cost(self, job: &Job) -> Option<f64> {
         let (shape, rung) = (&job.plan.shape, Self { full_matrix: true, ..self });
         let size = shape.weight_count().min(rung.curvature_rows(job) * shape.outputs()) as f64;
-        // Several networks may be in training at once.
-        let fits = || memory::shortfall(64.0 * size * size).is_none();
-        (job.plan.solver.is_none() && fits()).then(|| rung.step_with_matrix_cost(job))
+        (job.plan.solver.is_none() && size <= LARGEST_MATRIX).then(|| rung.step_with_matrix_cost(job))
     }
 
     pub fn step_with_matrix_cost(self, job: &Job) -> f64 {

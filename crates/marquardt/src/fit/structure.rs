@@ -32,7 +32,7 @@ impl Structure {
             }
             (None, Some(time)) => ("time", in_time(time)?),
             (Some(groups), None) => {
-                let keys = groups.numbered(rows, |_, first| Ok(first as f64))?;
+                let keys = groups.numbered(rows, |first| Ok(first as f64))?;
                 let holdout = Holdout::Groups { column: groups.name.clone() };
                 ("group", Self { holdout, keys: (0..keys.rows()).map(|row| keys.number(row)).collect() })
             }

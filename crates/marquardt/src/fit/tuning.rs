@@ -1,5 +1,6 @@
 //! The part of a network's objective that is learned while it trains: the evidence, and Huber's thresholds.
 
+use super::evidence::HELD_OUT_FLOOR;
 use super::job::Job;
 use super::plan::Plan;
 use super::prepare::Part;
@@ -15,8 +16,10 @@ use crate::tiles::Tiles;
 const SAMPLE_ROWS: usize = 2500;
 /// The exact count of determined weights is used if a network's effort would pay for this many.
 const EXACT_COUNTS: f64 = 30.0;
-/// Huber's threshold in median absolute residuals: 1.345 deviations, for 95% efficiency on normal noise.
-const HUBER_THRESHOLD: f64 = 1.345 * 1.4826;
+/// A normal distribution's standard deviation, in median absolute residuals.
+const DEVIATION: f64 = 1.4826;
+/// Huber's threshold in the same: 1.345 deviations, for 95% efficiency on normal noise.
+const HUBER_THRESHOLD: f64 = 1.345 * DEVIATION;
 
 #[derive(Clone)]
 pub struct Tuning {
@@ -87,10 +90,8 @@ impl Tuning {
         let Some(determined) = determined.filter(|_| !job.cancel.is_cancelled()) else { return change };
         let in_decay =
             evidence.update_precisions(shape, weights, &determined, &input_groups[..shape.inputs()]);
-        let losses = |job: &Job| {
-            job.objective(&Tiles::<T>::streamed(job.source, job.rows.clone())).mean_losses(weights)
-        };
-        let in_noise = evidence.update_noise(&losses(job), held.map(losses).as_deref());
+        let held_errors = held.map(|held| mean_losses::<T>(held, weights));
+        let in_noise = evidence.update_noise(&mean_losses::<T>(job, weights), held_errors.as_deref());
         self.weigh_targets();
         change.max(in_decay).max(in_noise)
     }
@@ -119,4 +120,28 @@ impl Tuning {
         }
         change
     }
+}
+
+/// For each target, twice its mean loss, which is the mean square of its errors, and its rows' weight. Outliers
+/// raise that of Huber's loss, and the decay with it, which keeps a flexible network from chasing them.
+fn mean_losses<T: Real>(job: &Job, weights: &[f64]) -> Vec<(f64, f64)> {
+    job.objective(&Tiles::<T>::streamed(job.source, job.rows.clone())).mean_losses(weights)
+}
+
+/// Each target's noise variance in a finished network's errors.
+///
+/// The noise that it was trained with is from the round before its best one. If that came early, it holds misfit
+/// that has since been learned, and a quiet target's noise is mostly such misfit. It did allow for the held-out
+/// rows, though, so it gives a floor. With Huber's loss, the noise is that of the ordinary errors.
+pub fn final_noise(evidence: &Evidence, job: &Job, weights: &[f64]) -> Vec<f64> {
+    let mut errors = mean_losses::<f64>(job, weights);
+    if job.criterion.loss != Loss::Huber {
+        let pairs = evidence.unbiased_variances(&errors).into_iter().zip(&evidence.noise);
+        return pairs.map(|(found, trained)| found.max(HELD_OUT_FLOOR * trained)).collect();
+    }
+    let residuals = job.objective(&job.tiles::<f64>(SAMPLE_ROWS)).residual_sizes(weights);
+    for ((mean_square, _), sizes) in errors.iter_mut().zip(residuals).filter(|(_, sizes)| !sizes.is_empty()) {
+        *mean_square = (DEVIATION * median(sizes)).powi(2);
+    }
+    evidence.unbiased_variances(&errors)
 }

@@ -1,8 +1,8 @@
 //! Shares out an ensemble's prediction among its kinds of network, by their errors on held-out rows.
 
 use super::member::Member;
-use crate::network::balanced_loss;
-use crate::tiles::{Rows, Tiles};
+use crate::network::{Loss, balanced_loss};
+use crate::tiles::{Field, Rows, TileRows, Tiles};
 
 /// Kinds that would get less than this share of the best one's are dropped.
 const NEGLIGIBLE: f64 = 0.1;
@@ -11,6 +11,8 @@ const NEGLIGIBLE: f64 = 0.1;
 const SHARPNESS: f64 = 0.2;
 /// However many rows a few groups or blocks of time have, they tell no more than this many independent ones.
 const DEPENDENT_ROWS: usize = 100;
+/// With Huber's loss, errors count up to this many thresholds.
+const LARGEST_ERROR: f64 = 5.0;
 
 /// Networks of one shape, each with its outputs on the rows that it held out. The nth of every kind
 /// holds out the same rows.
@@ -31,10 +33,27 @@ pub fn losses(kinds: &[Kind]) -> Vec<f64> {
             .for_each(|(threshold, own)| *threshold = threshold.min(*own));
     }
     let loss = |kind: &Kind| {
-        let outputs: Vec<f64> = kind[..folds].iter().flat_map(|(_, outputs)| outputs).copied().collect();
+        let mut outputs: Vec<f64> = kind[..folds].iter().flat_map(|(_, outputs)| outputs).copied().collect();
+        if criterion.loss == Loss::Huber {
+            limit_errors(&mut outputs, &tiles, &criterion.thresholds);
+        }
         balanced_loss(&criterion.totals(&tiles, &outputs)).min(f64::MAX)
     };
     kinds.iter().map(loss).collect()
+}
+
+/// Moves outputs to within a few thresholds of their targets. Every kind misses an outlier by as much, and that
+/// would make all their losses alike.
+fn limit_errors(outputs: &mut [f64], tiles: &Tiles<f64>, thresholds: &[f64]) {
+    for (row, outputs) in tiles.rows().iter().zip(outputs.chunks_mut(thresholds.len())) {
+        for (index, (output, threshold)) in outputs.iter_mut().zip(thresholds).enumerate() {
+            let mut target = [0.0];
+            tiles.source().read(Field::Target(index), &TileRows::Run(row..row + 1), &mut target);
+            let reach = LARGEST_ERROR * threshold;
+            // Where the target is a gap, these keep the output.
+            *output = output.max(target[0] - reach).min(target[0] + reach);
+        }
+    }
 }
 
 /// Each kind's share, not yet scaled to sum to 1.

@@ -10,11 +10,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::Model;
+use super::description::Description;
 use crate::data::{Encoding, Feature, Input, Targets};
 use crate::options::MAX_UNITS;
-use crate::{Error, Result, write_whole};
+use crate::{Error, Output, Result};
 
-const FORMAT: u32 = 1;
+/// Format 2 only adds to format 1, and each addition has a default that means what format 1 did.
+const FORMAT: u32 = 2;
 const METADATA_KEY: &str = "marquardt";
 const LEVERAGE: &str = "leverage";
 
@@ -44,9 +46,10 @@ impl Model {
         layers.chain(self.trust.iter().map(|trust| (LEVERAGE.to_owned(), [trust.leverage.size; 2]))).collect()
     }
 
-    /// Writes the model. A file already at `path` is replaced only once the new one is whole on disk.
+    /// Writes the model. A model already at `path` is replaced only once the new one is whole on disk, and any
+    /// other file not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        write_whole(path, &self.to_bytes())
+        Output::Model.write(path, &self.to_bytes())
     }
 
     /// Reads a model that [`Model::save`] wrote.
@@ -57,7 +60,8 @@ impl Model {
 
     /// The contents of the model's file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let description = serde_json::value::to_raw_value(self).expect("a model is plain data");
+        let description =
+            serde_json::value::to_raw_value(&Description::for_file(self)).expect("a model is plain data");
         let weights = self.networks.iter().flat_map(|network| &network.weights);
         let numbers = weights.chain(self.trust.iter().flat_map(|trust| &trust.leverage.factor));
         let bytes: Vec<u8> = numbers.flat_map(|number| number.to_le_bytes()).collect();
@@ -85,9 +89,9 @@ impl Model {
         let text =
             header.metadata().as_ref().and_then(|entries| entries.get(METADATA_KEY)).ok_or_else(foreign)?;
         match serde_json::from_str(text).map_err(|_| damaged())? {
-            Version { format: FORMAT } => decode(text, bytes).ok_or_else(damaged),
+            Version { format: 1..=FORMAT } => decode(text, bytes).ok_or_else(damaged),
             Version { format } => Err(refuse(&format!(
-                "has format {format}, and this release reads format {FORMAT}; upgrade Marquardt"
+                "has format {format}, and this release reads formats up to {FORMAT}; upgrade Marquardt"
             ))),
         }
     }
@@ -133,7 +137,8 @@ impl Model {
 fn decode(text: &str, bytes: &[u8]) -> Option<Model> {
     let (envelope, tensors) =
         (serde_json::from_str::<Envelope>(text).ok()?, SafeTensors::deserialize(bytes).ok()?);
-    let mut model = serde_json::from_str(envelope.model.get()).ok().filter(Model::is_consistent)?;
+    let description: Description = serde_json::from_str(envelope.model.get()).ok()?;
+    let mut model = Some(description.into_model()).filter(Model::is_consistent)?;
     let mut checksum = crc32fast::Hasher::new();
     checksum.update(envelope.model.get().as_bytes());
     let mut numbers = Vec::new();

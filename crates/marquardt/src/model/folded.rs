@@ -83,10 +83,13 @@ impl Model {
                 biases: Array1::zeros(targets.len()),
                 activation: None,
             };
+            // The networks are summed by their shares, which in a series model come to 2, and the sum must have
+            // the center once.
+            let shares: f64 = self.networks.iter().map(|network| network.share).sum();
             let mut last = layers.pop_if(|last| last.activation.is_none()).unwrap_or_else(identity);
             for (unit, target) in targets.iter().enumerate() {
                 last.weights.column_mut(unit).map_inplace(|weight| *weight *= target.spread);
-                last.biases[unit] = last.biases[unit] * target.spread + target.center;
+                last.biases[unit] = last.biases[unit] * target.spread + target.center / shares;
             }
             layers.push(last);
         }

@@ -1,6 +1,7 @@
 //! A fitted model. It never changes, and takes and gives the user's own units and column names.
 
 mod correct;
+mod description;
 mod file;
 mod folded;
 mod forward;
@@ -31,12 +32,11 @@ use crate::network::Shape;
 use crate::optimize::{Iteration, Stop};
 
 /// One trained network. It works on standardised inputs and targets.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Network {
     /// Its layers.
     pub shape: Shape,
-    /// Its weights, layer by layer. The model file holds them as tensors.
-    #[serde(skip)]
+    /// Its weights, layer by layer.
     pub weights: Vec<f64>,
     /// Its share of the model's prediction.
     pub share: f64,
@@ -62,9 +62,10 @@ pub struct Training {
     pub evidence: Option<Evidence>,
     /// Why training ended.
     pub stop: Stop,
-    /// The start and every iteration; for all but a model's best network, only the last.
+    /// The start and every iteration; for all but a model's best network, only the last. A file keeps an even
+    /// selection of a very long history.
     pub history: Vec<Iteration>,
-    /// Its loss on its own fold, at the start and after each iteration for as long as it held one out.
+    /// Its loss on its own fold, at the start and after each of those iterations for as long as it held one out.
     pub fold_losses: Vec<f64>,
     /// If it was checked, the gradient's relative distance from finite differences at the start.
     pub gradient_error: Option<f64>,
@@ -87,8 +88,11 @@ impl Training {
 pub struct Evidence {
     /// For each row of each layer's matrix, one over the variance expected of its weights.
     pub precisions: Vec<f64>,
-    /// Each standardised target's noise variance; empty for classes.
+    /// Each standardised target's noise variance, as the network was trained with it; empty for classes.
     pub noise: Vec<f64>,
+    /// The same as its final residuals show it; empty if training did not come to its end.
+    #[serde(default)]
+    pub final_noise: Vec<f64>,
     /// How many of the weights the data determine.
     pub effective_weights: f64,
 }
@@ -111,8 +115,9 @@ pub struct Summary {
     pub(crate) fingerprints: Vec<u32>,
 }
 
-/// Trained networks together with the scaling of their columns.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// Trained networks together with the scaling of their columns. To keep one in a structure of your own, store
+/// [`Model::to_bytes`].
+#[derive(Clone, Debug)]
 pub struct Model {
     pub(crate) schema: Schema,
     /// At least one, the best first.
@@ -145,7 +150,14 @@ impl Model {
     pub fn noise(&self) -> Vec<f64> {
         let targets = self.schema.targets.quantities();
         let of_target = |(index, target): (usize, &Quantity)| {
-            Some(target.spread * self.mean_evidence(|evidence| evidence.noise.get(index).copied())?.sqrt())
+            Some(
+                target.spread
+                    * self
+                        .mean_evidence(|evidence| {
+                            evidence.final_noise.get(index).or(evidence.noise.get(index)).copied()
+                        })?
+                        .sqrt(),
+            )
         };
         targets.iter().enumerate().filter_map(of_target).collect()
     }

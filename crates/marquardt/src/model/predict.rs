@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::Model;
 use super::forward::{Forward, into_probabilities};
 use crate::Result;
-use crate::data::{Coding, Input, Table, Targets};
+use crate::data::{Coding, Input, Table, Targets, UNSEEN};
 use crate::network::Order;
 use crate::simd::{Strip, vectorized};
 use crate::text::counted;
@@ -23,7 +23,7 @@ pub enum Doubt {
     Far,
     /// An input is outside its training range, by over a tenth of that.
     Range,
-    /// It has a gap in a column that had none in training.
+    /// It has a gap in a column that had none in training, or a category that training never saw.
     Gap,
     /// It has no inputs at all, and its prediction is NaN.
     Empty,
@@ -44,7 +44,7 @@ impl Doubt {
         let reasons = [
             "far from the training rows",
             "outside the training range",
-            "with a gap where training had none",
+            "with a new category, or a gap where training had none",
             "with no inputs",
         ];
         let parts = counts
@@ -163,15 +163,14 @@ impl Forward<'_> {
         let (rows, mut ranks, mut empty) =
             (self.tile.rows, Strip::filled(0.0), Strip::<f64>::filled(rank(Doubt::Empty)));
         for (input, raw) in self.model.schema.inputs.iter().zip(&self.raw) {
-            let (low, high) = match input {
+            let (low, high, for_range) = match input {
                 Input::Number(own) => {
                     let margin = MARGIN * (own.highest - own.lowest) + 1e-6 * own.lowest.abs();
-                    (own.lowest - margin, own.highest + margin)
+                    (own.lowest - margin, own.highest + margin, rank(Doubt::Range))
                 }
-                Input::Category(_) => (0.0, f64::INFINITY),
+                Input::Category(_) => (UNSEEN.next_up(), f64::INFINITY, rank(Doubt::Gap)),
             };
-            let (for_gap, for_range) =
-                (if input.has_gaps() { 0.0 } else { rank(Doubt::Gap) }, rank(Doubt::Range));
+            let for_gap = if input.has_gaps() { 0.0 } else { rank(Doubt::Gap) };
             let cells = ranks[..rows].iter_mut().zip(&mut empty[..]).zip(&raw[..]);
             vectorized!(_ => for ((rank, empty), &value) in cells {
                 let own = if (value < low) | (value > high) { for_range } else { 0.0 };

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::predict::likeliest;
 use super::{Model, correct_rows};
 use crate::Result;
-use crate::data::{Classes, Coding, Column, Dataset, Encoded, Table, Targets};
+use crate::data::{Classes, Coding, Column, Dataset, Encoded, Match, Table, Targets};
 use crate::tiles::Rows;
 
 /// How many of the worst rows a score names.
@@ -104,7 +104,8 @@ impl Model {
     /// The rows whose one output is near enough to their class's level: being nearest is not enough.
     fn within_margin(&self, classes: &Classes, data: &Dataset, rows: &Rows) -> Result<usize> {
         let (column, network) = (&data.targets.columns()[0], &self.networks[0]);
-        let known = rows.filter(|row| classes.find(column.cell(row)).is_some());
+        let index = classes.index();
+        let known = rows.filter(|row| matches!(index.find_cell(column, row), Match::Label(_)));
         let source = Encoded::new(&self.schema, data, &known)?;
         Ok(correct_rows(&network.shape, &network.weights, classes, &source, &known))
     }
@@ -135,15 +136,17 @@ fn score_quantity(table: &Table, column: &Column, rows: &Rows, predicted: ArrayV
 
 fn score_classes(classes: &Classes, column: &Column, rows: &Rows, probabilities: &Array2<f64>) -> ClassScore {
     let (mut labels, known) = (classes.labels.clone(), classes.labels.len());
+    let index = classes.index();
     let mut confusion = vec![vec![0; known]; known];
     let (mut indices, mut losses) = (std::collections::HashMap::new(), Vec::new());
     for (row, probabilities) in rows.iter().zip(probabilities.rows()) {
         let actual = *indices.entry(column.key(row)).or_insert_with(|| {
-            classes.find(column.cell(row)).unwrap_or_else(|| {
-                labels.extend(column.cell(row).label());
-                confusion.push(vec![0; known]);
-                labels.len() - 1
-            })
+            if let Match::Label(class) = index.find_cell(column, row) {
+                return class;
+            }
+            labels.push(column.label(row).unwrap_or_default().into_owned());
+            confusion.push(vec![0; known]);
+            labels.len() - 1
         });
         confusion[actual][likeliest(probabilities)] += 1;
         losses.extend(probabilities.get(actual).map(|probability| -probability.ln()));

@@ -250,7 +250,8 @@ fn fingerprint(data: &Dataset, row: usize) -> u32 {
     for column in data.inputs.columns().iter().chain(data.targets.columns()) {
         match column.cell(row) {
             crate::Cell::Word(word) => checksum.update(word.as_bytes()),
-            _ => checksum.update(&column.key(row).unwrap_or(u64::MAX).to_le_bytes()),
+            crate::Cell::Number(number) => checksum.update(&(number + 0.0).to_le_bytes()),
+            crate::Cell::Gap => checksum.update(&u64::MAX.to_le_bytes()),
         }
     }
     checksum.finalize()

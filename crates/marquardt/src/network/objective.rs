@@ -162,7 +162,7 @@ impl<'a, T: Real> NetworkObjective<'a, T> {
     fn unless_memory_for_matrix(&self, needed: f64) -> Result<()> {
         let weights = self.shape.weight_count();
         let what = format_args!("the curvature matrix of a {} network ({weights} weights)", self.shape);
-        Error::unless_memory_for(what, needed, "the solvers auto and lbfgs need no such matrix")
+        Error::unless_memory_for(what, needed, "the solver lbfgs needs no such matrix")
     }
 
     pub(super) fn totals(&self, weights: &[f64]) -> Vec<Totals> {

@@ -55,12 +55,15 @@ impl<T: Real> Linearization for Primal<'_, '_, T> {
         if cancel.is_cancelled() {
             return false;
         }
+        // A saturated unit has next to no curvature, so the diagonal alone would leave it undamped. Tio's listing
+        // adds 1 to that of the summed loss, and a network's weights have no units for that to depend on.
+        let least = 1.0 / self.objective.tiles.total_weight();
         self.factor.fill(|first, mut panel| {
             for index in 0..panel.ncols() {
                 let column = &mut column_mut(&mut panel, index)[index..];
                 self.products.write_column(first + index, column);
                 let decay = decay[first + index];
-                column[0] += T::of(decay + damping * self.metric.entry(column[0].widen() + decay));
+                column[0] += T::of(decay + damping * self.metric.entry(column[0].widen() + decay + least));
             }
         });
         self.factor.factor(cancel)

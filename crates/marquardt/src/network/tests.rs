@@ -331,7 +331,8 @@ proptest! {
         curvature.update(&point);
         assert!(curvature.factor(DAMPING));
         curvature.step(&point, &mut step);
-        let mut undone: Vec<f64> = (0..count).map(|i| -(1.0 + DAMPING) * case.decay[i] * step[i]).collect();
+        let least = 1.0 / decayed.divisor();
+        let mut undone: Vec<f64> = (0..count).map(|i| -(case.decay[i] + DAMPING * (case.decay[i] + least)) * step[i]).collect();
         plain.terms().unwrap().sweep(&mut |term| {
             term.curvature_roots(&case.weights, &mut |root| {
                 let along = crate::simd::vectors::dot(root, &step);

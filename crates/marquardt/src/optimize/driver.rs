@@ -7,8 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{Method, Objective, Point, Settings, Solver, Step, Stop, Value};
 use crate::parallel::Cancel;
-use crate::simd::vectors::norm;
+use crate::simd::vectors::{add_scaled, norm};
 use crate::{Error, Result};
+
+/// The share of the objective by which steps of a given length may miss before they are said to diverge.
+const OVERSHOOT: f64 = 0.2;
 
 /// When to stop.
 #[derive(Clone, Copy, Debug)]
@@ -205,14 +208,38 @@ impl<'a> Driver<'a> {
         goal: Option<f64>,
     ) -> Option<Stop> {
         if let Some(stop) = self.reason_to_stop(point, goal) {
-            return Some(stop);
+            let has_diverged = method.has_fixed_steps() && self.has_diverged(stop, objective, point);
+            return Some(if has_diverged { Stop::Diverged } else { stop });
         }
         match method.step(&Counted(objective, &self.evaluations), point) {
             Step::Taken => self.record(point),
-            Step::Stalled if self.cancel.is_cancelled() => return Some(Stop::Cancelled),
+            Step::Stalled | Step::Diverged if self.cancel.is_cancelled() => return Some(Stop::Cancelled),
             Step::Stalled => return Some(Stop::Stalled),
+            Step::Diverged => return Some(Stop::Diverged),
         }
         None
+    }
+
+    /// Steps that are too long can circle for ever, which looks like convergence. But then the objective has
+    /// risen, or a short step down the gradient lowers it by much.
+    fn has_diverged(&self, stop: Stop, objective: &dyn Objective, point: &Point) -> bool {
+        let value = point.value.objective;
+        let has_risen = self.lowest.first().is_some_and(|&first| value > first + OVERSHOOT * first.abs());
+        let short_step_gains = |halvings: i32| {
+            let mut weights = point.weights.clone();
+            // The longest is the step to the minimum of a parabola that would touch zero.
+            add_scaled(
+                &mut weights,
+                -value.abs() / norm(&point.gradient).powi(2) / 2f64.powi(halvings - 1),
+                &point.gradient,
+            );
+            objective.value(&weights).objective < value - OVERSHOOT * value.abs()
+        };
+        match stop {
+            Stop::SmallDecrease { .. } => has_risen || (0..4).any(short_step_gains),
+            Stop::MaxIter { .. } | Stop::MaxTime { .. } | Stop::Validation { .. } => has_risen,
+            _ => false,
+        }
     }
 
     pub(crate) fn finish(self, stop: Stop) -> Outcome {

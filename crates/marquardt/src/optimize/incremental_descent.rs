@@ -8,12 +8,16 @@ use super::steepest_descent::Momentum;
 use super::{Method, Objective, Point, Settings, Step, Terms};
 use crate::simd::vectors::add_scaled;
 
-/// η: the smallest of the thesis's Table 4.3, since linear outputs bear less than its logistic ones.
+/// The first η: the smallest of the thesis's Table 4.3, since linear outputs bear less than its logistic ones.
 const LEARNING_RATE: f64 = 0.1;
+/// A sweep ends nearer to its last rows than to the minimum, by more the higher η is, and most of all in a sorted
+/// table. So unless η is given, a sweep that raises the objective is undone, and η is multiplied by this.
+const RATE_FACTOR: f64 = 0.7;
 
 pub struct IncrementalDescent<'a> {
     terms: Box<dyn Terms + 'a>,
     rate: f64,
+    is_rate_given: bool,
     momentum: Momentum,
     trial: Point,
 }
@@ -23,21 +27,35 @@ impl<'a> IncrementalDescent<'a> {
         Self {
             terms,
             rate: settings.learning_rate.unwrap_or(LEARNING_RATE),
+            is_rate_given: settings.learning_rate.is_some(),
             momentum: Momentum::new(settings.momentum, dimension),
             trial: Point::blank(dimension),
         }
     }
-}
 
-impl Method for IncrementalDescent<'_> {
-    fn step(&mut self, objective: &dyn Objective, point: &mut Point) -> Step {
+    fn sweep(&mut self, objective: &dyn Objective, from: &Point) {
         let Point { weights, gradient, value } = &mut self.trial;
-        weights.copy_from_slice(&point.weights);
+        weights.copy_from_slice(&from.weights);
         self.terms.sweep(&mut |term| {
             term.gradient(weights, gradient);
             add_scaled(weights, 1.0, self.momentum.next(self.rate, gradient));
         });
         *value = objective.gradient(weights, gradient);
-        point.accept_if_finite(&mut self.trial)
+    }
+}
+
+impl Method for IncrementalDescent<'_> {
+    fn step(&mut self, objective: &dyn Objective, point: &mut Point) -> Step {
+        self.sweep(objective, point);
+        if self.is_rate_given || self.trial.value.objective < point.value.objective {
+            return point.accept_if_finite(&mut self.trial);
+        }
+        self.rate *= RATE_FACTOR;
+        self.momentum.forget();
+        Step::Taken
+    }
+
+    fn has_fixed_steps(&self) -> bool {
+        self.is_rate_given
     }
 }

@@ -2,8 +2,8 @@
 //!
 //! The step is −(H + λD)⁻¹g; λ falls tenfold after a success and rises tenfold after a failure.
 //! Levenberg's D is the identity. Marquardt's is the diagonal of H, which frees the steps of the variables'
-//! units; the thesis's listing adds 1 to it and loses that, so we follow its text. An iteration costs one
-//! curvature matrix, and a factorisation and a gradient for each trial, in O(P²) memory for P weights.
+//! units; a network adds 1 to it, as the thesis's listing does. An iteration costs one curvature
+//! matrix, and a factorisation and a gradient for each trial, in O(P²) memory for P weights.
 
 use super::{Linearization, Method, Metric, Objective, Point, Step};
 use crate::Result;

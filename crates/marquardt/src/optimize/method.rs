@@ -42,7 +42,7 @@ impl Point {
     /// Trades places with `trial`, unless the objective is not finite there.
     pub(crate) fn accept_if_finite(&mut self, trial: &mut Point) -> Step {
         if !trial.value.objective.is_finite() {
-            return Step::Stalled;
+            return Step::Diverged;
         }
         std::mem::swap(self, trial);
         Step::Taken
@@ -56,6 +56,8 @@ pub enum Step {
     Taken,
     /// No step lowers the objective; the point is unchanged.
     Stalled,
+    /// The step led to where the objective is not finite; the point is unchanged.
+    Diverged,
 }
 
 /// The λ of a Levenberg-Marquardt method.
@@ -75,6 +77,11 @@ pub trait Method {
     /// Whether its last step built a curvature matrix, which costs as much as many other steps.
     fn built_a_matrix(&self) -> bool {
         self.damping().is_some()
+    }
+
+    /// Whether it takes steps of a given length even if they raise the objective.
+    fn has_fixed_steps(&self) -> bool {
+        false
     }
 
     /// Its damping, if it has one.

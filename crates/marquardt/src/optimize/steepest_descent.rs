@@ -30,6 +30,10 @@ impl Momentum {
         Self { share: share.unwrap_or(MOMENTUM), step: vec![0.0; dimension] }
     }
 
+    pub fn forget(&mut self) {
+        self.step.fill(0.0);
+    }
+
     /// The next step, by equation 2b.
     pub fn next(&mut self, rate: f64, gradient: &[f64]) -> &[f64] {
         scale(&mut self.step, self.share);
@@ -59,7 +63,7 @@ impl Method for SteepestDescent {
         self.trial.move_to(objective, point, 1.0, self.momentum.next(rate, &point.gradient));
         if !self.trial.value.objective.is_finite() {
             // Momentum has carried the step out of the objective's domain.
-            self.momentum.step.fill(0.0);
+            self.momentum.forget();
             self.trial.move_to(objective, point, rate, &self.downhill);
         }
         point.accept_if_finite(&mut self.trial)

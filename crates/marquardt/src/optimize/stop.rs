@@ -22,6 +22,8 @@ pub enum Stop {
     Validation { best_iteration: usize, patience: usize },
     /// No step lowers the objective at this precision.
     Stalled,
+    /// The steps were too long: the objective overflowed, or stayed well above what a short step reaches.
+    Diverged,
     /// The budget of `iterations` is spent.
     MaxIter { iterations: usize },
     /// The budget of `seconds` is spent.
@@ -57,6 +59,10 @@ impl fmt::Display for Stop {
                 "validation loss no better for {patience} iterations; kept iteration {best_iteration}"
             ),
             Self::Stalled => write!(out, "converged: no step lowers the loss further"),
+            Self::Diverged => write!(
+                out,
+                "diverged: the steps are too long; lower the learning rate or the momentum, or leave them out"
+            ),
             Self::MaxIter { iterations } => write!(out, "used all {iterations} iterations"),
             Self::MaxTime { seconds } => write!(out, "used all {seconds} s"),
             Self::Effort => write!(out, "did the work allotted to data of this size"),

@@ -6,13 +6,15 @@ use csv::ByteRecord;
 
 use super::dialect::{Dialect, unquoted};
 use super::free_format::Numbers;
-use super::gather::{Gathered, Plan};
-use super::heading::{Heading, Row, is_comment};
+use super::gather::{Gathered, Plan, Planned};
+use super::heading::Heading;
 use super::notation::Notation;
 use super::plain::plain_row;
-use super::{Format, Opened, Reader, patterns};
-use crate::data::Cell;
-use crate::{Error, Place, Result, parallel};
+use super::rows::is_comment;
+use super::{Format, Opened, Reader, patterns, unreadable};
+use crate::data::Decimal;
+use crate::text::quoted;
+use crate::{Place, Result, parallel};
 
 /// Bytes that one thread parses at a time, and from which the file's form is found.
 const BLOCK: usize = 1 << 20;
@@ -33,6 +35,8 @@ struct Text<'a> {
     ended: bool,
     /// The line at the start of the buffer.
     line: usize,
+    /// Whether it was decoded from another encoding, which leaves a replacement character for bad bytes.
+    is_transcoded: bool,
 }
 
 /// Whole records, and their first line.
@@ -47,7 +51,15 @@ impl Text<'_> {
         let from = self.buffer.len().saturating_sub(1);
         self.buffer.reserve(count);
         let read = self.source.by_ref().take(count as u64).read_to_end(&mut self.buffer);
-        self.ended = read.map_err(Error::io("read", &self.file))? < count;
+        self.ended = read.map_err(unreadable(&self.file))? < count;
+        if self.is_transcoded
+            && let Some(at) = memchr::memmem::find(&self.buffer, "\u{fffd}".as_bytes())
+        {
+            let line = self.line + memchr::memchr_iter(b'\n', &self.buffer[..at]).count();
+            let problem =
+                "this is not text in the encoding that was named; name another, or save the table as UTF-8";
+            return Err(Place::at(&self.file, line).error(problem));
+        }
         // Old Macs end a line with a carriage return alone.
         let fresh = &mut self.buffer[from..];
         let lone: Vec<usize> = memchr::memchr_iter(b'\r', fresh)
@@ -111,8 +123,14 @@ fn decoded<'t>(text: &'t [u8], file: &str, first_line: usize) -> Result<&'t str>
 const NOT_TEXT: &str = "this is not UTF-8 text; save the table as CSV in UTF-8, or name its encoding, as \
  in --encoding windows-1252";
 
-pub(super) fn open<'a>(source: Box<dyn Read + Send + 'a>, file: &str, reader: &Reader) -> Result<Opened<'a>> {
-    let mut text = Text { source, file: file.to_owned(), buffer: Vec::new(), ended: false, line: 1 };
+pub(super) fn open<'a>(
+    source: Box<dyn Read + Send + 'a>,
+    is_transcoded: bool,
+    file: &str,
+    reader: &Reader,
+) -> Result<Opened<'a>> {
+    let mut text =
+        Text { source, file: file.to_owned(), buffer: Vec::new(), ended: false, line: 1, is_transcoded };
     let mut length = text.fill(Dialect::Aligned)?;
     // Very wide rows: a header and a few of them must be in sight.
     while !text.ended && length < MAX_ROW && memchr::memchr_iter(b'\n', &text.buffer).nth(20).is_none() {
@@ -123,15 +141,19 @@ pub(super) fn open<'a>(source: Box<dyn Read + Send + 'a>, file: &str, reader: &R
         return Err(Place::at(file, 1).error(NOT_TEXT));
     }
     let head = decoded(&text.buffer[..length], file, 1)?;
-    if let Some(counts) = patterns::leading_counts(head).filter(|_| reader.header.is_none()) {
-        text.source.read_to_end(&mut text.buffer).map_err(Error::io("read", file))?;
-        // Only its name tells a sample file of 1989, which has the class first, from a TEST.IN.
-        let of_1989 =
-            std::path::Path::new(file).file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("clas"));
-        let numbers = Numbers::new(&text.buffer, file)?;
-        return patterns::read(numbers, counts, reader.layout.as_ref(), of_1989 && counts == 1)
-            .map(Opened::Whole);
+    if let Some(claim) = patterns::Claim::of(head).filter(|_| reader.header.is_none()) {
+        while !text.ended {
+            text.read_more(text.buffer.len())?;
+        }
+        if claim.holds_for(&text.buffer) {
+            // Only its name tells a sample file of 1989, which has the class first, from a TEST.IN.
+            let stem = std::path::Path::new(file).file_stem();
+            let of_1989 = claim.counts == 1 && stem.is_some_and(|stem| stem.eq_ignore_ascii_case("clas"));
+            let numbers = Numbers::new(&text.buffer, file)?;
+            return patterns::read(numbers, claim.counts, reader.layout.as_ref(), of_1989).map(Opened::Whole);
+        }
     }
+    let head = decoded(&text.buffer[..length], file, 1)?;
     // Excel lets the first line name the separator.
     let declared =
         head.lines().next().and_then(|line| line.trim_matches('"').strip_prefix("sep=")?.bytes().next());
@@ -139,30 +161,19 @@ pub(super) fn open<'a>(source: Box<dyn Read + Send + 'a>, file: &str, reader: &R
     let width = dialect.sample(head.as_bytes(), 30).iter().map(|row| row.cells.len()).max().unwrap_or(1);
     let mut rows = dialect.sample(head.as_bytes(), (SAMPLE.1 / width).clamp(30, SAMPLE.0));
     rows.retain(|row| declared.is_none() || row.line > 1);
-    if dialect == Dialect::Aligned {
-        rejoin_names(&mut rows, head);
-    }
-    let heading = Heading::find(&rows, reader.header);
+    let heading = Heading::find(&rows, dialect == Dialect::Aligned, reader);
     let data = &rows[heading.first_row..];
     let skipped = data.first().map_or(usize::MAX, |row| row.line - 1);
     let start = head.split_inclusive('\n').take(skipped).map(str::len).sum();
-    let unseen = Notation::Unseen { point_is_usual: dialect != Dialect::Separated(b';') };
-    let plan = Plan::new(file, heading, data, unseen, reader)?;
+    let unseen = match dialect {
+        Dialect::Separated(b',') => Notation::Unseen { point_is_usual: true },
+        _ if reader.expects_decimal_comma => Notation::Known(Decimal::Comma),
+        _ => Notation::Unseen { point_is_usual: dialect != Dialect::Separated(b';') },
+    };
+    let plan = Plan::new(file, heading, (data, 0), unseen, reader)?;
     text.take(start, &mut Block::default());
     let (blocks, parts) = (Default::default(), (0..BLOCKS).map(|_| Gathered::new(&plan)).collect());
     Ok(Opened::Rows(Box::new(Delimited { text, dialect, plan, blocks, parts })))
-}
-
-/// Between aligned names there are several blanks, so a single one belongs to a name.
-fn rejoin_names(rows: &mut [Row], head: &str) {
-    let (width, lines) = (super::heading::usual_width(rows), head.lines().take(100).collect::<Vec<_>>());
-    for row in rows.iter_mut().filter(|row| row.cells.len() > width && row.line <= lines.len()) {
-        let parts = lines[row.line - 1].split('\t').flat_map(|part| part.split("  ")).map(str::trim);
-        let names: Vec<String> = parts.filter(|name| !name.is_empty()).map(str::to_owned).collect();
-        if names.len() == width {
-            row.cells = names;
-        }
-    }
 }
 
 struct Delimited<'a> {
@@ -186,16 +197,18 @@ impl Format for Delimited<'_> {
             text.read_blocks(*dialect, blocks)?;
         }
         let operations = (blocks.len().saturating_sub(1) * 20 * BLOCK) as f64;
-        std::thread::scope(|scope| {
-            let reading = scope.spawn(|| text.read_blocks(*dialect, next));
+        parallel::run(operations, || {
             let mut jobs: Vec<_> = parts.iter_mut().zip(&*blocks).map(|job| (job, Ok(()))).collect();
-            let work = |_, ((part, block), result): &mut ((&mut Gathered, &Block), _)| {
+            let parse_block = |_, ((part, block), result): &mut ((&mut Gathered, &Block), _)| {
                 *result = parse(part, plan, *dialect, block)
             };
-            parallel::run(operations, || parallel::for_each(&mut jobs, work));
+            let (read, ()) = parallel::join(
+                || text.read_blocks(*dialect, next),
+                || parallel::for_each(&mut jobs, parse_block),
+            );
             jobs.into_iter().try_for_each(|(_, result)| result)?;
-            parallel::run(operations, || gathered.append(parts));
-            reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            gathered.append(&plan.file, parts)?;
+            read
         })?;
         std::mem::swap(blocks, next);
         Ok(!blocks.is_empty())
@@ -204,20 +217,21 @@ impl Format for Delimited<'_> {
 
 fn parse(gathered: &mut Gathered, plan: &Plan, dialect: Dialect, block: &Block) -> Result<()> {
     let (mut rest, mut line) = (&block.text[..], block.line);
-    let is_plain =
-        |(index, column): (usize, &(usize, String, Notation))| column.0 == index && column.2.has_points();
+    let is_plain = |(index, column): (usize, &Planned)| column.place == index && column.notation.has_points();
     if let Dialect::Separated(separator) = dialect
         && plan.verbatim.is_empty()
         && plan.columns.iter().enumerate().all(is_plain)
     {
         let mut row = vec![0.0; plan.columns.len()];
-        while let Some(after) = plain_row(rest, separator, &mut row) {
+        let mut unusual = Vec::new();
+        while let Some(after) = plain_row(rest, separator, &gathered.columns, &mut row, &mut unusual) {
             gathered.begin_row(line);
-            gathered
-                .columns
-                .iter_mut()
-                .zip(&row)
-                .for_each(|(column, &number)| column.push(Cell::Number(number)));
+            for (column, &number) in gathered.columns.iter_mut().zip(&row) {
+                column.push_number(number);
+            }
+            for (index, text) in unusual.drain(..) {
+                gathered.columns[index].spell_last(text);
+            }
             (rest, line) = (after, line + 1);
         }
     }
@@ -228,39 +242,38 @@ fn parse(gathered: &mut Gathered, plan: &Plan, dialect: Dialect, block: &Block) 
 fn add_record(gathered: &mut Gathered, plan: &Plan, record: &ByteRecord, line: usize) -> Result<()> {
     let cell = |place: usize| unquoted(record.get(place).unwrap_or_default());
     let text = |place: usize| str::from_utf8(cell(place)).unwrap_or_default();
-    let needed = plan.columns[plan.columns.len() - 1].0 + 1;
     if (0..record.len()).all(|place| cell(place).is_empty()) {
         // A row of bare separators is a row of the spreadsheet that wrote it; a blank line is none.
-        if record.len() >= needed {
+        if record.len() >= plan.width {
             gathered.add_empty_row(line);
         }
         return Ok(());
     }
-    if record.len() != needed && is_comment(text(0)) {
+    if record.len() != plan.width && is_comment(text(0)) {
         return Ok(());
     }
     plan.check(line, record.len(), cell)?;
-    if record.len() < needed {
-        let problem = format!(
-            "this row has {} of the {needed} cells that a row needs; check its separators and quotes, \
-             or remove it if it is a note",
-            record.len()
-        );
-        return Err(plan.place(line, None).error(problem));
+    if record.len() < plan.width {
+        return Err(plan.place(line, None).error(format!(
+            "{} begins a line with {} of the {} cells that a row needs. If it is a row, check its separators and \
+             quotes; if it gives a value for the rows below, move that to a column of its own; if it is only a \
+             note, begin it with #",
+            quoted(text(0)),
+            record.len(),
+            plan.width
+        )));
     }
     gathered.begin_row(line);
-    for (index, (&(place, _, notation), column)) in plan.columns.iter().zip(&mut gathered.columns).enumerate()
-    {
-        column.push(match notation.plain_number(cell(place)) {
-            Some(number) => Cell::Number(number),
-            None => {
-                let parsed = check_text(text(place), needed).and_then(|text| notation.parse(text));
-                parsed.map_err(|problem| plan.place(line, Some(index)).error(problem))?
+    for (index, (planned, column)) in plan.columns.iter().zip(&mut gathered.columns).enumerate() {
+        let Planned { place, notation, .. } = *planned;
+        match notation.plain_number(cell(place)) {
+            Some(number) if column.can_forget(cell(place)) => column.push_number(number),
+            _ => {
+                let parsed = check_text(text(place), plan.width).and_then(|text| notation.parse(text));
+                let parsed = parsed.map_err(|problem| plan.place(line, Some(index)).error(problem))?;
+                column.push_parsed(parsed, text(place));
             }
-        });
-    }
-    for (&index, cells) in plan.verbatim.iter().zip(&mut gathered.verbatim) {
-        cells.push(text(plan.columns[index].0).to_owned());
+        }
     }
     Ok(())
 }

@@ -2,13 +2,13 @@
 
 use csv::ByteRecord;
 
-use super::heading::{Row, usual_width};
 use super::notation::{is_gap, is_number};
+use super::rows::{Look, Row, usual_width};
 
 /// In the order in which they win a tie: a comma may be a decimal mark, and the others never are.
 const SEPARATORS: [u8; 4] = [b'\t', b';', b'|', b','];
 /// Rows from which a separator is chosen.
-const TRIAL_ROWS: usize = 200;
+const TRIAL_ROWS: usize = 300;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Dialect {
@@ -26,20 +26,31 @@ impl Dialect {
 
     /// The one that splits the lines evenly, and into the most numbers.
     pub fn guess(head: &[u8]) -> Self {
-        let trial =
-            |dialect: Self| Some((dialect, number_share(&dialect.sample(head, TRIAL_ROWS), dialect)?));
-        let separated = SEPARATORS.map(Self::Separated).into_iter().filter_map(trial);
-        let best = separated.reduce(|best, other| if other.1 > best.1 { other } else { best });
-        best.or_else(|| trial(Self::Aligned).filter(|aligned| aligned.1 > 0.0))
-            .map_or(Self::Single, |best| best.0)
+        let occurs = |&separator: &u8| memchr::memchr(separator, head).is_some();
+        let separated =
+            SEPARATORS.into_iter().filter(occurs).filter_map(|own| Trial::of(Self::Separated(own), head));
+        let best =
+            separated.reduce(|best, other| if other.number_share > best.number_share { other } else { best });
+        if let Some(best) = best.as_ref().filter(|best| best.reaches_the_end) {
+            return best.dialect;
+        }
+        // Separators that stop early are those of a preamble, if a larger aligned table follows it.
+        let numbers = best.as_ref().map_or(0, |best| best.numbers);
+        let aligned = Trial::of(Self::Aligned, head).filter(|aligned| aligned.numbers > 2 * numbers);
+        aligned.or(best).map_or(Self::Single, |best| best.dialect)
     }
 
     /// The first rows of `head`.
     pub fn sample(self, head: &[u8], count: usize) -> Vec<Row> {
         let mut rows = Vec::new();
-        let _ = self.split(head, 1, |record, line, _| {
-            let cells = record.iter().map(|cell| String::from_utf8_lossy(unquoted(cell)).trim().to_owned());
-            rows.push(Row { line, cells: cells.collect() });
+        let _ = self.split(head, 1, |record, line, offset| {
+            let owned = |text: &[u8]| String::from_utf8_lossy(text).trim().to_owned();
+            let end = memchr::memchr(b'\n', &head[offset..]).map_or(head.len(), |length| offset + length);
+            rows.push(Row::new(
+                line,
+                record.iter().map(|cell| owned(unquoted(cell))).collect(),
+                owned(&head[offset..end]),
+            ));
             if rows.len() < count { Ok(()) } else { Err(()) }
         });
         rows
@@ -122,21 +133,44 @@ fn words(mut line: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
-/// The share of cells that are numbers or gaps; `None` if the rows were not split as a table's are.
-fn number_share(rows: &[Row], dialect: Dialect) -> Option<f64> {
-    let width = usual_width(rows);
-    let usual: Vec<&Row> = rows.iter().filter(|row| row.cells.len() == width).collect();
-    let holds_several = |cell: &String| {
-        !is_number(cell) && cell.split_whitespace().filter(|word| is_number(word)).count() > 1
-    };
-    let numbers_only = |cell: &&String| cell.split_whitespace().all(|word| is_number(word) || is_gap(word));
-    let crowded = usual.iter().filter(|row| row.cells.iter().filter(numbers_only).any(holds_several)).count();
-    // Under a lone name, "1,5" is one number.
-    let is_one_column = dialect == Dialect::Separated(b',')
-        && rows.iter().take_while(|row| row.cells.len() == 1).any(|row| !is_number(&row.cells[0]))
-        && rows.iter().skip(1).all(|row| row.cells.len() <= 2 && is_number(&row.cells.join(",")));
-    let cells = || usual.iter().flat_map(|row| &row.cells);
-    let share =
-        cells().filter(|cell| is_number(cell) || is_gap(cell)).count() as f64 / cells().count() as f64;
-    (width > 1 && 2 * crowded <= usual.len() && !is_one_column).then_some(share)
+/// How well a dialect splits the first lines.
+struct Trial {
+    dialect: Dialect,
+    /// The numbers in the rows of the usual width, and the share of their cells that are numbers or gaps.
+    numbers: usize,
+    number_share: f64,
+    /// Whether one of the last lines is such a row.
+    reaches_the_end: bool,
+}
+
+impl Trial {
+    /// `None` if the rows are not split as a table's are.
+    fn of(dialect: Dialect, head: &[u8]) -> Option<Self> {
+        let rows = dialect.sample(head, TRIAL_ROWS);
+        let width = usual_width(&rows);
+        let usual: Vec<&Row> =
+            rows.iter().filter(|row| row.cells.len() == width && !row.is_comment()).collect();
+        let is_crowded = |row: &Row, column: usize| {
+            let words = || row.cell(column).split_whitespace();
+            row.look(column) == Look::Word
+                && words().all(|word| is_number(word) || is_gap(word))
+                && words().filter(|word| is_number(word)).count() > 1
+        };
+        let crowded = usual.iter().filter(|row| (0..width).any(|column| is_crowded(row, column))).count();
+        // Under a lone name, "1,5" is one number.
+        let is_one_column = dialect == Dialect::Separated(b',')
+            && rows.iter().take_while(|row| row.cells.len() == 1).any(|row| !is_number(&row.cells[0]))
+            && rows.iter().skip(1).all(|row| row.cells.len() <= 2 && is_number(&row.cells.join(",")));
+        if width < 2 || 2 * crowded > usual.len() || is_one_column {
+            return None;
+        }
+        let words: usize =
+            usual.iter().map(|row| (0..width).filter(|&at| row.look(at) == Look::Word).count()).sum();
+        Some(Self {
+            dialect,
+            numbers: usual.iter().map(|row| row.number_count()).sum(),
+            number_share: 1.0 - words as f64 / (width * usual.len()).max(1) as f64,
+            reaches_the_end: rows.iter().rev().take(3).any(|row| row.cells.len() == width),
+        })
+    }
 }

@@ -1,224 +1,337 @@
 //! Finds a table's header and its first row, among titles, comments and units.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use super::notation::{is_gap, is_number};
-use crate::data::calendar::is_date_or_time;
+use super::Reader;
+use super::naming::{self, Names, looks_like_a_unit};
+use super::rows::{Block, Look, Row};
+use crate::data::folded;
 
-/// A row from the start of a file.
-pub struct Row {
-    pub line: usize,
-    pub cells: Vec<String>,
-}
-
-impl Row {
-    fn cell(&self, column: usize) -> &str {
-        self.cells.get(column).map_or("", String::as_str)
-    }
-
-    /// Its cells up to the last that is not empty.
-    fn filled(&self) -> usize {
-        self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
-    }
-
-    fn is_comment(&self) -> bool {
-        is_comment(self.cell(0))
-    }
-
-    /// Its cells as names, without the sign that makes it a comment.
-    fn names(&self, width: usize) -> Vec<String> {
-        let mut names = self.cells.clone();
-        match self.cell(0).trim_start_matches(['#', '%']) {
-            "" if self.is_comment() && names.len() > width => drop(names.remove(0)),
-            // A name may well begin with a percent sign.
-            rest if self.cell(0).starts_with('#') && !rest.is_empty() => names[0] = rest.trim().to_owned(),
-            _ => {}
-        }
-        names
-    }
-}
-
-pub fn is_comment(first_cell: &str) -> bool {
-    (first_cell.starts_with(['#', '%']) || ["//", "```"].iter().any(|mark| first_cell.starts_with(mark)))
-        && !is_gap(first_cell)
-}
-
-fn is_word(cell: &str) -> bool {
-    !is_gap(cell) && !is_number(cell)
-}
-
-/// The rows that are surely no header: the later half of those with cells.
-fn body(rows: &[Row]) -> Vec<&Row> {
-    let mut body: Vec<&Row> = rows.iter().filter(|row| row.filled() > 0 && !row.is_comment()).collect();
-    if body.is_empty() {
-        body.extend(rows.iter().filter(|row| row.filled() > 0));
-    }
-    body.split_off(body.len() / 2)
-}
-
-/// The commonest number of cells in a row of the table.
-pub fn usual_width(rows: &[Row]) -> usize {
-    let mut counts = HashMap::new();
-    body(rows).iter().for_each(|row| *counts.entry(row.cells.len()).or_insert(0) += 1);
-    counts.into_iter().max_by_key(|&(width, count)| (count, width)).map_or(0, |(width, _)| width)
-}
+/// The most lines of a preamble that may look like data.
+const MOST_SETTINGS: usize = 50;
 
 pub struct Heading {
     /// One for each cell of a row; all empty if there is no header.
     pub names: Vec<String>,
-    pub line: Option<usize>,
+    pub is_named: bool,
+    /// The cells that a row must have. Columns beyond them, such as one for comments, are optional.
+    pub width: usize,
     /// The index of the first row of data.
     pub first_row: usize,
     pub notes: Vec<String>,
 }
 
-/// What the body shows of the columns.
-struct Columns<'a> {
+/// Names, and the index of the row that they end on.
+#[derive(Clone)]
+struct Header {
+    index: usize,
+    names: Names,
+}
+
+struct Search<'a> {
     rows: &'a [Row],
-    /// Cells in a row, and those up to the last column with any values.
-    width: usize,
-    filled: usize,
-    /// How many columns have more than a stray value.
-    used: usize,
-    numeric: Vec<usize>,
+    block: Block<'a>,
+    is_aligned: bool,
 }
 
 impl Heading {
-    /// `given` is the header's line if the user has said it, or 0 for none.
-    pub fn find(rows: &[Row], given: Option<usize>) -> Self {
-        let (body, width) = (body(rows), usual_width(rows));
-        let count =
-            |column: usize, is: fn(&str) -> bool| body.iter().filter(|row| is(row.cell(column))).count();
-        let numeric =
-            (0..width).filter(|&column| count(column, is_number) >= count(column, is_word).max(1)).collect();
-        let filled = body.iter().map(|row| row.filled().min(width)).max().unwrap_or(0);
-        let used =
-            (0..width).filter(|&column| 10 * count(column, |cell| !cell.is_empty()) > body.len()).count();
-        let columns = Columns { rows, width, filled, used, numeric };
-        let header = match given {
-            Some(line) => rows.iter().position(|row| line > 0 && row.line >= line),
-            None => columns.header(),
+    /// `is_aligned` says that blanks separate the cells.
+    pub fn find(rows: &[Row], is_aligned: bool, reader: &Reader) -> Self {
+        let search = Search { rows, block: Block::find(rows), is_aligned };
+        let start = search.start_of_data();
+        let header = match reader.header {
+            Some(0) => None,
+            Some(line) => rows.iter().position(|row| row.line >= line).map(|index| search.given(index)),
+            None => search
+                .expected(start, reader)
+                .or_else(|| search.among_data(start))
+                .or_else(|| search.above(start)),
         };
-        let below = header.map_or(0, |header| header + 1);
-        let mut first_row = match header {
-            None if given.is_some() => rows.iter().position(|row| row.filled() > 0 && !row.is_comment()),
-            None => rows.iter().position(|row| columns.is_full(row) && !row.is_comment()),
-            Some(_) => None,
+        let Some(header) = header else {
+            let is_plain = |row: &Row| row.filled() > 0 && !row.is_comment();
+            let first_row = match reader.header {
+                Some(_) => rows.iter().position(is_plain).unwrap_or(0),
+                None => rows[..start]
+                    .iter()
+                    .rposition(|row| !search.could_be_data(row))
+                    .map_or(0, |last| last + 1),
+            };
+            let mut notes = Vec::from_iter(title_note(&rows[..first_row]));
+            notes.push("There is no header, so columns go by number.".to_owned());
+            let width = search.block.width;
+            return Self { names: vec![String::new(); width], is_named: false, width, first_row, notes };
+        };
+        let first_row = search.end_of_header(header.index);
+        let mut notes = Vec::from_iter(title_note(&rows[..header.index]));
+        for row in rows[header.index + 1..first_row].iter().filter(|row| row.filled() > 0) {
+            notes.push(format!("Line {} is taken for units, or a further line of the header.", row.line));
         }
-        .unwrap_or(below);
-        let mut notes = Vec::new();
-        if let Some(above) = rows[..header.unwrap_or(first_row)].iter().rfind(|row| row.filled() > 0) {
-            notes.push(format!("Everything up to line {} is taken for a title.", above.line));
-        }
-        while let Some(row) = rows.get(first_row).filter(|row| header.is_some() && columns.is_units(row)) {
-            notes.push(format!("Line {} is taken for units, or a second line of the header.", row.line));
-            first_row += 1;
-        }
-        let mut names = header.map_or_else(Vec::new, |header| rows[header].names(width));
+        let Names(mut names) = header.names;
         // R and pandas write no name above the rows' own names.
-        if names.len() + 1 == filled && !names.is_empty() && columns.has_row_names(first_row) {
+        if names.len() + 1 == search.block.filled && has_row_names(&rows[first_row..]) {
             names.insert(0, String::new());
         }
-        if header.is_none() {
-            names.resize(width, String::new());
-            notes.push("There is no header, so columns go by number.".to_owned());
-        }
-        Self { names, line: header.map(|header| rows[header].line), first_row, notes }
+        let width = if is_aligned { names.len() } else { search.block.width };
+        Self { names, is_named: true, width, first_row, notes }
     }
 }
 
-impl Columns<'_> {
-    fn is_full(&self, row: &Row) -> bool {
-        let numbers = self.numeric.iter().filter(|&&column| is_number(row.cell(column))).count();
-        row.cells.len() >= self.filled
-            && (numbers > 0 || self.numeric.is_empty() && 2 * row.filled() > self.used)
-    }
+fn title_note(above: &[Row]) -> Option<String> {
+    let last = above.iter().rfind(|row| row.filled() > 0)?;
+    Some(format!("Everything up to line {} is taken for a title.", last.line))
+}
 
-    fn words_among_numbers(&self, row: &Row) -> usize {
-        self.numeric.iter().filter(|&&column| is_word(row.cell(column))).count()
-    }
+fn has_row_names(data: &[Row]) -> bool {
+    let mut seen = HashSet::new();
+    let is_name = |row: &Row| row.look(0) == Look::Word || row.cell(0).parse::<u64>().is_ok();
+    data.iter().all(|row| is_name(row) && seen.insert(row.cell(0)))
+}
 
-    fn is_units(&self, row: &Row) -> bool {
-        let starts_with_digit = |&column: &usize| row.cell(column).starts_with(|c: char| c.is_ascii_digit());
-        let is_rule = row.filled() > 0
-            && row.cells.iter().all(|cell| cell.len() > 3 && cell.trim_matches(['-', '=']).is_empty());
-        is_rule
-            || self.words_among_numbers(row) > 1
-                && !self.numeric.iter().any(starts_with_digit)
-                && !self.is_full(row)
-    }
-
-    fn has_row_names(&self, first_row: usize) -> bool {
-        let mut seen = HashSet::new();
-        let is_name = |cell: &str| is_word(cell) || cell.parse::<u64>().is_ok();
-        self.rows[first_row..].iter().all(|row| is_name(row.cell(0)) && seen.insert(row.cell(0)))
-    }
-
-    /// Of the rows above the data, the one with the most distinct words.
-    fn header(&self) -> Option<usize> {
-        let is_data = |row: &Row| {
-            let numbers = self.numeric.iter().filter(|&&column| is_number(row.cell(column))).count();
-            !row.is_comment()
-                && self.is_full(row)
-                && self.words_among_numbers(row) == 0
-                && 2 * numbers >= self.numeric.len()
+impl Search<'_> {
+    /// The first row of the block. Settings above the header, such as `Samples,20,20`, may look like data
+    /// too, but have no header of their own.
+    fn start_of_data(&self) -> usize {
+        let next_data =
+            |from: usize| (from..self.rows.len()).find(|&index| self.block.is_data(&self.rows[index]));
+        let Some(first) = next_data(0) else { return self.rows.len() };
+        let is_whole = |names: &Names| names.are_complete(&self.block) && names.are_distinct(&self.block);
+        let is_header = |&index: &usize| {
+            let (row, block) = (&self.rows[index], &self.block);
+            let is_wordy = block.numbers_in(row) == 0 && block.words_in(row) > 0 && !row.is_comment();
+            is_wordy && self.header_at(index).is_some_and(|header| is_whole(&header.names))
         };
-        let first_data = self.rows.iter().position(is_data).unwrap_or(self.rows.len());
-        let words = |index: usize| {
-            let names = self.rows[index].names(self.width);
-            let is_name = |name: &&String| {
-                !name.is_empty() && !is_number(name) && !name.ends_with(':') && !is_date_or_time(name)
-            };
-            names.iter().filter(is_name).collect::<HashSet<_>>().len()
+        let body_line = self.block.body.first().map_or(0, |row| row.line);
+        let mut preamble =
+            (first..self.rows.len()).take(MOST_SETTINGS).take_while(|&at| self.rows[at].line < body_line);
+        let Some(header) = preamble.find(is_header) else { return first };
+        // With one column of numbers, a line of words may be a faulty row.
+        let is_unlike = |row: &Row| !self.block.is_data(row) || row.cells.len() != self.block.width;
+        let is_sure = self.block.numeric.len() > 1 || self.rows[first..header].iter().all(is_unlike);
+        let has_own_header = first > 0 && is_header(&(first - 1));
+        let repeats = self.rows[..first].iter().any(|row| row.cells == self.rows[header].cells);
+        if is_sure && !has_own_header && !repeats { next_data(header).unwrap_or(first) } else { first }
+    }
+
+    /// Whether a row that borders on the data is one of them, with gaps or with a fault.
+    fn could_be_data(&self, row: &Row) -> bool {
+        row.filled() > 0 && !row.is_comment() && self.block.spans(row) && self.block.numbers_in(row) > 0
+    }
+
+    fn header_at(&self, index: usize) -> Option<Header> {
+        let (row, block) = (&self.rows[index], &self.block);
+        let is_value = |&&column: &&usize| {
+            row.number(column).is_some_and(|number| number.fract() != 0.0 && block.is_near(column, number))
         };
-        let could_be = |&index: &usize| {
-            let row = &self.rows[index];
-            let cells = row.names(self.width).iter().filter(|name| !name.is_empty()).count();
-            let fits = if row.is_comment() {
-                cells == self.filled
-            } else {
-                2 * cells > self.used || cells + 1 == self.used && row.cell(0).is_empty()
-            };
-            fits && cells > 0 && (!self.is_full(row) || self.words_among_numbers(row) > 0 || row.is_comment())
+        let is_faulty_row = block.numeric.iter().filter(is_value).count() > block.words_in(row);
+        let has_only_gaps =
+            block.words_in(row) + block.numbers_in(row) == 0 && block.spans(row) && !row.is_comment();
+        if is_faulty_row || (has_only_gaps && !block.numeric.is_empty()) {
+            return None;
+        }
+        Some(Header { index, names: naming::on_line(self.rows, index, block, self.is_aligned)? })
+    }
+
+    /// The line that the user says is the header.
+    fn given(&self, index: usize) -> Header {
+        let names = naming::on_line(self.rows, index, &self.block, self.is_aligned);
+        Header {
+            index,
+            names: names.unwrap_or_else(|| naming::cells_as_names(self.rows, index, &self.block)),
+        }
+    }
+
+    /// The line that has the names which a model needs.
+    fn expected(&self, start: usize, reader: &Reader) -> Option<Header> {
+        let inputs = &reader.layout.as_ref()?.inputs;
+        let has_all = |header: &Header| {
+            let names: HashSet<String> = header.names.0.iter().map(|name| folded(name)).collect();
+            inputs.iter().all(|input| names.contains(&folded(input)))
         };
-        // Among equals, a plain row wins over a comment, and the first in the last run of lines over others.
-        let run = |index: usize| self.rows[..index].iter().filter(|row| row.filled() > 0).count();
-        let rank = |&index: &usize| {
-            let comment = self.rows[index].is_comment();
+        (0..self.rows.len().min(start + 1)).map(|index| self.given(index)).find(has_all)
+    }
+
+    /// The header above the data, which begin at `start`.
+    fn above(&self, start: usize) -> Option<Header> {
+        let candidates: Vec<Header> = (0..start).filter_map(|index| self.header_at(index)).collect();
+        // Where separators make the cells, a comment has the right number of them by chance.
+        let is_plain = |header: &Header| self.is_aligned || !self.rows[header.index].is_comment();
+        let (plain, comments): (Vec<_>, Vec<_>) = candidates.into_iter().partition(is_plain);
+        let on_a_line = self.best(&plain).or_else(|| self.best(&comments));
+        match naming::listed(&self.rows[..start], &self.block) {
+            Some((index, names)) if on_a_line.as_ref().is_none_or(|header| header.index <= index) => {
+                Some(Header { index, names })
+            }
+            _ => on_a_line,
+        }
+    }
+
+    /// The best line of the run of candidates that is nearest to the data. The others are units or titles.
+    fn best(&self, candidates: &[Header]) -> Option<Header> {
+        let block = &self.block;
+        let line = |header: &Header| self.rows[header.index].line;
+        let runs = || candidates.chunk_by(|a, b| line(a) + 1 == line(b)).rev();
+        let is_good = |header: &Header| header.names.word_count(block) > 0 && !header.names.are_units(block);
+        let run = runs().find(|run| run.iter().any(is_good)).or_else(|| runs().next())?;
+        // Further lines of a header follow it. But above a comment or a narrow table stand lines of settings.
+        let is_narrow = block.used.len() <= 2 && block.numeric.len() == block.used.len();
+        let rank = |header: &&Header| {
+            let names = &header.names;
+            let prefers_later = is_narrow || self.rows[header.index].is_comment();
+            let position = if prefers_later { header.index } else { usize::MAX - header.index };
             (
-                !comment,
-                words(index),
-                self.rows[index].line - run(index),
-                if comment { index } else { usize::MAX - index },
+                names.are_distinct(block),
+                !names.are_units(block),
+                !names.overhang(block),
+                names.word_count(block),
+                position,
             )
         };
-        let named = (0..first_data).filter(could_be).max_by_key(rank);
-        named.or_else(|| {
-            (first_data < self.rows.len() && self.is_header_all_the_same(first_data)).then_some(first_data)
-        })
+        let best = run.iter().max_by_key(rank)?;
+        let is_whole = |names: &Names| names.are_distinct(block) && names.are_complete(block);
+        let lacks_only_the_index = best.names.are_distinct(block) && self.has_index_column();
+        if is_whole(&best.names) || lacks_only_the_index {
+            return Some(best.clone());
+        }
+        let joined = |header: &Header| {
+            let upper = &self.rows[header.index.checked_sub(1)?];
+            let is_spanning =
+                upper.line + 1 == line(header) && !upper.is_comment() && upper.number_count() == 0;
+            let names = header.names.under(upper).filter(|names| is_spanning && is_whole(names))?;
+            Some(Header { names, ..*header })
+        };
+        run.iter().find_map(joined).or_else(|| Some(best.clone()))
     }
 
-    /// Names may be numbers, such as wavelengths, and a table may have no numbers to tell its header by.
-    fn is_header_all_the_same(&self, index: usize) -> bool {
-        let (row, below) = (&self.rows[index], &self.rows[index + 1..]);
-        let is_new = |column: usize| below.iter().all(|other| other.cell(column) != row.cell(column));
-        if self.numeric.is_empty() {
-            return (0..self.filled).any(is_new);
+    /// Whether the first column counts the rows, and so needs no name.
+    fn has_index_column(&self) -> bool {
+        let first = self.block.used.first().copied().unwrap_or(0);
+        self.block.body.iter().all(|row| row.cell(first).parse::<u64>().is_ok())
+    }
+
+    /// The first row of the block, if it is the header all the same: names may be numbers, such as
+    /// wavelengths, and a table may have no numbers to tell its header by.
+    fn among_data(&self, start: usize) -> Option<Header> {
+        let block = &self.block;
+        let names_at = |index| Header { index, names: naming::cells_as_names(self.rows, index, block) };
+        if block.numeric.is_empty() {
+            // A title that is merged across a sheet's columns fills them all.
+            let is_title = |index: usize| {
+                block.used.len() > 1 && self.rows[index].cells.windows(2).all(|pair| pair[0] == pair[1])
+            };
+            let index = (start..self.rows.len())
+                .find(|&index| !is_title(index) && block.is_data(&self.rows[index]))?;
+            let is_new = |column| self.is_new(index, column);
+            return if (0..block.filled).any(is_new) { Some(names_at(index)) } else { None };
         }
+        let has_names_above = |header: Header| header.index + 1 == start || header.names.are_complete(block);
+        if start >= self.rows.len() || self.above(start).is_some_and(has_names_above) {
+            return None;
+        }
+        if self.names_categories(start) || self.is_a_scale(start) { Some(names_at(start)) } else { None }
+    }
+
+    fn is_new(&self, index: usize, column: usize) -> bool {
+        self.rows[index + 1..].iter().all(|other| other.cell(column) != self.rows[index].cell(column))
+    }
+
+    /// Whether a row has a word of its own in every column of a few repeating words.
+    fn names_categories(&self, index: usize) -> bool {
+        let below = &self.rows[index + 1..];
         let repeats = |&column: &usize| {
             8 * below.iter().map(|row| row.cell(column)).collect::<HashSet<_>>().len() <= below.len()
         };
-        let mut categories =
-            (0..self.filled).filter(|column| !self.numeric.contains(column)).filter(repeats).peekable();
-        // pandas numbers the columns of an array from 0.
-        let labels = || row.cells.iter().skip_while(|cell| cell.is_empty());
-        let counts = labels().zip(0..).all(|(cell, number)| *cell == number.to_string());
-        let is_fraction = |cell: &String| cell.contains(['.', ',']);
-        counts
-            && below.first().is_some_and(|next| {
-                next.cells.iter().filter(|cell| is_fraction(cell)).count() >= labels().count().min(2)
-            })
-            || categories.peek().is_some()
-                && categories.all(|column| is_word(row.cell(column)) && is_new(column))
+        let words = self.block.used.iter().copied().filter(|column| !self.block.numeric.contains(column));
+        let categories: Vec<usize> = words.filter(repeats).collect();
+        !categories.is_empty()
+            && categories
+                .iter()
+                .all(|&column| self.rows[index].look(column) == Look::Word && self.is_new(index, column))
     }
+
+    /// Whether a row's numbers label the columns, as wavelengths do.
+    fn is_a_scale(&self, index: usize) -> bool {
+        let (row, block) = (&self.rows[index], &self.block);
+        let numbers =
+            |row: &Row| Vec::from_iter(block.numeric.iter().filter_map(|&column| row.number(column)));
+        let scale = numbers(row);
+        let body: Vec<_> =
+            block.body.iter().filter(|other| other.line > row.line).map(|row| numbers(row)).collect();
+        let Some(next) = self.rows.get(index + 1).filter(|_| !body.is_empty()) else { return false };
+        let fractions =
+            |row: &Row| block.numeric.iter().filter(|&&column| row.cell(column).contains(['.', ','])).count();
+        let is_whole_above_fractions = fractions(row) == 0 && fractions(next) >= scale.len().min(2);
+        // pandas numbers the columns of an array from 0.
+        let counts = scale.iter().zip(0..).all(|(&number, place)| number == f64::from(place));
+        let is_unusually = |is: fn(&[f64]) -> bool| {
+            is(&scale) && 10 * body.iter().filter(|other| is(other)).count() <= body.len()
+        };
+        // Rows are seldom in order by chance, and the more columns there are, the less it takes to be sure.
+        let is_in_order = match scale.len() {
+            0..4 => counts && is_whole_above_fractions,
+            4..10 => is_whole_above_fractions && is_unusually(is_even),
+            _ => is_unusually(is_monotone),
+        };
+        is_in_order || (body.len() >= 3 && self.is_unlike_the_rest(index))
+    }
+
+    /// Whether nearly all of a row's numbers are far from those below. The first row of a table that is sorted,
+    /// or that decays, is far from the last rows but not from the next; and a zero is where a record starts.
+    fn is_unlike_the_rest(&self, index: usize) -> bool {
+        const JUMP: f64 = 10.0;
+        let block = &self.block;
+        let stands_apart = |&&column: &&usize| {
+            let numbers: Vec<f64> = self.rows[index..].iter().filter_map(|row| row.number(column)).collect();
+            let [first, rest @ ..] = &numbers[..] else { return false };
+            let low = rest.iter().copied().fold(f64::INFINITY, f64::min);
+            let high = rest.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+            *first != 0.0 && (low - first).max(first - high) > JUMP * (high - low)
+        };
+        let apart = block.numeric.iter().filter(stands_apart).count();
+        let names = naming::cells_as_names(self.rows, index, block);
+        apart >= 2 && 4 * apart >= 3 * block.numeric.len() && names.are_distinct(block)
+    }
+
+    /// The index of the first row after the header and any lines of units.
+    fn end_of_header(&self, header: usize) -> usize {
+        let mut end = header + 1;
+        for (index, row) in self.rows.iter().enumerate().skip(header + 1) {
+            match row.filled() {
+                0 => {}
+                _ if self.is_part_of_header(row, end > header + 1) => end = index + 1,
+                _ => break,
+            }
+        }
+        end
+    }
+
+    fn is_part_of_header(&self, row: &Row, follows_units: bool) -> bool {
+        let block = &self.block;
+        let (words, numbers) = (block.words_in(row), block.numbers_in(row));
+        let is_rule = row.cells.iter().all(|cell| cell.len() > 3 && cell.trim_matches(['-', '=']).is_empty());
+        if is_rule || (row.is_comment() && !block.is_data(row) && numbers == 0) {
+            return true;
+        }
+        if block.numeric.is_empty() {
+            return false;
+        }
+        if !block.spans(row) || (self.is_aligned && row.cells.len() != block.width) {
+            return words > 0 || numbers == 0;
+        }
+        let cells = || block.numeric.iter().map(|&column| row.cell(column)).filter(|cell| !cell.is_empty());
+        let are_units = words > 0 && cells().all(looks_like_a_unit);
+        let has_digits = cells().any(|cell| {
+            cell.trim_start_matches(['<', '>']).starts_with(|c: char| c.is_ascii_digit())
+                && !looks_like_a_unit(cell)
+        });
+        are_units || (numbers == 0 && !has_digits && (words > 1 || (words == 1 && follows_units)))
+    }
+}
+
+fn is_monotone(numbers: &[f64]) -> bool {
+    numbers.is_sorted_by(|a, b| a < b) || numbers.is_sorted_by(|a, b| a > b)
+}
+
+fn is_even(numbers: &[f64]) -> bool {
+    let step = numbers[1] - numbers[0];
+    step != 0.0 && numbers.windows(2).all(|pair| ((pair[1] - pair[0]) / step - 1.0).abs() < 1e-6)
 }

@@ -1,23 +1,35 @@
-//! Files as tables: delimited text, workbooks, Parquet and pattern files. `docs/tables.md` gives the rules.
+//! Files as tables: delimited text, workbooks, Parquet, MATLAB's and NumPy's arrays, and pattern files.
+//! `docs/tables.md` gives the rules.
 
+mod arrow;
 mod delimited;
 mod dialect;
 pub(crate) mod free_format;
 mod gather;
 mod heading;
+mod matlab;
+mod naming;
 mod notation;
+mod numpy;
 mod parquet;
 pub(crate) mod patterns;
 mod plain;
+mod rows;
+mod sheet;
+mod variables;
 mod workbook;
 
-use std::io::Read;
+use std::io::{Cursor, ErrorKind, Read};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
+use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use self::gather::{Gathered, Plan};
-use crate::data::{Cell, Dataset, Decimal, Layout, Table, folded};
+use self::parquet::Parquet;
+pub(crate) use self::workbook::sheet_names;
+use crate::data::{Cell, Dataset, Decimal, Layout, Schema, Table, folded};
 use crate::{Error, Place, Result};
 
 /// The most columns in a file.
@@ -27,14 +39,17 @@ const TOTALS: [&str; 9] =
     ["total", "totals", "grand total", "sum", "mean", "average", "summe", "gesamt", "totaal"];
 
 /// How to read a file. Whatever is left unsaid is found from the file itself.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Reader {
-    /// The sheet of a workbook, by name or by number from 1. It is needed if several have cells.
+    /// The sheet of a workbook, by name or by number from 1; or a list of the variables of a MATLAB or NumPy
+    /// file. It is needed if the file holds several tables.
     pub sheet: Option<String>,
     /// What stands between cells; a space means any run of blanks.
     pub separator: Option<u8>,
     /// The mark before decimals.
     pub decimal: Option<Decimal>,
+    /// Take it for a comma where neither the numbers nor the separator show it.
+    pub expects_decimal_comma: bool,
     /// The line that names the columns, or 0 if none does.
     pub header: Option<usize>,
     /// The encoding of text that is neither UTF-8 nor marked as UTF-16, such as `windows-1252`.
@@ -43,10 +58,34 @@ pub struct Reader {
     pub missing: Vec<String>,
     /// See [`Table::unknown_as_missing`].
     pub unknown_as_missing: bool,
-    /// The columns of a pattern file that counts only its rows.
+    /// The columns that the file should have. A pattern file that counts only its rows needs them.
     pub layout: Option<Layout>,
     /// Columns to keep as they are written as well, for [`Table::verbatim`].
     pub verbatim: Vec<String>,
+    /// Columns that are needed. A format that stores columns apart, as Parquet does, then leaves all others but
+    /// the verbatim ones empty; or, if any are `unneeded`, only those.
+    pub needed: Vec<String>,
+    /// See `needed`.
+    pub unneeded: Vec<String>,
+}
+
+impl Default for Reader {
+    fn default() -> Self {
+        Self {
+            sheet: None,
+            separator: None,
+            decimal: None,
+            expects_decimal_comma: false,
+            header: None,
+            encoding: None,
+            missing: Vec::new(),
+            unknown_as_missing: true,
+            layout: None,
+            verbatim: Vec::new(),
+            needed: Vec::new(),
+            unneeded: Vec::new(),
+        }
+    }
 }
 
 /// Rows in some format, a few at a time.
@@ -63,17 +102,22 @@ enum Opened<'a> {
 }
 
 impl Reader {
-    /// Reads a whole file; `-` is standard input.
+    /// The same for files with a model's columns, which are then read as its training table was.
+    pub fn for_schema(self, schema: &Schema) -> Self {
+        Self { layout: Some(schema.layout()), expects_decimal_comma: schema.decimal_comma, ..self }
+    }
+
+    /// Reads a whole file, or a folder of Parquet files; `-` is standard input.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Table<'static>> {
         self.finish(self.open_path(path.as_ref())?.whole()?)
     }
 
     /// Reads a file's contents; `name` is its name in messages.
     pub fn read_bytes(&self, bytes: &[u8], name: &str) -> Result<Table<'static>> {
-        self.finish(self.open(bytes, name)?.whole()?)
+        self.finish(self.open(Box::new(bytes), name)?.whole()?)
     }
 
-    /// Hands a file to `visit` in batches of rows, at least one. A text file is never in memory whole.
+    /// Hands a file to `visit` in batches of rows, at least one. Text and Parquet are never in memory whole.
     pub fn stream<E: From<Error>>(
         &self,
         path: impl AsRef<Path>,
@@ -96,8 +140,8 @@ impl Reader {
     /// Reads another file with the columns of `data`, such as one to test on.
     pub fn read_alike(&self, path: impl AsRef<Path>, data: &Dataset) -> Result<Dataset<'static>> {
         let named = || Layout::named(&data.inputs.names(), &data.targets.names());
-        let reader =
-            Self { layout: Some(data.inputs.layout().cloned().unwrap_or_else(named)), ..self.clone() };
+        let layout = Some(data.inputs.layout().cloned().unwrap_or_else(named));
+        let reader = Self { layout, expects_decimal_comma: data.inputs.has_decimal_commas(), ..self.clone() };
         let table = reader.read(path)?;
         Ok(Dataset::new(table.clone(), table))
     }
@@ -108,49 +152,110 @@ impl Reader {
 
     fn open_path(&self, path: &Path) -> Result<Opened<'static>> {
         if path == Path::new("-") {
-            return self.open(std::io::stdin(), "standard input");
+            return self.open(Box::new(std::io::stdin()), "standard input");
         }
-        self.open(std::fs::File::open(path).map_err(Error::io("read", path))?, &path.display().to_string())
+        let name = path.display().to_string();
+        if path.is_dir() {
+            return Ok(Opened::Rows(Box::new(Parquet::of_folder(path, self)?)));
+        }
+        let mut file = std::fs::File::open(path).map_err(Error::io("read", path))?;
+        let start = first_bytes(&mut file, &name)?;
+        if is_parquet(&start) && path.is_file() {
+            return Ok(Opened::Rows(Box::new(Parquet::of_file(path, self)?)));
+        }
+        self.open(Box::new(Cursor::new(start).chain(file)), &name)
+    }
+
+    fn open<'a>(&self, mut source: Box<dyn Read + Send + 'a>, file: &str) -> Result<Opened<'a>> {
+        let start = first_bytes(&mut source, file)?;
+        let is_gzip = start.starts_with(&[0x1f, 0x8b]);
+        let source = Cursor::new(start).chain(source);
+        if is_gzip {
+            self.open_unpacked(Box::new(flate2::read::MultiGzDecoder::new(source)), file)
+        } else {
+            self.open_unpacked(Box::new(source), file)
+        }
     }
 
     /// The first bytes tell the format; a name can mislead.
-    fn open<'a>(&self, mut source: impl Read + Send + 'a, file: &str) -> Result<Opened<'a>> {
-        let mut start = Vec::new();
-        source.by_ref().take(8).read_to_end(&mut start).map_err(Error::io("read", file))?;
-        let mut source = std::io::Cursor::new(start.clone()).chain(source);
-        let mut whole = || {
-            let mut bytes = Vec::new();
-            source.read_to_end(&mut bytes).map(|_| bytes).map_err(Error::io("read", file))
-        };
-        match start[..] {
-            [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => {
-                workbook::read(&whole()?, file, self).map(Opened::Whole)
+    fn open_unpacked<'a>(&self, mut source: Box<dyn Read + Send + 'a>, file: &str) -> Result<Opened<'a>> {
+        let start = first_bytes(&mut source, file)?;
+        let mut source = Cursor::new(start.clone()).chain(source);
+        let mut whole = || read_all(&mut source, file);
+        let table = match start[..] {
+            [b'P', b'K', 3, 4, ..] => {
+                let bytes = whole()?;
+                if numpy::is_archive(&bytes) {
+                    numpy::read_archive(&bytes, file, self)
+                } else {
+                    workbook::read(&bytes, file, self)
+                }
             }
-            [b'P', b'A', b'R', b'1', ..] if start.get(4).is_some_and(u8::is_ascii_control) => {
-                Ok(Opened::Rows(Box::new(parquet::Parquet::open(whole()?, file, self)?)))
+            [0xd0, 0xcf, 0x11, 0xe0, ..] => workbook::read(&whole()?, file, self),
+            [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => numpy::read_array(whole()?, file, self),
+            _ if matlab::is_matlab(&start) => matlab::read(&whole()?, file, self),
+            _ if is_parquet(&start) => {
+                return Ok(Opened::Rows(Box::new(Parquet::of_bytes(whole()?, file, self)?)));
             }
-            [0x1f, 0x8b, ..] => {
-                Err(Place::of(file)
-                    .error("it is compressed; unpack it, or pipe it in and give - as the file"))
+            [0x1f, 0x8b, ..]
+            | [0xfd, b'7', b'z', ..]
+            | [0x28, 0xb5, 0x2f, 0xfd, ..]
+            | [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => {
+                Err(Place::of(file).error("it is compressed, and only gzip is read; unpack it first"))
             }
             _ => {
-                let unknown =
-                    |label| Error::option("encoding", format!("{label:?} is not known; try windows-1252"));
-                let of_label = |label: &String| {
-                    encoding_rs::Encoding::for_label(label.as_bytes()).ok_or_else(|| unknown(label.clone()))
-                };
-                let encoding = self.encoding.as_ref().map(of_label).transpose()?;
-                let mut decoder = DecodeReaderBytesBuilder::new();
-                let text = decoder
-                    .encoding(encoding)
+                // A byte-order mark is surer than the user's word.
+                let marked = Encoding::for_bom(&start).map(|(encoding, _)| encoding);
+                let other = marked.or(self.named_encoding()?).filter(|&encoding| encoding != UTF_8);
+                let text = DecodeReaderBytesBuilder::new()
+                    .encoding(other)
                     .utf8_passthru(true)
                     .strip_bom(true)
-                    .bom_override(true)
                     .build(source);
-                delimited::open(Box::new(text), file, self)
+                return delimited::open(Box::new(text), other.is_some(), file, self);
             }
-        }
+        };
+        table.map(Opened::Whole)
     }
+
+    fn named_encoding(&self) -> Result<Option<&'static Encoding>> {
+        let Some(label) = &self.encoding else { return Ok(None) };
+        let unknown = || Error::option("encoding", format!("{label:?} is not known; try windows-1252"));
+        Encoding::for_label(label.as_bytes()).map(Some).ok_or_else(unknown)
+    }
+}
+
+fn first_bytes(source: &mut impl Read, file: &str) -> Result<Vec<u8>> {
+    read_all(&mut source.take(matlab::HEADER as u64), file)
+}
+
+fn read_all(source: &mut impl Read, file: &str) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    source.read_to_end(&mut bytes).map_err(unreadable(file))?;
+    Ok(bytes)
+}
+
+fn is_parquet(start: &[u8]) -> bool {
+    start.starts_with(b"PAR1") && start.get(4).is_some_and(u8::is_ascii_control)
+}
+
+/// The error for a read that failed, which in a compressed file means damage.
+fn unreadable(file: &str) -> impl FnOnce(std::io::Error) -> Error {
+    move |cause| match cause.kind() {
+        ErrorKind::InvalidInput | ErrorKind::InvalidData | ErrorKind::UnexpectedEof => damaged(file, cause),
+        _ => Error::io("read", file)(cause),
+    }
+}
+
+fn damaged(file: &str, cause: impl std::fmt::Display) -> Error {
+    let cause: String = crate::text::printable(&cause.to_string()).chars().take(200).collect();
+    Place::of(file).error(format!("it is damaged or cut short ({cause}); copy or write it again"))
+}
+
+/// Calls a format's library, some of which panic on a damaged file.
+fn guarded<T>(file: &str, read: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(read))
+        .unwrap_or_else(|_| Err(damaged(file, "its parts do not fit together")))
 }
 
 impl Opened<'_> {
@@ -173,7 +278,7 @@ fn refuse_totals(table: &Table) -> Result<()> {
     for column in table.columns() {
         if let Cell::Word(word) = column.cell(last)
             && TOTALS.contains(&folded(word).trim_end_matches(':'))
-            && (0..last).all(|row| column.key(row) != column.key(last))
+            && (0..last).all(|row| column.cell(row) != column.cell(last))
         {
             let problem = format!("{word:?} marks a row that sums up the others; remove this row");
             return Err(table.place(Some(last), Some(column)).error(problem));

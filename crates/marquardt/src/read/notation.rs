@@ -23,9 +23,14 @@ fn proof(text: &str) -> Option<Decimal> {
     }
 }
 
-/// Whether text is a number with either mark.
+/// The number that text is with either mark.
+pub fn number_in(text: &str) -> Option<f64> {
+    let text = text.trim();
+    Decimal::Point.number(text).or_else(|| Decimal::Comma.number(text)).filter(|number| !number.is_nan())
+}
+
 pub fn is_number(text: &str) -> bool {
-    [Decimal::Point, Decimal::Comma].iter().any(|&mark| matches!(Cell::parse(text, mark), Cell::Number(_)))
+    number_in(text).is_some()
 }
 
 pub fn is_gap(text: &str) -> bool {
@@ -43,6 +48,11 @@ impl Notation {
         } else {
             Decimal::Point
         }))
+    }
+
+    /// The mark, if anything has shown it.
+    pub fn mark(self) -> Option<Decimal> {
+        if let Self::Known(mark) = self { Some(mark) } else { None }
     }
 
     /// Whether a number's decimals follow a point, beyond doubt.

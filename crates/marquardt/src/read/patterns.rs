@@ -31,18 +31,44 @@ impl Layout {
     }
 }
 
-/// How many counts the first line holds, if the text that begins with `head` is a pattern file.
-pub(super) fn leading_counts(head: &str) -> Option<usize> {
-    let mut lines =
-        head.split(['\r', '\n']).map(str::split_whitespace).filter(|words| words.clone().count() > 0);
-    let counts: Vec<usize> = lines.next()?.map(|word| word.parse().ok()).collect::<Option<_>>()?;
-    let fits_counts = counts.get(1..3).is_some_and(|sizes| sizes[0].saturating_add(sizes[1]) == counts.len());
-    let is_alike = |words: std::str::SplitWhitespace| {
-        words.clone().count() == counts.len() && words.into_iter().all(|word| !word.contains(','))
-    };
-    // A table with no header may begin with whole numbers too, but then all its lines are alike.
-    let is_table = !fits_counts && lines.clone().count() > 1 && lines.take(100).all(is_alike);
-    (matches!(counts.len(), 1 | 3 | 4) && counts[0] > 0 && !is_table).then_some(counts.len())
+/// A first line that seems to count the rows, inputs and outputs of a pattern file.
+pub(super) struct Claim {
+    /// How many counts it holds.
+    pub counts: usize,
+    /// If it could as well be a table's first row: the numbers that the whole file must then have.
+    numbers: Option<usize>,
+}
+
+impl Claim {
+    /// The claim of the text that begins with `head`, if it makes one.
+    pub fn of(head: &str) -> Option<Self> {
+        let mut lines =
+            head.split(['\r', '\n']).map(str::split_whitespace).filter(|words| words.clone().count() > 0);
+        let counts: Vec<usize> = lines.next()?.map(|word| word.parse().ok()).collect::<Option<_>>()?;
+        if !matches!(counts.len(), 1 | 3 | 4) || counts[0] == 0 {
+            return None;
+        }
+        let is_alike = |words: std::str::SplitWhitespace| {
+            words.clone().count() == counts.len() && words.into_iter().all(|word| !word.contains(','))
+        };
+        // A table with no header may begin with whole numbers too, but then all its lines are alike.
+        let looks_like_a_table = lines.clone().count() > 1 && lines.take(100).all(is_alike);
+        let numbers = match counts[..] {
+            _ if !looks_like_a_table => None,
+            [_, inputs, outputs, ..] if inputs.saturating_add(outputs) == counts.len() => None,
+            [rows, inputs, outputs, ..] if [inputs, outputs] == [counts.len(); 2] => {
+                Some(rows.saturating_mul(inputs + outputs).saturating_add(counts.len()))
+            }
+            _ => return None,
+        };
+        Some(Self { counts: counts.len(), numbers })
+    }
+
+    /// Whether a whole file bears it out.
+    pub fn holds_for(&self, text: &[u8]) -> bool {
+        let words = || text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).count();
+        self.numbers.is_none_or(|numbers| numbers == words())
+    }
 }
 
 /// Reads a file whose first line holds `counts` numbers. Its columns are those `expected`, if any are.
@@ -76,7 +102,14 @@ pub(crate) fn read(
     }
     let columns = fields.iter().zip(cells).map(|(&(name, _), cells)| Column::numbers(name, cells)).collect();
     let names = fields.iter().map(|&(name, _)| name.clone()).collect();
-    let origin =
-        Origin { file: numbers.file.to_owned(), lines, names, layout: Some(layout), ..Origin::default() };
+    let file = numbers.file.to_owned();
+    let origin = Origin {
+        file,
+        lines,
+        names,
+        numbers: (1..=fields.len()).collect(),
+        layout: Some(layout),
+        ..Origin::default()
+    };
     Table::with_origin(columns, Some(origin))
 }

@@ -1,24 +1,50 @@
 //! Lines of nothing but ordinary numbers and empty cells. Most large files are all such lines, and need no
 //! splitting first.
 
+use crate::data::{ColumnBuilder, Digits};
+
 /// A one in each byte.
 const ONES: u64 = u64::MAX / 0xff;
 const POWERS: [i64; 8] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000];
 
-/// Reads such a line into `row`, and gives what follows it.
-pub fn plain_row<'t>(mut text: &'t [u8], separator: u8, row: &mut [f64]) -> Option<&'t [u8]> {
-    let number = |text: &[u8]| short_decimal(text).or_else(|| fast_float2::parse_partial(text).ok());
-    let ((last, others), mut is_plain) = (row.split_last_mut()?, true);
-    for cell in others {
+/// Reads such a line into `row`, and gives what follows it. `unusual` gets the index and the text of each
+/// cell whose column must be told how it was written.
+pub fn plain_row<'t>(
+    mut text: &'t [u8],
+    separator: u8,
+    columns: &[ColumnBuilder],
+    row: &mut [f64],
+    unusual: &mut Vec<(usize, &'t [u8])>,
+) -> Option<&'t [u8]> {
+    let mut read = |index: usize, text: &'t [u8]| {
+        let column = &columns[index];
+        let (number, length) = match short_decimal(text) {
+            Some((number, length, digits)) if column.spelling.allows(digits) => {
+                return Some((number, length));
+            }
+            Some((number, length, _)) => (number, length),
+            None => fast_float2::parse_partial(text).ok()?,
+        };
+        if !column.can_forget(&text[..length]) {
+            unusual.push((index, &text[..length]));
+        }
+        Some((number, length))
+    };
+    let (last, others) = row.split_last_mut()?;
+    let mut is_plain = true;
+    for (index, cell) in others.iter_mut().enumerate() {
         // Finding the next cell first lets the processor work on several at once.
         let end = place_of(separator, text)?;
         let length;
-        (*cell, length) = number(text).unwrap_or((f64::NAN, 0));
+        (*cell, length) = read(index, text).unwrap_or((f64::NAN, 0));
         is_plain &= length == end;
         text = &text[end + 1..];
     }
+    if !is_plain {
+        return None;
+    }
     let length;
-    (*last, length) = number(text).filter(|_| is_plain)?;
+    (*last, length) = read(others.len(), text)?;
     text[length..].strip_prefix(b"\n").or_else(|| text[length..].strip_prefix(b"\r\n"))
 }
 
@@ -32,21 +58,25 @@ fn place_of(byte: u8, text: &[u8]) -> Option<usize> {
     if near != 0 { Some(near.trailing_zeros() as usize / 8) } else { memchr::memchr(byte, text) }
 }
 
-/// A number with no exponent and at most seven digits on each side of its point, and its length. It takes
-/// eight
-/// bytes at once: a parser that goes digit by digit spends most of its time on mispredicted branches. The
-/// digits
-/// and the power of ten are both exact, so their quotient is correctly rounded.
+/// A number with no exponent and at most seven digits on each side of its point, its length and its form.
+/// It takes eight bytes at once: a parser that goes digit by digit spends most of its time on mispredicted
+/// branches. The digits and the power of ten are both exact, so their quotient is correctly rounded.
 #[inline(always)]
-fn short_decimal(text: &[u8]) -> Option<(f64, usize)> {
+fn short_decimal(text: &[u8]) -> Option<(f64, usize, Digits)> {
     let bytes: &[u8; 24] = text.first_chunk()?;
     let sign = usize::from(bytes[0] == b'-');
     let (whole, before) = digits(*bytes[sign..].first_chunk()?)?;
-    let start = sign + before + usize::from(bytes[sign + before] == b'.');
+    let has_mark = bytes[sign + before] == b'.';
+    let start = sign + before + usize::from(has_mark);
     let (decimals, after) = digits(*bytes[start..].first_chunk()?)?;
-    (before + after > 0 && bytes[start + after] | 0x20 != b'e').then_some(())?;
+    let length = start + after;
+    if before + after == 0 || bytes[length] | 0x20 == b'e' {
+        return None;
+    }
     let size = (whole * POWERS[after] + decimals) as f64 / POWERS[after] as f64;
-    Some((f64::from_bits(size.to_bits() | (sign as u64) << 63), start + after))
+    let form =
+        Digits { whole: before, decimals: after, has_mark, first: bytes[sign], last: bytes[length - 1] };
+    Some((f64::from_bits(size.to_bits() | (sign as u64) << 63), length, form))
 }
 
 /// The value of the digits that `bytes` begin with, and how many they are; `None` if all eight are digits.
@@ -57,7 +87,7 @@ fn digits(bytes: [u8; 8]) -> Option<(i64, usize)> {
     let count = std::num::NonZero::new(others)?.trailing_zeros() as usize / 8;
     // Behind leading zeros, neighbours are joined into twos, fours and an eight.
     let ones = values << 8 << (56 - 8 * count);
-    let twos = (ones * 10 + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let twos = (ones.wrapping_mul(10) + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
     let fours = (twos * 100 + (twos >> 16)) & 0x0000_ffff_0000_ffff;
     Some((((fours & 0xffff) * 10_000 + (fours >> 32)) as i64, count))
 }
@@ -76,7 +106,7 @@ mod tests {
             let cell: String = (0..length)
                 .map(|_| b"01234567890123456789012345678999...-e/:"[random.random_range(0..39)] as char)
                 .collect();
-            if let Some((number, length)) =
+            if let Some((number, length, _)) =
                 super::short_decimal(format!("{cell},12345678901234567890123").as_bytes())
             {
                 assert_eq!(Ok(number.to_bits()), cell[..length].parse().map(f64::to_bits), "{cell}");

@@ -1,141 +1,198 @@
-//! Excel and OpenDocument workbooks.
+//! Excel and OpenDocument workbooks: which sheet to read, and its cells.
 
 use std::io::Cursor;
 
-use calamine::{Data, Reader as _, SheetVisible, Sheets};
+use calamine::{
+    Data, DataRef, DataType as _, Dimensions, Reader as _, SheetVisible, Sheets, Xlsx, XlsxError,
+};
+use quick_xml::events::{BytesStart, Event};
 
-use super::Reader;
-use super::gather::{Gathered, Plan, Value};
-use super::heading::{Heading, Row};
-use super::notation::Notation;
+use super::sheet::{Sheet, Value};
+use super::{Reader, guarded, read_all};
+use crate::data::calendar::{write_duration, write_moment};
 use crate::data::{Table, folded};
 use crate::text::listed;
 use crate::{Error, Place, Result};
 
-/// Rows from which the header is found.
-const SAMPLE_ROWS: usize = 200;
-
 type Book<'a> = Sheets<Cursor<&'a [u8]>>;
-/// Each row that has cells: its number from 1, and those cells with their places.
-type Sheet = Vec<(usize, Vec<(usize, Value)>)>;
 
 pub fn read(bytes: &[u8], file: &str, reader: &Reader) -> Result<Table<'static>> {
-    let damaged = |cause| {
-        Place::of(file)
-            .error(format!("it cannot be opened as a workbook ({cause}); save it again as .xlsx or CSV"))
-    };
-    let mut book = calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map_err(damaged)?;
-    let all = book.sheet_names();
-    let mut names: Vec<String> = book
-        .sheets_metadata()
-        .iter()
-        .filter(|sheet| sheet.visible == SheetVisible::Visible)
-        .map(|sheet| sheet.name.clone())
-        .collect();
-    if let Some(key) = &reader.sheet {
-        let numbered = || all.get(key.parse::<usize>().ok()?.checked_sub(1)?);
-        let absent = || Error::option("sheet", format!("{file} has no sheet {key:?}, only {}", listed(&all)));
-        names = vec![
-            all.iter().find(|name| folded(name) == folded(key)).or_else(numbered).ok_or_else(absent)?.clone(),
-        ];
-    }
-    let mut sheets = Vec::new();
-    for name in names {
-        sheets.push((cells_of(&mut book, &name).map_err(damaged)?, name));
-    }
-    sheets.retain(|(cells, _)| !cells.is_empty());
+    let mut sheets = guarded(file, || filled_sheets(bytes, file, reader))?;
     if sheets.len() > 1 {
-        let names: Vec<&String> = sheets.iter().map(|(_, name)| name).collect();
+        let names: Vec<&String> = sheets.iter().map(|(name, _)| name).collect();
         return Err(Error::option(
             "sheet",
             format!("{file} has several sheets with cells: {}; name one", listed(&names)),
         ));
     }
-    table_of(sheets.pop().map(|(cells, _)| cells).unwrap_or_default(), file, reader)
+    sheets.pop().map(|(_, sheet)| sheet).unwrap_or_default().into_table(file, reader)
+}
+
+/// The names of the sheets in a workbook's file; none if it is no workbook.
+pub(crate) fn sheet_names(bytes: &[u8]) -> Vec<String> {
+    let names =
+        || Ok(calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map(|book| book.sheet_names()));
+    guarded("", names).ok().and_then(Result::ok).unwrap_or_default()
+}
+
+/// The sheet that was asked for, or else all visible ones, if they have cells.
+fn filled_sheets(bytes: &[u8], file: &str, reader: &Reader) -> Result<Vec<(String, Sheet)>> {
+    let damaged = |cause| {
+        Place::of(file).error(format!(
+            "it cannot be opened as a workbook ({cause}); save it again as .xlsx or CSV, or unpack it if it is \
+             an archive"
+        ))
+    };
+    let mut book = calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map_err(damaged)?;
+    let all = book.sheet_names();
+    let names: Vec<String> = match &reader.sheet {
+        Some(key) => {
+            let numbered = || all.get(key.parse::<usize>().ok()?.checked_sub(1)?);
+            let absent =
+                || Error::option("sheet", format!("{file} has no sheet {key:?}, only {}", listed(&all)));
+            vec![
+                all.iter()
+                    .find(|name| folded(name) == folded(key))
+                    .or_else(numbered)
+                    .ok_or_else(absent)?
+                    .clone(),
+            ]
+        }
+        None => {
+            let visible =
+                book.sheets_metadata().iter().filter(|sheet| sheet.visible == SheetVisible::Visible);
+            visible.map(|sheet| sheet.name.clone()).collect()
+        }
+    };
+    let mut sheets = Vec::new();
+    for name in names {
+        let sheet = match &mut book {
+            Sheets::Xlsx(book) => xlsx_sheet(book, &name, bytes).map_err(calamine::Error::Xlsx),
+            book => other_sheet(book, &name, bytes),
+        };
+        sheets.push((name, sheet.map_err(damaged)?));
+    }
+    sheets.retain(|(_, sheet)| !sheet.is_empty());
+    Ok(sheets)
 }
 
 /// An .xlsx file is read cell by cell: its whole range would be vast if one stray cell lay far away.
-fn cells_of(book: &mut Book, name: &str) -> Result<Sheet, calamine::Error> {
-    let mut sheet = Sheet::new();
-    let mut add = |(row, column): (u32, u32), data: Data| {
-        let Some(value) = value_of(data) else { return };
-        match sheet.last_mut() {
-            Some((line, cells)) if *line == row as usize + 1 => cells.push((column as usize, value)),
-            _ => sheet.push((row as usize + 1, vec![(column as usize, value)])),
-        }
+fn xlsx_sheet(book: &mut Xlsx<Cursor<&[u8]>>, name: &str, bytes: &[u8]) -> Result<Sheet, XlsxError> {
+    let mut sheet = Sheet::default();
+    let mut cells = match book.worksheet_cells_reader(name) {
+        Err(XlsxError::NotAWorksheet(_)) => return Ok(sheet),
+        other => other?,
     };
-    if let Sheets::Xlsx(book) = book {
-        let mut cells = match book.worksheet_cells_reader(name) {
-            Err(calamine::XlsxError::NotAWorksheet(_)) => return Ok(Sheet::new()),
-            other => other?,
-        };
-        while let Some(cell) = cells.next_cell()? {
-            add(cell.get_position(), cell.get_value().clone().into());
+    let mut first_formula = None;
+    let mut are_all_zero = true;
+    while let Some(cell) = cells.next_cell_with_formula_metadata()? {
+        if cell.formula.is_some() {
+            first_formula = first_formula.or(Some(cell.pos));
+            are_all_zero &= cell.value.as_f64() == Some(0.0);
+            if cell.value == DataRef::Empty {
+                sheet.uncomputed = sheet.uncomputed.or(Some(cell.pos));
+            }
         }
-    } else {
-        let range = book.worksheet_range(name)?;
-        let (top, left) = range.start().unwrap_or_default();
-        range
-            .used_cells()
-            .for_each(|(row, column, data)| add((top + row as u32, left + column as u32), data.clone()));
+        sheet.add(cell.pos, value_of(cell.value.into()));
     }
+    drop(cells);
+    // Some programs store zero for every result, and ask the spreadsheet to work them out.
+    let asks_to_compute =
+        || part_of(bytes, "xl/workbook.xml").is_some_and(|xml| xml.contains("fullCalcOnLoad=\"1\""));
+    if first_formula.is_some() && are_all_zero && asks_to_compute() {
+        sheet.uncomputed = first_formula;
+    }
+    sheet.merged = book.merge_cells_by_sheet_name(name)?;
     Ok(sheet)
 }
 
-fn value_of(data: Data) -> Option<Value> {
-    Some(match data {
-        Data::Empty => return None,
-        Data::String(text) if text.trim().is_empty() => return None,
-        Data::Int(number) => Value::Number(number as f64),
-        Data::Float(number) => Value::Number(number),
-        Data::Bool(truth) => Value::Text(truth.to_string().to_uppercase()),
-        Data::DateTime(moment) if moment.is_datetime() => Value::Text(moment.as_datetime()?.to_string()),
-        Data::DateTime(duration) => Value::Number(duration.as_f64()),
-        other => Value::Text(other.to_string()),
-    })
+fn other_sheet(book: &mut Book, name: &str, bytes: &[u8]) -> Result<Sheet, calamine::Error> {
+    let mut sheet = Sheet::default();
+    let range = book.worksheet_range(name)?;
+    let (top, left) = range.start().unwrap_or_default();
+    for (row, column, data) in range.used_cells() {
+        sheet.add((top + row as u32, left + column as u32), value_of(data.clone()));
+    }
+    // Here a result of empty text looks like none, so only a sheet with no results at all is known to lack them.
+    let formulas = book.worksheet_formula(name)?;
+    let (top, left) = formulas.start().unwrap_or_default();
+    let mut places = formulas.used_cells().map(|(row, column, _)| (top + row as u32, left + column as u32));
+    if places.clone().all(|place| range.get_value(place).is_none_or(Data::is_empty)) {
+        sheet.uncomputed = places.next();
+    }
+    sheet.merged = match book {
+        Sheets::Xls(book) => book.merge_cells_by_sheet_name(name)?,
+        _ => part_of(bytes, "content.xml").map(|xml| ods_merges(&xml, name)).unwrap_or_default(),
+    };
+    Ok(sheet)
 }
 
-fn table_of(sheet: Sheet, file: &str, reader: &Reader) -> Result<Table<'static>> {
-    let places = || sheet.iter().take(SAMPLE_ROWS).flat_map(|(_, cells)| cells).map(|cell| cell.0);
-    let (left, right) = (places().min().unwrap_or(0), places().max().unwrap_or(0).min(super::MAX_COLUMNS));
-    let spread = |line: usize, cells: &[(usize, Value)]| {
-        let mut values = vec![Value::Text(String::new()); (right + 1).saturating_sub(left)];
-        for (place, value) in cells {
-            let outside = || {
-                Place::at(file, line).error(format!("cell {} lies outside the table; remove it", place + 1))
-            };
-            *place.checked_sub(left).and_then(|place| values.get_mut(place)).ok_or_else(outside)? =
-                value.clone();
-        }
-        Ok::<_, Error>(values)
+/// One of the XML files within a workbook.
+fn part_of(bytes: &[u8], name: &str) -> Option<String> {
+    let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).ok()?;
+    String::from_utf8(read_all(&mut archive.by_name(name).ok()?, name).ok()?).ok()
+}
+
+/// The merged ranges of an OpenDocument sheet, which calamine does not give.
+fn ods_merges(xml: &str, sheet: &str) -> Vec<Dimensions> {
+    let attribute = |element: &BytesStart, name: &str| {
+        let value = element.try_get_attribute(name).ok()??.normalized_value(Default::default()).ok()?;
+        Some(value.into_owned())
     };
-    let texts = |values: &[Value]| values.iter().map(Value::to_string).collect::<Vec<_>>();
-    let sample = sheet
-        .iter()
-        .take(SAMPLE_ROWS)
-        .map(|(line, cells)| Ok(Row { line: *line, cells: texts(&spread(*line, cells)?) }));
-    let mut sample = sample.collect::<Result<Vec<_>>>()?;
-    let heading = Heading::find(&sample, reader.header);
-    let first_row = heading.first_row;
-    // A true number says nothing of the decimal mark in text.
-    for (row, (_, cells)) in sample.iter_mut().zip(&sheet) {
-        cells
-            .iter()
-            .filter(|cell| matches!(cell.1, Value::Number(_)))
-            .for_each(|cell| row.cells[cell.0 - left] = "0".to_owned());
+    let count = |element: &BytesStart, name| {
+        attribute(element, name).and_then(|text| text.parse().ok()).unwrap_or(1u32)
+    };
+    let mut events = quick_xml::Reader::from_str(xml);
+    let mut merges = Vec::new();
+    let mut is_wanted = false;
+    let (mut row, mut next_row, mut column) = (0u32, 0u32, 0u32);
+    loop {
+        let element = match events.read_event() {
+            Ok(Event::Start(element) | Event::Empty(element)) => element,
+            Ok(Event::Eof) | Err(_) => return merges,
+            Ok(_) => continue,
+        };
+        match element.name().as_ref() {
+            "table:table" => {
+                is_wanted = attribute(&element, "table:name").as_deref() == Some(sheet);
+                next_row = 0;
+            }
+            "table:table-row" => {
+                (row, column) = (next_row, 0);
+                next_row = row.saturating_add(count(&element, "table:number-rows-repeated"));
+            }
+            "table:table-cell" | "table:covered-table-cell" if is_wanted => {
+                let [down, across] = ["table:number-rows-spanned", "table:number-columns-spanned"]
+                    .map(|name| count(&element, name).saturating_sub(1));
+                if down > 0 || across > 0 {
+                    merges.push(Dimensions::new(
+                        (row, column),
+                        (row.saturating_add(down), column.saturating_add(across)),
+                    ));
+                }
+                column = column.saturating_add(count(&element, "table:number-columns-repeated"));
+            }
+            _ => {}
+        }
     }
-    let plan =
-        Plan::new(file, heading, &sample[first_row..], Notation::Unseen { point_is_usual: true }, reader)?;
-    let (mut gathered, mut next) = (Gathered::new(&plan), usize::MAX);
-    for (line, cells) in &sheet[first_row..] {
-        (next..*line).take(1 << 20).for_each(|line| gathered.add_empty_row(line));
-        let values = spread(*line, cells)?;
-        plan.check(*line, values.len(), |place| match &values[place] {
-            Value::Text(text) => text.trim().as_bytes(),
-            Value::Number(_) => b"0",
-        })?;
-        gathered.add_values(&plan, *line, &values)?;
-        next = line + 1;
-    }
-    gathered.take_table(&plan)
+}
+
+fn value_of(data: Data) -> Option<Value> {
+    let time = |written: Option<String>| Value::Text(written.unwrap_or_else(|| data.to_string()));
+    Some(match &data {
+        Data::Empty => return None,
+        Data::String(text) if text.trim().is_empty() => return None,
+        Data::String(text) => Value::Text(text.trim().to_owned()),
+        Data::Int(number) => Value::Number(*number as f64),
+        Data::Float(number) => Value::Number(*number),
+        Data::Bool(truth) => Value::Truth(*truth),
+        Data::Error(_) => Value::Number(f64::NAN),
+        // A time of day is a date in the first day of the calendar.
+        Data::DateTime(moment) if moment.is_datetime() && moment.as_f64() >= 1.0 => {
+            time(moment.as_datetime().map(write_moment))
+        }
+        Data::DateTime(length) => time(length.as_duration().map(write_duration)),
+        Data::DateTimeIso(_) => time(data.as_datetime().map(write_moment)),
+        Data::DurationIso(_) => time(data.as_duration().map(write_duration)),
+    })
 }

@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::chart::{Chart, Mark, Points};
 use super::{SHOWN, Sample, charts, cut_note, figures, percent, section};
 use crate::Result;
-use crate::data::Targets;
+use crate::data::{Match, Targets};
 use crate::model::{ClassScore, likeliest};
 use crate::text::figure;
 
@@ -17,14 +17,15 @@ const FEWEST_IN_BIN: usize = 10;
 pub fn sections(Sample { model, data, rows }: &Sample, score: &ClassScore) -> Result<Markup> {
     let Targets::Classes(classes) = &model.schema.targets else { return Ok(html! {}) };
     let probabilities = model.evaluate(&data.inputs, rows, false)?.values;
-    let actual: Vec<Option<usize>> =
-        rows.iter().map(|row| classes.find(data.targets.columns()[0].cell(row))).collect();
+    let index = classes.index();
+    let actual: Vec<Match> =
+        rows.iter().map(|row| index.find_cell(&data.targets.columns()[0], row)).collect();
     let of_class = |class: usize| {
         probabilities
             .column(class)
             .into_iter()
             .zip(&actual)
-            .map(|(&p, &own)| (p, own == Some(class)))
+            .map(|(&p, &own)| (p, own == Match::Label(class)))
             .collect()
     };
 
@@ -45,7 +46,7 @@ pub fn sections(Sample { model, data, rows }: &Sample, score: &ClassScore) -> Re
         .rows()
         .into_iter()
         .zip(&actual)
-        .map(|(row, &own)| (row[likeliest(row)], own == Some(likeliest(row))));
+        .map(|(row, &own)| (row[likeliest(row)], own == Match::Label(likeliest(row))));
     let calibration =
         Chart::new("Calibration", "probability of the answer", "share of answers that were right")
             .with(Mark::Guide(vec![[0.0; 2], [1.0; 2]]), "")

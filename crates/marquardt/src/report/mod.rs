@@ -68,7 +68,7 @@ impl Model {
             @if let Some(warning) = describe::overlap(self.share_trained_on(given)?) { p.warning { (warning) } }
             @if let Some(curve) = inputs::fitted_curves(&sample)? { (curve) (errors) } @else {
                 (errors)
-                (inputs::sections(&sample, &self.influence(&given.inputs.clone().unknown_as_missing(true))?)?)
+                (inputs::sections(&sample, &self.influence(&given.inputs)?)?)
             }
         })
     }
@@ -78,20 +78,14 @@ impl Model {
         let curve = |of: fn(&crate::optimize::Iteration) -> Option<f64>| {
             history.iter().filter_map(|state| Some([state.iteration as f64, of(state)?])).collect()
         };
+        let held_out = history.iter().zip(&self.training().fold_losses);
         let title = if self.networks.len() > 1 { "Loss of the best network" } else { "Loss" };
         Chart::new(title, "iteration", "loss")
             .logarithmic([false, true])
             .with(Mark::Line(curve(|state| Some(state.loss))), "training")
             .with(Mark::Line(curve(|state| state.validation_loss)), "validation")
             .with(
-                Mark::Line(
-                    self.training()
-                        .fold_losses
-                        .iter()
-                        .zip(0..)
-                        .map(|(&loss, at)| [f64::from(at), loss])
-                        .collect(),
-                ),
+                Mark::Line(held_out.map(|(state, &loss)| [state.iteration as f64, loss]).collect()),
                 "held out",
             )
     }

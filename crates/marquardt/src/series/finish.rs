@@ -6,7 +6,7 @@ use super::contest::{Contest, Entry, STEPS, Start, Stretches};
 use super::records::{cut, steps};
 use super::simulation::{Dynamics, measured};
 use super::trial::{Bench, Squares};
-use crate::model::{Network, Training};
+use crate::model::{Network, Series, Training};
 use crate::optimize::{Iteration, Outcome};
 use crate::{Result, Shape, Solver, Stop, parallel};
 
@@ -43,8 +43,8 @@ impl Contest<'_> {
             .collect()
     }
 
-    /// The model's networks, the linear path last; and its one-step error.
-    pub fn finish(&self, entry: &Entry) -> Result<(Vec<Network>, f64)> {
+    /// The model's networks, the linear path last.
+    pub fn finish(&self, entry: &Entry) -> Result<Vec<Network>> {
         let (bench, kind, dynamics) = (&self.bench, &entry.kind, self.bench.dynamics(&entry.kind));
         let count = if kind.hidden.is_empty() { 1 } else { entry.starts.len() };
         let finished = parallel::side_by_side(count, |index| {
@@ -84,8 +84,22 @@ impl Contest<'_> {
                 .find(|networks| score(networks) <= SPREAD * finished[0].0)
                 .unwrap_or_else(|| mean(1))
         };
-        let networks = bench.narx.options.n_networks.map_or_else(sound, |wanted| mean(wanted.min(count)));
-        Ok((networks, finished[0].1.history.last().map_or(0.0, |last| last.loss)))
+        Ok(bench.narx.options.n_networks.map_or_else(sound, |wanted| mean(wanted.min(count))))
+    }
+
+    /// Puts the networks' histories into the user's units, and gives their mean squared error one step ahead.
+    /// `spreads` are the targets'.
+    pub fn loss_in_units(&self, networks: &mut [Network], series: &Series, spreads: &[f64]) -> f64 {
+        let (dynamics, weights) = Dynamics::of(networks, series.taps(spreads.len()));
+        let squares = Squares::new(&dynamics, &weights, self.bench.records, &self.all, Some(1));
+        let mean = |squares: Vec<f64>| squares.iter().sum::<f64>() / spreads.len() as f64;
+        let errors = squares.errors(spreads.iter().copied());
+        let loss = mean(errors.iter().map(|errors| errors.one_step.unwrap_or(0.0).powi(2)).collect());
+        let variance = mean(spreads.iter().map(|spread| spread * spread).collect());
+        for state in networks.iter_mut().flat_map(|network| &mut network.training.history) {
+            state.loss = if state.evaluations == 0 { loss } else { state.loss * variance };
+        }
+        loss
     }
 }
 

@@ -75,10 +75,8 @@ impl Model {
         let header = self.schema.header.iter().map(String::as_str).collect();
         let whole =
             table.under_one_of(&[header, [&names[targets.len()..], &names[..targets.len()]].concat()])?;
-        let table = whole
-            .matching(&names)?
-            .without_codes(&self.schema.missing)?
-            .as_numbers(&Rows::All(whole.rows()))?;
+        let table = whole.matching(&names)?.without_codes(&self.schema.missing)?;
+        let table = table.map(|column| self.schema.numbers_of(&table, column, &Rows::All(table.rows())))?;
         let taps = self.schema.inputs[targets.len() * series.lags.len()..].iter().filter_map(Input::quantity);
         let scales: Vec<&Quantity> =
             targets.iter().chain(taps.step_by(series.input_lags.len().max(1))).collect();

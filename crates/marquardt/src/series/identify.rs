@@ -42,13 +42,14 @@ pub fn identify(narx: &NARX, data: &Dataset) -> Result<Model> {
     };
     parallel::run(f64::INFINITY, || {
         let winner = contest.winner(&sets)?;
-        let spreads = scales.iter().map(|scale| scale.spread);
+        let spreads: Vec<f64> = scales[..outputs].iter().map(|scale| scale.spread).collect();
         let series = Series {
-            errors: winner.squares().errors(spreads),
+            errors: winner.squares().errors(spreads.iter().copied()),
             growth: contest.growth(&winner),
             ..winner.kind.series.clone()
         };
-        let (networks, loss) = contest.finish(&winner)?;
+        let mut networks = contest.finish(&winner)?;
+        let loss = contest.loss_in_units(&mut networks, &series, &spreads);
         let summary = Summary {
             rows: steps(&contest.all),
             copies: 0,
@@ -171,5 +172,6 @@ fn schema(series: &Series, columns: &SeriesColumns, data: &Dataset, options: &Op
         left_out: columns.left_out.clone(),
         header: data.header().into_iter().map(str::to_owned).collect(),
         named: data.targets.named,
+        decimal_comma: data.targets.has_decimal_commas(),
     }
 }

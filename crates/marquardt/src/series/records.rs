@@ -47,31 +47,36 @@ impl Records {
         // An empty row is a gap in the record, and has no time either.
         let timed = table.filled_rows(&Rows::All(table.rows()));
         let moments = table.moments_of(time, &timed)?;
-        let rows = || self.spans.iter().flat_map(|span| span.start + 1..span.end);
-        let steps =
-            || rows().map(|row| (row, moments[row] - moments[row - 1])).filter(|step| !step.1.is_nan());
-        let usual = if steps().next().is_some() { median(steps().map(|step| step.1).collect()) } else { 0.0 };
-        let fault = steps().find(|step| step.1 <= 0.0).map(|(row, _)| {
-            (
+        let rows = self.spans.iter().flat_map(|span| span.start + 1..span.end);
+        let steps: Vec<(usize, f64)> = rows
+            .map(|row| (row, moments[row] - moments[row - 1]))
+            .filter(|(_, step)| !step.is_nan())
+            .collect();
+        let refuse = |row, problem: &str| Err(table.place(Some(row), Some(time)).error(problem));
+        if let Some(&(row, _)) = steps.iter().find(|&&(_, step)| step <= 0.0) {
+            return refuse(
                 row,
-                "this row is no later than the one before it; sort the rows by time, and remove any repeats"
-                    .to_owned(),
-            )
-        });
-        let uneven = || {
-            let (row, step) = steps().find(|step| (step.1 / usual - 1.0).abs() > UNEVEN)?;
-            Some((
-                row,
-                format!(
-                    "this row comes {:.3} usual steps after the one before it; add rows with empty \
-                     cells for missing times, or resample",
-                    step / usual
-                ),
-            ))
-        };
-        fault
-            .or_else(uneven)
-            .map_or(Ok(()), |(row, problem)| Err(table.place(Some(row), Some(time)).error(problem)))
+                "this row is no later than the one before it; sort the rows by time, and remove any repeats",
+            );
+        }
+        if steps.is_empty() {
+            return Ok(());
+        }
+        let usual = median(steps.iter().map(|&(_, step)| step).collect());
+        let unevenness = |&(_, step): &(usize, f64)| (step / usual - 1.0).abs();
+        let (row, step) = steps
+            .iter()
+            .copied()
+            .rev()
+            .max_by(|a, b| unevenness(a).total_cmp(&unevenness(b)))
+            .unwrap_or_default();
+        if unevenness(&(row, step)) <= UNEVEN
+            || self.spans.iter().all(|span| is_rounded_grid(&moments[span.clone()], usual))
+        {
+            return Ok(());
+        }
+        let found = format!("this row comes {:.3} usual steps after the one before it", step / usual);
+        refuse(row, &format!("{found}; add rows with empty cells for missing times, or resample"))
     }
 
     pub fn value(&self, tap: Tap, row: usize) -> f64 {
@@ -92,6 +97,21 @@ impl Records {
         }
         stretches
     }
+}
+
+/// Whether a record's times are even ones that were rounded, as 30 Hz is to hundredths of a second. Their errors
+/// then stay within a band narrower than a step, while a dropped sample moves all later ones by a whole step.
+fn is_rounded_grid(moments: &[f64], usual: f64) -> bool {
+    const BAND: f64 = 0.75;
+    let known: Vec<(f64, f64)> =
+        (0..).map(f64::from).zip(moments.iter().copied()).filter(|(_, at)| !at.is_nan()).collect();
+    let [(first_row, first), .., (last_row, last)] = known[..] else { return true };
+    let step = (last - first) / (last_row - first_row);
+    let errors = || known.iter().map(|(row, moment)| (moment - first) / step - (row - first_row));
+    let band = errors().fold(0.0, f64::max) - errors().fold(0.0, f64::min);
+    let is_one_step =
+        |pair: &[(f64, f64)]| ((pair[1].1 - pair[0].1) / step - (pair[1].0 - pair[0].0)).abs() < 0.5;
+    band < BAND && known.windows(2).all(is_one_step) && (step / usual - 1.0).abs() < 0.5
 }
 
 fn spans(table: &Table, sequence: Option<&Column>) -> Result<Vec<Range<usize>>> {

@@ -9,6 +9,8 @@ mod real;
 mod strip;
 pub mod vectors;
 
+use std::sync::LazyLock;
+
 use fearless_simd::Level;
 pub use products::{Coefficients, Mode, add_dots, combine};
 pub use real::{Real, Vector};
@@ -32,7 +34,20 @@ pub fn level() -> Level {
     if let Some(level) = testing::FORCED.get() {
         return level;
     }
-    Level::new()
+    static LEVEL: LazyLock<Level> = LazyLock::new(|| capped(Level::new()));
+    *LEVEL
+}
+
+/// `MARQUARDT_SIMD` names a lower instruction set, so that one machine can test what others would run.
+fn capped(best: Level) -> Level {
+    match std::env::var("MARQUARDT_SIMD").as_deref() {
+        Ok("baseline") => Level::baseline(),
+        #[cfg(target_arch = "x86_64")]
+        Ok("sse4.2") => best.as_sse4_2().map_or(best, fearless_simd::Simd::level),
+        #[cfg(target_arch = "x86_64")]
+        Ok("avx2") => best.as_avx2().map_or(best, fearless_simd::Simd::level),
+        _ => best,
+    }
 }
 
 #[cfg(test)]

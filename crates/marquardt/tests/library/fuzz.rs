@@ -1,6 +1,6 @@
 //! Damaged files and degenerate data give a result or a clear error, and never a panic.
 //!
-//! `CARGO_PROFILE_DEV_OVERFLOW_CHECKS=true PROPTEST_CASES=100000 cargo test fuzz` searches harder.
+//! `PROPTEST_CASES=100000 cargo test fuzz` searches harder.
 
 use std::sync::LazyLock;
 
@@ -123,7 +123,7 @@ fn paths(value: &Value, path: String, found: &mut Vec<String>) {
 /// A model's file with one value of its description replaced, and the checksum made to agree.
 fn forged(model: &Model, place: Index, replacement: &str) -> Vec<u8> {
     let (bytes, mut description, mut found) =
-        (model.to_bytes(), serde_json::to_value(model).unwrap(), Vec::new());
+        (model.to_bytes(), serde_json::from_str::<Value>(&model.description()).unwrap(), Vec::new());
     paths(&description, String::new(), &mut found);
     *description.pointer_mut(place.get::<String>(&found)).unwrap() =
         serde_json::from_str(replacement).unwrap();
@@ -132,7 +132,7 @@ fn forged(model: &Model, place: Index, replacement: &str) -> Vec<u8> {
     let mut checksum = crc32fast::Hasher::new();
     checksum.update(description.to_string().as_bytes());
     tensors.iter().for_each(|(_, tensor)| checksum.update(tensor.data()));
-    let envelope = format!(r#"{{"format":1,"checksum":{},"model":{description}}}"#, checksum.finalize());
+    let envelope = format!(r#"{{"format":2,"checksum":{},"model":{description}}}"#, checksum.finalize());
     safetensors::serialize(tensors, Some([("marquardt".to_owned(), envelope)].into())).unwrap()
 }
 

@@ -1,0 +1,187 @@
+//! Values that stand for "no reading": those that the user names, and those that look like such codes.
+
+use std::collections::HashSet;
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::spelling::is_code;
+use super::texts::{Meaning, Text};
+use super::{Column, Decimal, Quantity, Table};
+use crate::Result;
+use crate::text::{counted, quoted};
+use crate::tiles::Rows;
+
+/// The limits of integer types, and what a one-wire thermometer gives when it is unplugged.
+const LIMITS: [f64; 8] =
+    [-127.0, -32768.0, -32767.0, 32767.0, 65535.0, -2147483648.0, 2147483647.0, 4294967295.0];
+/// A value is an overload, such as an instrument's 9.9e37 or a failed run's 1e30, if it is at least this
+/// large, and this many times the size of every ordinary value. A lone one may be a glitch, which the fit bears,
+/// so it must be larger.
+const LEAST_OVERLOAD: f64 = 1e6;
+const LEAST_LONE_OVERLOAD: f64 = 1e9;
+const OVERLOAD_FACTOR: f64 = 1e4;
+/// More different values than this are a population of their own, and no codes.
+const MOST_OVERLOADS: usize = 4;
+/// With no more different values than this, a column shows too little of what is ordinary in it.
+const FEW_VALUES: usize = 5;
+
+/// The cells that the user says are gaps.
+pub(crate) struct MissingCodes {
+    pub texts: Vec<String>,
+    pub numbers: Vec<f64>,
+}
+
+impl MissingCodes {
+    pub fn new(codes: &[String]) -> Self {
+        let texts: Vec<String> = codes.iter().map(|code| code.trim().nfc().collect()).collect();
+        let mut numbers = Vec::new();
+        for text in &texts {
+            let number = Decimal::Point.number(text).or_else(|| Decimal::Comma.number(text));
+            let Some(number) = number.filter(|number| !number.is_nan()) else { continue };
+            numbers.push(number);
+            // Data that has been through single precision holds the code rounded. A whole number of
+            // ordinary size would round to one that other columns may truly have.
+            let rounded = f64::from(number as f32);
+            if rounded != number && rounded.is_normal() && (number.fract() != 0.0 || number.abs() > 1e15) {
+                numbers.push(rounded);
+            }
+        }
+        Self { texts, numbers }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.texts.is_empty()
+    }
+
+    pub fn has_number(&self, number: f64, is_single: bool) -> bool {
+        self.numbers.iter().any(|&code| code == number || (is_single && code as f32 == number as f32))
+    }
+
+    pub(super) fn has_text(&self, text: &Text) -> bool {
+        let by_value = match text.meaning {
+            Meaning::Number(number) | Meaning::Percentage(number) => {
+                self.has_number(number, false) && !is_code(&text.written)
+            }
+            _ => false,
+        };
+        by_value || self.texts.contains(&text.written)
+    }
+}
+
+impl Table<'_> {
+    /// The same with gaps in place of the `missing` codes.
+    pub fn without_codes(&self, missing: &[String]) -> Result<Self> {
+        let codes = MissingCodes::new(missing);
+        self.map(|column| Ok(column.without(&codes)))
+    }
+
+    /// Refuses a column of classes with a cell such as `NA`, which would cost its rows if it were a class.
+    pub(super) fn refuse_doubtful_class(&self, column: &Column) -> Result<()> {
+        let is_doubtful = |text: &Text| text.meaning == Meaning::GapOrName && !column.is_word(text);
+        let Some(index) = column.texts().iter().position(is_doubtful) else { return Ok(()) };
+        let rows = Rows::All(column.rows()).filter(|row| column.text_index(row) == Some(index));
+        let word = &column.texts()[index].written;
+        Err(self.place(Some(rows.get(0)), Some(column)).error(format!(
+            "{} stands in {}, and could be a class or a gap. If it marks a gap, give --missing {word}; if it is \
+             a class, give --allow-codes",
+            quoted(word),
+            counted(rows.count(), "row"),
+        )))
+    }
+}
+
+impl Quantity {
+    /// Refuses a value that looks like a code for "no reading", and lies far from the rest.
+    pub(super) fn refuse_codes(&self, table: &Table, column: &Column, rows: &Rows) -> Result<()> {
+        let is_far_code = |&code: &f64| looks_like_a_code(code) && lies_apart(code, column, rows);
+        let Some(code) =
+            self.overload(column, rows).or_else(|| [self.lowest, self.highest].into_iter().find(is_far_code))
+        else {
+            return Ok(());
+        };
+        let coded = rows.filter(|row| column.number(row) == code);
+        let [low, high] = range_without(code, column, rows).map(shortest);
+        let (code, count) = (shortest(code), counted(coded.count(), "row"));
+        Err(table.place(Some(coded.get(0)), Some(column)).error(format!(
+            "{code} stands in {count}, far from the other values ({low} to {high}). If it marks a gap, give \
+             --missing {code}; if it is a true value, give --allow-codes"
+        )))
+    }
+
+    /// The largest value, if it is one of a few that dwarf all the others.
+    fn overload(&self, column: &Column, rows: &Rows) -> Option<f64> {
+        let largest = if -self.lowest > self.highest { self.lowest } else { self.highest };
+        let mut ceiling = largest.abs();
+        let mut overloads = HashSet::new();
+        // Each pass takes in the sizes near the smallest overload so far, until none is left near it.
+        while ceiling >= LEAST_OVERLOAD {
+            let mut smallest = ceiling;
+            for size in rows.iter().map(|row| column.number(row).abs()) {
+                if size * OVERLOAD_FACTOR > ceiling {
+                    overloads.insert(size.to_bits());
+                    smallest = smallest.min(size);
+                }
+                if overloads.len() > MOST_OVERLOADS {
+                    return None;
+                }
+            }
+            if smallest == ceiling {
+                let ordinary = rows.filter(|row| column.number(row).abs() < ceiling);
+                let repeats = || rows.iter().filter(|&row| column.number(row) == largest).count() > 1;
+                let is_telling = largest.abs() >= LEAST_LONE_OVERLOAD || repeats();
+                return if is_telling && column.distinct(&ordinary, 1).is_none() {
+                    Some(largest)
+                } else {
+                    None
+                };
+            }
+            ceiling = smallest;
+        }
+        None
+    }
+}
+
+/// The lowest and highest of the other values.
+fn range_without(code: f64, column: &Column, rows: &Rows) -> [f64; 2] {
+    let others = rows.iter().map(|row| column.number(row)).filter(|&number| number != code);
+    others.fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], number| [low.min(number), high.max(number)])
+}
+
+fn lies_apart(code: f64, column: &Column, rows: &Rows) -> bool {
+    let [low, high] = range_without(code, column, rows);
+    // A negative among positives stands out at a shorter distance.
+    let widths = if code < 0.0 && low >= 0.0 { 0.25 } else { 1.0 };
+    if (low - code).max(code - high) <= widths * (high - low) {
+        return false;
+    }
+    let others = rows.filter(|row| column.number(row) != code);
+    // A lone −1 or −200 may well be a true value.
+    let is_telling = rows.count() - others.count() > 1 || nines(code) >= 3 || LIMITS[1..].contains(&code);
+    is_telling && column.distinct(&others, FEW_VALUES).is_none()
+}
+
+fn looks_like_a_code(value: f64) -> bool {
+    let is_round = (-1e6..0.0).contains(&value) && value % 100.0 == 0.0;
+    nines(value) > 0 || LIMITS.contains(&value) || value == -1.0 || is_round
+}
+
+/// How many digits a number such as −9, 99.9 or 9999 has; 0 for any other.
+fn nines(value: f64) -> usize {
+    if value.abs() < 9.0 || value == 9.0 {
+        return 0;
+    }
+    let digits = shortest(value.abs()).replace('.', "");
+    if digits.bytes().all(|digit| digit == b'9') { digits.len() } else { 0 }
+}
+
+/// A value as the user would type it, also after it has been through single precision.
+fn shortest(value: f64) -> String {
+    let is_huge = value.abs() >= 1e15;
+    let is_single = f64::from(value as f32) == value && (is_huge || value.fract() != 0.0);
+    match (is_single, is_huge) {
+        (true, true) => format!("{:e}", value as f32),
+        (true, false) => (value as f32).to_string(),
+        (false, true) => format!("{value:e}"),
+        (false, false) => value.to_string(),
+    }
+}

@@ -1,0 +1,118 @@
+//! How the numbers of a column were written.
+//!
+//! A label is the text that was written, so `007` and `250.10` must be told from `7` and `250.1`. Any column
+//! may turn out to hold labels, yet keeping the text of every number would double a table's size. So a column
+//! has one rule that gives most of its texts back, and keeps only those that break the rule.
+
+use super::Decimal;
+
+/// Whole numbers of up to this many digits are exact in a double.
+const EXACT_DIGITS: usize = 15;
+
+/// A number is written in its shortest form, with zeros added to make up `min_decimals`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Spelling {
+    /// `None` if the file showed no mark, and a point was assumed.
+    pub mark: Option<Decimal>,
+    pub min_decimals: usize,
+    /// Whether the numbers were of single precision, whose shortest forms are shorter.
+    pub is_single: bool,
+}
+
+/// The form of a number that has no exponent, and no sign but a minus.
+#[derive(Clone, Copy)]
+pub(crate) struct Digits {
+    pub whole: usize,
+    pub decimals: usize,
+    pub has_mark: bool,
+    pub first: u8,
+    pub last: u8,
+}
+
+impl Default for Spelling {
+    fn default() -> Self {
+        Self { mark: Some(Decimal::Point), min_decimals: 0, is_single: false }
+    }
+}
+
+impl Spelling {
+    /// The rule that some of a column's cells follow.
+    pub fn of<'t>(cells: impl Iterator<Item = &'t str>, mark: Option<Decimal>) -> Self {
+        let sign = char::from(mark.unwrap_or(Decimal::Point).byte());
+        let decimals = cells.filter_map(|cell| Some(cell.split_once(sign)?.1));
+        let padded = decimals.filter(|digits| digits.ends_with('0'));
+        let plain = padded.filter(|digits| digits.bytes().all(|digit| digit.is_ascii_digit()));
+        Self { mark, min_decimals: plain.map(str::len).min().unwrap_or(0), is_single: false }
+    }
+
+    fn mark_byte(self) -> u8 {
+        self.mark.unwrap_or(Decimal::Point).byte()
+    }
+
+    pub fn write(self, number: f64) -> String {
+        // Adding zero makes one value of −0 and 0.
+        let number = number + 0.0;
+        let shortest = if self.is_single { (number as f32).to_string() } else { number.to_string() };
+        let (whole, decimals) = shortest.split_once('.').unwrap_or((&shortest, ""));
+        if decimals.is_empty() && (self.min_decimals == 0 || number.is_infinite()) {
+            return shortest;
+        }
+        format!("{whole}{}{decimals:0<width$}", char::from(self.mark_byte()), width = self.min_decimals)
+    }
+
+    /// Whether the rule writes a number with these digits. It has no branches, for the speed of reading.
+    #[inline(always)]
+    pub fn allows(self, Digits { whole, decimals, has_mark, first, last }: Digits) -> bool {
+        let starts_plainly = (whole == 1) | ((whole > 1) & (first != b'0'));
+        let ends_plainly =
+            (decimals == self.min_decimals) | ((decimals > self.min_decimals) & (last != b'0'));
+        starts_plainly & ends_plainly & (has_mark == (decimals > 0))
+    }
+
+    /// Whether the text of a number need not be kept: the rule gives it back, or it is in scientific
+    /// notation, in which programs write measurements and nobody writes labels. `1E5` may be a name.
+    #[inline]
+    pub fn implies(self, text: &[u8]) -> bool {
+        let text = text.strip_prefix(b"-").unwrap_or(text);
+        let (Some(&first), Some(&last @ (b'0'..=b'9'))) = (text.first(), text.last()) else { return false };
+        let whole = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        let has_mark = text.get(whole) == Some(&self.mark_byte());
+        let decimals = text.len() - whole - usize::from(has_mark);
+        let is_exact = has_mark || (whole == text.len() && whole <= EXACT_DIGITS);
+        if is_exact && self.allows(Digits { whole, decimals, has_mark, first, last }) {
+            return true;
+        }
+        text.iter().any(|byte| b"eEdD".contains(byte)) && text[1..].iter().any(|byte| b".,+-".contains(byte))
+    }
+}
+
+/// Whether the text of a number is that of a code: it has leading zeros, or more digits than a double holds.
+pub(crate) fn is_code(text: &str) -> bool {
+    let whole = text.bytes().take_while(u8::is_ascii_digit).count();
+    (whole > 1 && text.starts_with('0')) || (whole == text.len() && whole > EXACT_DIGITS)
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::random::{Stream, generator};
+
+    #[test]
+    fn a_text_that_is_not_kept_is_written_again() {
+        let mut random = generator(0, Stream::Example, 0);
+        let mut implied = 0;
+        for _ in 0..50_000 {
+            let length = random.random_range(1..8);
+            let text: String =
+                (0..length).map(|_| b"0001279..+"[random.random_range(0..10)] as char).collect();
+            let spelling = Spelling { min_decimals: random.random_range(0..3), ..Spelling::default() };
+            if let Ok(number) = text.parse() {
+                assert_eq!(spelling.implies(text.as_bytes()), spelling.write(number) == text, "{text}");
+                implied += usize::from(spelling.implies(text.as_bytes()));
+            }
+        }
+        assert!(implied > 5000);
+    }
+}

@@ -1,0 +1,134 @@
+//! Made-up rows on which an export is checked, and what single precision loses on them.
+
+use rand::RngExt;
+
+use super::expression::Values;
+use super::program::Program;
+use crate::random::{Stream, generator};
+use crate::text::{printable, rounded};
+use crate::{Column, Error, Input, Model, Result, Table};
+
+/// Rows on which the loss of precision is measured.
+const PRECISION_ROWS: usize = 200;
+/// The share of an output's spread that single precision may lose.
+pub const SINGLE_TOLERANCE: f64 = 1e-3;
+/// Made-up numbers lie within this many standard deviations of their mean.
+const REACH: f64 = 1.5;
+
+/// A row of inputs as an export takes them, and what the library predicts for it.
+pub struct Probe {
+    pub inputs: Vec<f64>,
+    pub outputs: Vec<f64>,
+}
+
+/// Rows within the training range.
+pub fn probes(model: &Model, program: &Program, count: usize) -> Result<Vec<Probe>> {
+    let mut random = generator(0, Stream::Example, 0);
+    let mut numbers: Vec<Vec<f64>> = Vec::new();
+    let mut columns = Vec::new();
+    for (input, port) in model.schema().inputs.iter().zip(&program.inputs) {
+        if let Input::Number(quantity) = input {
+            let value =
+                |_| quantity.restore(random.random_range(-REACH..REACH)).clamp(port.range[0], port.range[1]);
+            let values: Vec<f64> = (0..count).map(value).collect();
+            columns.push(Column::numbers(&port.name, values.clone()));
+            numbers.push(values);
+        } else {
+            let levels: Vec<usize> = (0..count).map(|_| random.random_range(0..port.levels.len())).collect();
+            columns.push(Column::labels(&port.name, levels.iter().map(|&level| &port.levels[level])));
+            numbers.push(levels.iter().map(|&level| port.codes[level]).collect());
+        }
+    }
+    let predictions = model.predict(&Table::new(columns)?)?;
+    let probe = |row: usize| Probe {
+        inputs: numbers.iter().map(|column| column[row]).collect(),
+        outputs: predictions.row(row).to_vec(),
+    };
+    Ok((0..count).map(probe).collect())
+}
+
+/// For each output, the size against which an error at this value is judged.
+pub fn scales(model: &Model, outputs: &[f64]) -> Vec<f64> {
+    let targets = model.schema().targets.quantities();
+    let scale = |(index, &value): (usize, &f64)| match targets.get(index) {
+        // A probability.
+        None => 1.0,
+        Some(target) if target.spread == 0.0 => value.abs(),
+        Some(target) => 1.0 / target.slope_at(value),
+    };
+    outputs.iter().enumerate().map(scale).collect()
+}
+
+/// The largest error of single precision, as a share of an output's spread. One that would spoil the model
+/// is refused.
+pub fn single_precision_loss(model: &Model, program: &Program) -> Result<f64> {
+    let mut loss = 0.0f64;
+    for probe in probes(model, program, PRECISION_ROWS)? {
+        let found = in_single_precision(program, &probe.inputs);
+        for ((found, expected), scale) in
+            found.into_iter().zip(&probe.outputs).zip(scales(model, &probe.outputs))
+        {
+            let error = (f64::from(found) - expected).abs();
+            loss = if error.is_nan() { f64::INFINITY } else { loss.max(error / scale) };
+        }
+    }
+    if loss <= SINGLE_TOLERANCE {
+        return Ok(loss);
+    }
+    let quantities =
+        model.schema().inputs.iter().filter_map(Input::quantity).chain(model.schema().targets.quantities());
+    let offset = |quantity: &&crate::Quantity| quantity.center.abs() * quantity.gain();
+    let remedy = match quantities.max_by(|a, b| offset(a).total_cmp(&offset(b))) {
+        Some(worst) if offset(&worst) * f64::from(f32::EPSILON) > 0.01 * SINGLE_TOLERANCE => {
+            format!(
+                ", or subtract a constant from {}, which varies little beside its size, and train again",
+                printable(&worst.name)
+            )
+        }
+        _ => String::new(),
+    };
+    let size =
+        if loss < 1.0 { format!("up to {}% of", rounded(100.0 * loss, 2)) } else { "more than".to_owned() };
+    Err(Error::option(
+        "float",
+        format!("single precision would change predictions by {size} their spread; leave it out{remedy}"),
+    ))
+}
+
+/// What the exported code computes.
+fn in_single_precision(program: &Program, inputs: &[f64]) -> Vec<f32> {
+    let mut values = Values { inputs: inputs.iter().map(|&input| input as f32).collect(), steps: Vec::new() };
+    for step in &program.steps {
+        values.steps.push(step.evaluate(&values, 0.0));
+    }
+    let features: Vec<f32> =
+        program.features.iter().map(|(feature, ..)| feature.evaluate(&values, 0.0)).collect();
+    let mut sums = vec![0.0f32; program.outputs.len()];
+    for (share, layers) in &program.networks {
+        let mut below = features.clone();
+        for layer in layers {
+            let [activation, _] = &program.activations[layer.activation];
+            let unit = |weights: &Vec<f64>| {
+                let terms = weights[1..].iter().zip(&below).map(|(&weight, source)| weight as f32 * source);
+                activation.evaluate(&values, terms.fold(weights[0] as f32, |sum, term| sum + term))
+            };
+            below = layer.units.iter().map(unit).collect();
+        }
+        for (sum, output) in sums.iter_mut().zip(below) {
+            *sum += *share as f32 * output;
+        }
+    }
+    if program.fault.evaluate(&values, 0.0) != 0.0 {
+        return vec![f32::NAN; sums.len()];
+    }
+    if program.class.is_none() {
+        return sums
+            .iter()
+            .zip(&program.outputs)
+            .map(|(&sum, (_, [output, _]))| output.evaluate(&values, sum))
+            .collect();
+    }
+    let top = sums.iter().copied().fold(f32::MIN, f32::max);
+    let total: f32 = sums.iter().map(|logit| (logit - top).exp()).sum();
+    sums.iter().map(|logit| (logit - top).exp() / total).collect()
+}

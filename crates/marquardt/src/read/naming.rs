@@ -1,0 +1,184 @@
+//! The ways in which lines above a block of data can name its columns.
+
+use std::collections::HashSet;
+
+use super::notation::number_in;
+use super::rows::{Block, Row};
+use crate::data::calendar::is_date_or_time;
+
+/// Symbols that may follow one of the prefixes, and those that stand alone.
+const UNITS: [&str; 19] =
+    ["m", "s", "g", "l", "L", "V", "A", "W", "K", "N", "J", "Pa", "Hz", "bar", "mol", "Ohm", "Ω", "Wh", "Nm"];
+const PREFIXES: [&str; 9] = ["", "k", "M", "G", "c", "m", "µ", "u", "n"];
+const UNIT_WORDS: [&str; 26] = [
+    "-", "1", "c", "f", "h", "min", "sec", "second", "seconds", "volt", "volts", "ampere", "amps", "deg",
+    "degc", "deg c", "rad", "rpm", "psi", "db", "dbm", "ppm", "in", "ft", "lb", "lbf",
+];
+
+pub fn looks_like_a_unit(cell: &str) -> bool {
+    let has_prefix = |unit: &&str| cell.strip_suffix(unit).is_some_and(|prefix| PREFIXES.contains(&prefix));
+    let is_bracketed = cell.starts_with(['(', '[']) && cell.ends_with([')', ']']);
+    let is_compound = cell.chars().count() <= 8 && cell.contains(['/', '%', '°', '^']);
+    is_bracketed
+        || is_compound
+        || UNITS.iter().any(has_prefix)
+        || UNIT_WORDS.contains(&&cell.to_lowercase()[..])
+}
+
+/// Names that a line offers, one for each cell of a row.
+#[derive(Clone)]
+pub struct Names(pub Vec<String>);
+
+impl Names {
+    fn get(&self, column: usize) -> &str {
+        self.0.get(column).map_or("", String::as_str)
+    }
+
+    /// Those of the columns that have values.
+    fn used<'n>(&'n self, block: &'n Block) -> impl Iterator<Item = &'n str> {
+        block.used.iter().map(|&column| self.get(column)).filter(|name| !name.is_empty())
+    }
+
+    pub fn are_distinct(&self, block: &Block) -> bool {
+        let mut seen = HashSet::new();
+        self.used(block).all(|name| seen.insert(name))
+    }
+
+    pub fn are_complete(&self, block: &Block) -> bool {
+        self.used(block).count() == block.used.len()
+    }
+
+    pub fn are_units(&self, block: &Block) -> bool {
+        self.used(block).all(looks_like_a_unit)
+    }
+
+    /// Whether some lie beyond the last cell of the rows.
+    pub fn overhang(&self, block: &Block) -> bool {
+        self.0.iter().skip(block.width).any(|name| !name.is_empty())
+    }
+
+    /// How many are words, and not numbers, dates, keys or settings.
+    pub fn word_count(&self, block: &Block) -> usize {
+        let is_word = |name: &&str| {
+            number_in(name).is_none() && !is_date_or_time(name) && !name.ends_with(':') && !name.contains('=')
+        };
+        self.used(block).filter(is_word).count()
+    }
+
+    /// These names under those of the line above, where one name may span several columns.
+    pub fn under(&self, upper: &Row) -> Option<Self> {
+        let spanning: HashSet<&String> = upper.cells.iter().filter(|cell| !cell.is_empty()).collect();
+        if spanning.len() < 2 {
+            return None;
+        }
+        let mut above = "";
+        let mut names = Vec::new();
+        for (column, name) in self.0.iter().enumerate() {
+            if !upper.cell(column).is_empty() || name.is_empty() {
+                above = upper.cell(column);
+            }
+            names.push(if above == name {
+                name.clone()
+            } else {
+                format!("{above} {name}").trim().to_owned()
+            });
+        }
+        Some(Self(names))
+    }
+}
+
+/// The names on one line, if it has any that fit the block. `is_aligned` says that blanks separate cells.
+pub fn on_line(rows: &[Row], index: usize, block: &Block, is_aligned: bool) -> Option<Names> {
+    let row = &rows[index];
+    let text = without_comment_mark(&row.text);
+    let exact = |names: Vec<&str>| {
+        let names = Names(names.into_iter().map(str::to_owned).collect());
+        if names.0.len() == block.filled { Some(names) } else { None }
+    };
+    // Quotes set names apart from whatever else is on their line, as in `VARIABLES = "x", "y"`.
+    let quoted = || exact(text.split('"').skip(1).step_by(2).collect());
+    let has_lead_in = text.find('"').is_some_and(|at| text[..at].trim_end().ends_with(['=', ':', '(']));
+    let after_key = || {
+        exact(
+            text.split_once(['=', ':'])?.1.split([',', ' ', '\t']).filter(|name| !name.is_empty()).collect(),
+        )
+    };
+    if has_lead_in && let Some(names) = quoted() {
+        return Some(names);
+    }
+    if is_aligned {
+        // Between aligned names there are several blanks, so a single one belongs to a name.
+        let apart = text.split('\t').flat_map(|part| part.split("  ")).map(str::trim);
+        let words = if row.is_comment() { text.split_whitespace().collect() } else { cells_of(row) };
+        // R writes no name above the rows' own names.
+        let is_one_short = !row.is_comment() && row.cells.len() + 1 == block.filled;
+        return exact(words)
+            .or_else(|| exact(apart.filter(|name| !name.is_empty()).collect()))
+            .or_else(|| exact(words_with_units(text)))
+            .or_else(after_key)
+            .or_else(|| if is_one_short { Some(Names(row.cells.clone())) } else { None });
+    }
+    let names = cells_as_names(rows, index, block);
+    let count = names.used(block).count();
+    let fits = if row.is_comment() {
+        names.are_complete(block) && !names.overhang(block)
+    } else {
+        2 * count > block.used.len() || (count + 1 == block.used.len() && row.cell(0).is_empty())
+    };
+    if fits && count > 0 { Some(names) } else { None }
+}
+
+fn cells_of(row: &Row) -> Vec<&str> {
+    row.cells.iter().map(String::as_str).collect()
+}
+
+fn without_comment_mark(text: &str) -> &str {
+    text.trim().trim_start_matches(['#', '%']).trim_start_matches("//").trim()
+}
+
+/// A row's cells, without the sign that makes it a comment.
+pub fn cells_as_names(rows: &[Row], index: usize, block: &Block) -> Names {
+    let row = &rows[index];
+    let mut names = row.cells.clone();
+    // A name may well begin with a percent sign, so that is a comment's only among others.
+    let follows_comment = index.checked_sub(1).is_some_and(|above| rows[above].cell(0).starts_with('%'));
+    match without_comment_mark(row.cell(0)) {
+        _ if !row.is_comment() => {}
+        "" if names.len() > block.width => drop(names.remove(0)),
+        "" => {}
+        rest if follows_comment || !row.cell(0).starts_with('%') => names[0] = rest.to_owned(),
+        _ => {}
+    }
+    Names(names)
+}
+
+/// Words, each with any unit in brackets that follows it.
+fn words_with_units(text: &str) -> Vec<&str> {
+    let is_start = |&(at, _): &(usize, &str)| text[at + 1..].starts_with(|c: char| !" ([".contains(c));
+    let starts = text.match_indices(' ').filter(is_start).map(|(at, _)| at);
+    let ends: Vec<usize> = [0].into_iter().chain(starts).chain([text.len()]).collect();
+    ends.windows(2).map(|pair| text[pair[0]..pair[1]].trim()).collect()
+}
+
+/// Names that are listed one to a line after a keyword, as in `@attribute x real` or `# Column 1: x`, and
+/// the index of the last such line.
+pub fn listed(above: &[Row], block: &Block) -> Option<(usize, Names)> {
+    let entry = |row: &Row| {
+        let (keyword, rest) = without_comment_mark(&row.text).split_once(char::is_whitespace)?;
+        let is_marked = row.is_comment() || !keyword.starts_with(char::is_alphanumeric);
+        let rest = rest.trim();
+        let name = match rest.split_once([':', '=']) {
+            Some((number, name)) if number.trim().parse::<usize>().is_ok() => name.trim(),
+            _ if row.is_comment() || !is_marked => return None,
+            _ if rest.starts_with(['"', '\'']) => rest[1..].split(&rest[..1]).next()?,
+            _ => rest.split_whitespace().next()?,
+        };
+        Some((keyword.to_lowercase(), name.to_owned()))
+    };
+    let entries: Vec<_> =
+        above.iter().enumerate().filter_map(|(index, row)| Some((index, entry(row)?))).collect();
+    let mut lists = entries.chunk_by(|(_, a), (_, b)| a.0 == b.0);
+    let list = lists.rfind(|list| list.len() == block.width && block.width > 1)?;
+    let names = Names(list.iter().map(|(_, (_, name))| name.clone()).collect());
+    if names.are_distinct(block) { Some((list[list.len() - 1].0, names)) } else { None }
+}
