@@ -76,7 +76,9 @@ def _mixed_columns(X: Any) -> list[Cells]:
     if table.dtype.kind in "US":
         # Such an array makes text of numbers too, so it is read as a file is.
         found = [_columns.cells(column) for column in table.T]
-        return [column._replace(are_labels=False) if isinstance(column, Texts) else column for column in found]
+        return [
+            column._replace(are_labels=False) if isinstance(column, Texts) else column for column in found
+        ]
     has_objects = table.dtype.kind == "O" and any(map(_needs_its_type, table.flat))
     if has_objects or np.ma.is_masked(table) or _columns.has_long_integers(table):
         return [_columns.cells(column) for column in table.T]
@@ -112,7 +114,9 @@ def doubles(values: Any, name: str) -> Floats:
         values = np.column_stack([_with_nan(column) for column in columns])
     elif hasattr(values, "isna") or hasattr(values, "null_count"):
         values = _with_nan(values)
-    return aligned(check_array(values, dtype=np.float64, ensure_2d=False, ensure_all_finite=False, input_name=name))
+    return aligned(
+        check_array(values, dtype=np.float64, ensure_2d=False, ensure_all_finite=False, input_name=name)
+    )
 
 
 def _with_nan(column: Any) -> NDArray[Any]:
@@ -177,7 +181,9 @@ def _known_labels(y: Any) -> tuple[NDArray[Any], NDArray[np.bool_]]:
     y = column_or_1d(y, warn=True)
     is_known = np.array([not _columns.is_missing(label) for label in y]) if y.dtype.kind == "O" else y == y
     labels = y[is_known]
-    if labels.dtype.kind == "O" and all(isinstance(label, int | float | np.number | np.bool_) for label in labels):
+    if labels.dtype.kind == "O" and all(
+        isinstance(label, int | float | np.number | np.bool_) for label in labels
+    ):
         labels = np.array(labels.tolist())
     if labels.dtype.kind == "f":
         check_classification_targets(labels)
@@ -186,7 +192,9 @@ def _known_labels(y: Any) -> tuple[NDArray[Any], NDArray[np.bool_]]:
 
 def label_keys(labels: NDArray[Any]) -> list[float] | list[str]:
     """What the model finds each label by: the number if it is one or is true or false, or else its text."""
-    if labels.dtype.kind in "iufb" and all(abs(label) <= _columns.EXACT_INTEGERS for label in labels.tolist()):
+    if labels.dtype.kind in "iufb" and all(
+        abs(label) <= _columns.EXACT_INTEGERS for label in labels.tolist()
+    ):
         return [float(label) for label in labels]
     return [unicodedata.normalize("NFC", str(label)) for label in labels]
 

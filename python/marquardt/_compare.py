@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.base import clone
 
 from . import _arrays, _marquardt, _options
-from ._columns import Floats
 from ._base import BaseMLP
+from ._columns import Floats
 
 
 class Run(NamedTuple):

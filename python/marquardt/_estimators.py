@@ -9,8 +9,8 @@ from sklearn.metrics import accuracy_score, r2_score
 
 from . import _arrays, _marquardt
 from ._arrays import Inputs, Rows
-from ._columns import Floats
 from ._base import BaseMLP
+from ._columns import Floats
 from ._trust import warn_of
 
 
@@ -42,10 +42,14 @@ class MLPRegressor(MultiOutputMixin, RegressorMixin, BaseMLP):
         rows = self._rows(Inputs(predicted), y, reset=False)
         weights = _arrays.weights(sample_weight, len(predicted))
         scores = []
-        for name, actual, known in zip(rows.target_names, rows.targets.T, self._scored_rows(rows, predicted).T, strict=True):
+        for name, actual, known in zip(
+            rows.target_names, rows.targets.T, self._scored_rows(rows, predicted).T, strict=True
+        ):
             values = predicted[known, self._target_names.index(name)]
             if known.any():
-                scores.append(r2_score(actual[known], values, sample_weight=None if weights is None else weights[known]))
+                scores.append(
+                    r2_score(actual[known], values, sample_weight=None if weights is None else weights[known])
+                )
         if not scores:
             raise ValueError("no row has both an input and a target; give some that have")
         return float(np.mean(scores))

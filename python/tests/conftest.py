@@ -11,12 +11,19 @@ import pytest
 
 from marquardt import MLPClassifier, MLPRegressor
 
+PROGRAM = Path(sysconfig.get_path("scripts"), "marquardt")
+
 
 def command(line):
     """What the command that pip installed prints."""
-    return subprocess.check_output(
-        [Path(sysconfig.get_path("scripts"), "marquardt"), *line.split()], text=True
-    )
+    return subprocess.check_output([PROGRAM, *line.split()], encoding="utf-8")
+
+
+def refusal(line):
+    """The message of a command that must fail."""
+    done = subprocess.run([PROGRAM, *line.split()], capture_output=True, encoding="utf-8")
+    assert done.returncode in (1, 2) and not done.stdout, done
+    return done.stderr
 
 
 def public(name):

@@ -1,6 +1,7 @@
 """Threads, forks and signals."""
 
 import multiprocessing
+import os
 import pickle
 import signal
 import sys
@@ -10,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.base import clone
 
 
 def test_one_thread_and_two_give_the_same_bits(regressor, tall):
@@ -38,6 +40,25 @@ def test_eight_threads_pickle_and_predict_one_model(regressor, tall):
 
     with ThreadPoolExecutor(8) as pool:
         assert (np.array(list(pool.map(use, range(16)))) == expected).all()
+
+
+def test_no_caller_waits_for_anothers_fit(regressor, tall):
+    holding, released = threading.Event(), threading.Event()
+
+    def hold(_):
+        holding.set()
+        return released.wait(120)
+
+    # More networks than cores, so that every worker comes to wait in the callback.
+    blocked = clone(regressor).set_params(n_networks=2 * os.cpu_count(), callback=hold)
+    with ThreadPoolExecutor(2) as pool:
+        pool.submit(blocked.fit, *tall)
+        try:
+            assert holding.wait(60)
+            other = pool.submit(lambda: regressor.set_params(max_iter=3).fit(*tall).predict(tall[0]))
+            assert len(other.result(60)) == len(tall[0])
+        finally:
+            released.set()
 
 
 def test_ctrl_c_keeps_the_best_weights(regressor, tall):

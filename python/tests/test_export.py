@@ -3,8 +3,10 @@
 import ctypes
 import importlib.util
 import json
+import re
 import shutil
 import subprocess
+import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +18,7 @@ import pytest
 from conftest import mixed_frame
 from numpy.testing import assert_allclose
 
-from marquardt import MLPClassifier, MLPRegressor
+from marquardt import NARX, MLPClassifier, MLPRegressor
 
 HOSTILE = ['*/ x"; exit(1); /* ??/', "=1+1\n'); system('x'); %{\\", '{{ 7*7 }} """ \u202e $0 @']
 
@@ -26,18 +28,20 @@ class Case:
     model: object
     X: pd.DataFrame
     expected: np.ndarray
+    single_tolerance: float = 1e-5
 
-    def levels(self, name):
-        return (
-            sorted(self.X[name].dropna().unique()) if not pd.api.types.is_numeric_dtype(self.X[name]) else []
-        )
+    def is_text(self, name):
+        return not pd.api.types.is_numeric_dtype(self.X[name])
 
-    def numbers(self):
-        """With each label's index in its place."""
+    def rows(self):
+        return self.X.astype(object).where(self.X.notna(), None).to_numpy().tolist()
+
+    def numbers(self, level):
+        """With the number that `level` gives for each label in its place."""
         coded = {
-            name: self.X[name].map({level: i for i, level in enumerate(self.levels(name))})
-            for name in self.X
-            if self.levels(name)
+            name: self.X[name].fillna("").map(lambda label, place=place: level(place, label))
+            for place, name in enumerate(self.X)
+            if self.is_text(name)
         }
         return np.ascontiguousarray(self.X.assign(**coded), dtype=float)
 
@@ -46,7 +50,78 @@ class Case:
         assert_allclose(found / scale, self.expected[rows] / scale, rtol=0, atol=tolerance)
 
 
+LABELS = [
+    "Malmo\u0308",
+    "Lund",
+    "lund",
+    'say "hi"',
+    "it's",
+    "007",
+    "7",
+    "1.10",
+    "NA",
+    "true",
+    "a\\b",
+    "%d",
+    "日本",
+]
+MISSING = [np.nan, np.inf, -np.inf, "Unknown", "inconnu\u0301", -999.9, 1e300, "-"]
+
+
+def odd_case(seed):
+    """Any kind of model, on data far from zero, with odd labels and odd codes for a gap."""
+    random, rows = np.random.default_rng(seed), 90
+    codes = [MISSING[(seed + step) % len(MISSING)] for step in (0, 3, 5)]
+    labels = random.permutation(LABELS)[:5]
+    # A code in other letters is a label like any other.
+    label = random.choice([*labels, "unknown"], rows).astype(object)
+    offsets, x = random.choice([0, 100, -3000], 3), random.uniform(-1, 1, (rows, 2))
+    y = np.sin(2 * x[:, 0]) + x[:, 1] + (label == labels[0])
+    X = pd.DataFrame(
+        {
+            "a": 20 * x[:, 0] + offsets[0],
+            "label": label,
+            "b": 20 * x[:, 1] + offsets[1],
+            "on": random.random(rows) < 0.5,
+            "gear": random.choice([-2, 0.5, 30], rows),
+        }
+    )
+    for row, code in enumerate(codes, start=1):
+        X.loc[row :: rows // 3, "label" if isinstance(code, str) else "b"] = code
+    settings = {"missing": codes, "categorical": ["gear"], "max_iter": 10, "n_networks": 1 + seed % 3}
+    if seed % 4 == 0:
+        return X, MLPClassifier(**settings).fit(X, labels[np.digitize(y, [0, 0.8])])
+    if seed % 4 == 1:
+        return X, MLPClassifier((3,), **settings).fit(X, y > 0)
+    targets = 50 * np.c_[y, y**2][:, : seed % 4 - 1] + 1000
+    return X, MLPRegressor(log_target=seed % 8 > 4, **settings).fit(X, targets)
+
+
+def series_case(offset):
+    """The one-step function of a series model, whose inputs are the lags."""
+    u, y = np.repeat(np.random.default_rng(0).uniform(-1, 1, 40), 5), np.zeros(200)
+    for step in range(1, 200):
+        y[step] = 0.8 * y[step - 1] + np.tanh(2 * u[step - 1])
+    u, y = u - offset, y + offset
+    model = NARX(1, hidden_layer_sizes=(3,), n_networks=2, max_iter=5).fit(u, y)
+    X, expected = pd.DataFrame({"y[t-1]": y[:24], "u[t-1]": u[:24]}), model.predict(u, y)[1:25, None]
+    X.iloc[5], expected[5] = np.nan, np.nan
+    return Case(model, X, expected)
+
+
 def make(name):
+    task, _, detail = name.partition(" ")
+    if task == "series":
+        return series_case(int(detail))
+    X, model = odd_case(int(detail)) if task == "odd" else plain_case(name)
+    X = X[:24].astype({name: float for name in X if X[name].dtype == bool})
+    X.iloc[5] = np.nan
+    expected = model.predict_proba(X) if hasattr(model, "predict_proba") else model.predict(X)
+    # Far from zero, single precision rounds the inputs themselves by more.
+    return Case(model, X, expected.reshape(len(X), -1), 1e-4 if task == "odd" else 1e-5)
+
+
+def plain_case(name):
     X, y = mixed_frame()
     task, _, activation = name.partition(" ")
     small = {
@@ -71,15 +146,12 @@ def make(name):
         model = MLPClassifier((3,), alpha=0.1, max_iter=15).fit(
             X, np.array(HOSTILE)[np.digitize(y, [3.8, 4.6])]
         )
-    X = X[:24].copy()
-    X.iloc[5] = np.nan
-    expected = model.predict_proba(X) if hasattr(model, "predict_proba") else model.predict(X)
-    return Case(model, X, expected.reshape(len(X), -1))
+    return X, model
 
 
 ACTIVATIONS = ["tanh", "logistic", "half-logistic", "relu", "softplus", "silu"]
 NAMES = [f"{task} {activation}" for task in ("numbers", "two", "three") for activation in ACTIVATIONS]
-NAMES += ["default", "hostile"]
+NAMES += ["default", "hostile", "series 0", "series 100", *(f"odd {seed}" for seed in range(8))]
 
 
 @pytest.fixture(scope="module", params=NAMES)
@@ -108,11 +180,19 @@ def call(function, row, count):
 @pytest.mark.parametrize("single", [False, True])
 def test_c(case, single, tmp_path):
     library = compiled(case.model, tmp_path, float=single, derivatives=not single)
-    rows, width = case.numbers().astype("f4" if single else "f8"), case.expected.shape[1]
-    case.check([call(library.net_predict, row, width) for row in rows], 1e-5 if single else 1e-12)
+
+    def level(place, label):
+        library.net_level.restype = ctypes.c_float if single else ctypes.c_double
+        return library.net_level(place, label.encode())
+
+    with np.errstate(over="ignore"):
+        rows, width = case.numbers(level).astype("f4" if single else "f8"), case.expected.shape[1]
+    case.check(
+        [call(library.net_predict, row, width) for row in rows], case.single_tolerance if single else 1e-12
+    )
     assert library.net_self_test() == 0
-    assert [library.net_check(row.ctypes) for row in (rows[1], rows[1] * 99, rows[5])] == [1, 0, 0]
-    if not single:
+    assert [library.net_check(row.ctypes) for row in (rows[4], rows[4] * 99, rows[5])] == [1, 0, 0]
+    if not single and not isinstance(case.model, NARX):
         slopes = [call(library.net_jacobian, row, width * len(row)) for row in rows[:5]]
         assert_allclose(slopes, case.model.jacobian(case.X[:5]).reshape(5, -1), rtol=1e-8, atol=1e-13)
 
@@ -140,19 +220,31 @@ def test_onnx(case, single, tmp_path):
     onnx.checker.check_model(path, full_check=True)
     real = "f4" if single else "f8"
     feed = {
-        name: (
-            case.X[[name]].fillna("").to_numpy(object) if case.levels(name) else case.X[[name]].to_numpy(real)
-        )
+        name: case.X[[name]].fillna("").to_numpy(object)
+        if case.is_text(name)
+        else case.X[[name]].to_numpy(real)
         for name in case.X
     }
-    if not any(map(case.levels, case.X)):
+    if not any(map(case.is_text, case.X)):
         feed = {"inputs": case.X.to_numpy(real)}
-    case.check(onnxruntime.InferenceSession(path).run(None, feed)[0], 1e-5 if single else 1e-12)
+    case.check(
+        onnxruntime.InferenceSession(path).run(None, feed)[0], case.single_tolerance if single else 1e-12
+    )
 
 
 def test_rust(case, tmp_path):
     case.model.export(tmp_path / "net.rs", "rust")
-    rows = repr(case.numbers().tolist()).replace("nan", "f64::NAN")
+
+    def cell(place, value):
+        if isinstance(value, str):
+            return f"net::level({place}, std::str::from_utf8(&{list(value.encode())}).unwrap()).unwrap()"
+        return f'"{np.nan if value is None else value}".parse::<f64>().unwrap()'
+
+    rows = (
+        "["
+        + ",".join("[" + ",".join(cell(*own) for own in enumerate(row)) + "]" for row in case.rows())
+        + "]"
+    )
     each = 'for y in net::predict(&row) { println!("{y}") }'
     main = f"pub mod net;\nfn main() {{ for row in {rows} {{ {each} }} }}"
     (tmp_path / "main.rs").write_text(main)
@@ -184,13 +276,19 @@ def test_json(case, tmp_path):
     case.model.export(tmp_path / "net.json", "json")
     document = json.loads((tmp_path / "net.json").read_text(encoding="utf-8"))
 
+    number_codes = pd.to_numeric(pd.Series(document["missing"]), errors="coerce").dropna()
+
+    def label(cell):
+        return unicodedata.normalize("NFC", cell) if isinstance(cell, str) else str(cell).removesuffix(".0")
+
     def feature(own):
         source = document["inputs"][own["input"]]
-        x = case.X[source["name"]].replace([float(code) for code in document["missing"]], np.nan)
+        x = case.X[source["name"]]
+        x = x.mask(x.astype(str).isin(document["missing"]) | x.isin(number_codes))
         if own["kind"] == "gap":
             return x.isna()
         if own["kind"] == "level":
-            return x.map(lambda cell: str(cell).removesuffix(".0")) == source["levels"][own["level"]]
+            return x.map(label) == source["levels"][own["level"]]
         x = np.arcsinh((x - warp["center"]) / warp["width"]) if (warp := source["warp"]) else x
         x = x.fillna(source["fill"])
         return x if own["kind"] == "scaled" else np.interp(x, [own["from"], own["to"]], [-1, 1])
@@ -213,7 +311,8 @@ def test_json(case, tmp_path):
     if document["finish"] == "logits":
         y = np.exp(np.c_[0 * y, y] if y.shape[1] == 1 else y)
         y /= y.sum(axis=1, keepdims=True)
-    case.check((np.exp(y) if document["finish"] == "exp" else y)[:5], rows=slice(5))
+    answered = np.arange(len(y)) != 5
+    case.check((np.exp(y) if document["finish"] == "exp" else y)[answered], rows=answered)
 
 
 def test_workbooks(tmp_path):
@@ -222,11 +321,12 @@ def test_workbooks(tmp_path):
     for number, case in enumerate(cases):
         case.model.export(tmp_path / "untouched.xlsx", "xlsx")
         book = openpyxl.load_workbook(tmp_path / "untouched.xlsx")
-        assert not any(cell.data_type == "f" for cell in book["Model"]["A"][:8] + book["Steps"]["A"])
-        for row, value in enumerate(case.X.iloc[number % 2], start=4):
+        assert not any(cell.data_type == "f" for cell in book["Model"]["A"][:5] + book["Steps"]["A"])
+        assert not any(cell.data_type == "f" for row in book["Labels"] for cell in row)
+        for row, value in enumerate(case.rows()[number % 4], start=4):
             cell = book["Model"].cell(row, 2)
-            cell.value = None if pd.isna(value) else value
-            cell.data_type = "s" if isinstance(value, str) else "n"
+            cell.value = typed = str(value) if value in (np.inf, -np.inf) else value
+            cell.data_type = "s" if isinstance(typed, str) else "n"
         book.save(tmp_path / f"{number}.xlsx")
     profile, books = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}", list(tmp_path.glob("*.xlsx"))
     subprocess.check_output(
@@ -241,8 +341,8 @@ def test_workbooks(tmp_path):
         return [sheet.cell(first + output, 2).value for output in range(case.expected.shape[1])]
 
     for number, case in enumerate(cases):
-        case.check(outputs(number, case), rows=slice(number % 2, number % 2 + 1))
-    assert sum(outputs("untouched", cases[-1])) == pytest.approx(1)
+        case.check(outputs(number, case), rows=slice(number % 4, number % 4 + 1))
+    assert np.isfinite(outputs("untouched", cases[-1])).all()
 
 
 @pytest.mark.parametrize(
@@ -257,3 +357,33 @@ def test_wrong_settings_write_nothing(settings, words, regressor, X, y, tmp_path
     with pytest.raises(ValueError, match=words):
         regressor.fit(X, y).export(tmp_path / "net", **settings)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_python_export_of_thousands_of_inputs_loads(tmp_path):
+    X = np.random.default_rng(0).normal(size=(20, 3100))
+    model = MLPRegressor((), alpha=1, max_iter=2).fit(X, X[:, 0])
+    model.export(tmp_path / "net.py", "python")
+    exec((tmp_path / "net.py").read_text(), net := {})
+    assert_allclose(net["predict"](X), model.predict(X), atol=1e-12)
+
+
+def test_no_matlab_file_hides_a_function_that_it_calls(tmp_path):
+    model = make("hostile").model
+    model.export(tmp_path / "net.m", "matlab")
+    code = re.sub(r"^%.*|'[^'\n]*'", "", (tmp_path / "net.m").read_text(), flags=re.MULTILINE)
+    called = set(re.findall(r"(\w+)\(", code)) - set(re.findall(r"^ *(\w+) = ", code, re.MULTILINE)) - {"net"}
+    assert "size" in called
+    for name in [*called, "end", "my-model"]:
+        with pytest.raises(ValueError, match=r"such as my_model\.m"):
+            model.export(tmp_path / f"{name}.m", "matlab")
+
+
+@pytest.mark.parametrize("offsets", [(1.7e9, 0), (0, 1e7)])
+def test_single_precision_that_would_spoil_the_model_is_refused(offsets, regressor, tmp_path):
+    t = pd.DataFrame({"t": np.arange(300.0)})
+    y = np.sin(t.t / 50).rename("y")
+    regressor.fit(t + offsets[0], y + offsets[1])
+    for to in ("c", "rust", "onnx"):
+        with pytest.raises(ValueError, match=f"subtract a constant from {'t' if offsets[0] else 'y'},"):
+            regressor.export(tmp_path / "net", to, float=True)
+    assert "Single precision changes" in regressor.fit(t, y).export(tmp_path / "net", "c", float=True)

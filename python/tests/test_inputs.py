@@ -111,4 +111,4 @@ before = peak()
 marquardt.MLPRegressor((2,), solver="lbfgs", max_iter=1, n_jobs=2).fit(X, X[:, 0]).predict(X)
 print((peak() - before) / X.nbytes)
 """
-    assert float(subprocess.check_output([sys.executable, "-c", script])) < 1.5
+    assert float(subprocess.check_output([sys.executable, "-c", script])) < 1.4

@@ -8,6 +8,9 @@ use serde_json::Value;
 /// A quick fit of the example table that leaves nothing to `auto`.
 pub const TRAIN: &str = "train throws.csv -t range_m --hidden 6 --solver lm --max-iter 30";
 
+/// The same for any table, where only its reading matters.
+pub const QUICK: &str = "--hidden 2 --solver lm --alpha 0.1 --max-iter 4 --folds 0";
+
 pub struct Folder(tempfile::TempDir);
 
 impl Folder {
@@ -57,6 +60,15 @@ impl Folder {
     #[track_caller]
     pub fn json(&self, line: &str) -> Value {
         serde_json::from_str(&self.run(&format!("{line} --json"))).unwrap()
+    }
+
+    /// What a run that must succeed says on standard error.
+    #[track_caller]
+    pub fn notices(&self, line: &str) -> String {
+        let output = self.command(line).output().unwrap();
+        let notices = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success(), "{line}: {notices}");
+        notices
     }
 
     /// Asserts that a run ends with `code`, says all of `words`, gives no result and leaves `m.mq` alone.

@@ -55,3 +55,29 @@ fn files_as_they_were_published() {
         assert_eq!(folder.json(&line)["rows"], rows, "{line}");
     }
 }
+
+#[test]
+#[ignore = "needs MARQUARDT_DATA"]
+fn every_solver_learns_a_sorted_table_with_its_defaults() {
+    for solver in marquardt::Solver::ALL {
+        let options = format!("-t sound_level --hidden 8 --solver {solver} --folds 0");
+        let r2 = score("airfoil.csv", &options)["r2"]["sound_level"].as_f64().unwrap();
+        assert!(r2 > 0.6, "{solver}: {r2}");
+    }
+}
+
+#[test]
+#[ignore = "needs MARQUARDT_DATA"]
+fn marquardt_and_levenberg_are_alike_on_the_thesiss_classifier() {
+    let [marquardt, levenberg] = ["marquardt", "levenberg"].map(|solver| {
+        let accuracy = |seed| {
+            let options = format!(
+                "-t class --hidden 3 --solver {solver} --seed {seed} --folds 0 --class-coding one-output --unscaled \
+                 --activation half-logistic --output-activation half-logistic --start-range 0.5"
+            );
+            score("lymphography.csv", &options)["accuracy"].as_f64().unwrap()
+        };
+        (0..8).map(accuracy).sum::<f64>() / 8.0
+    });
+    assert!(marquardt > 0.8 && marquardt > levenberg - 0.08, "{marquardt} against {levenberg}");
+}

@@ -1,8 +1,6 @@
 //! One table, saved in the ways that people save tables.
 
-use crate::common::{Folder, assert_says, cells};
-
-const QUICK: &str = "--hidden 2 --solver lm --alpha 0.1 --max-iter 4 --folds 0";
+use crate::common::{Folder, QUICK, assert_says, cells};
 
 /// A header and rows, with a large number, a share, a category, a gap and the target.
 fn rows() -> Vec<Vec<String>> {
@@ -100,7 +98,8 @@ fn every_form_trains_and_predicts_as_the_clean_one() {
     for (name, contents) in forms() {
         folder.write("form.txt", contents);
         assert_eq!(folder.run("predict m.mq form.txt"), expected, "{name}");
-        folder.run(&format!("train form.txt -t 5 {QUICK} -o form.mq"));
+        let target = if name == "no header" { "5" } else { "wear" };
+        folder.run(&format!("train form.txt -t {target} {QUICK} -o form.mq"));
         assert_eq!(cells(&folder.run("predict form.mq form.txt")), cells(&expected), "{name}");
     }
     let input = std::fs::File::open(folder.path("t.csv")).unwrap();
@@ -136,6 +135,15 @@ fn what_is_ambiguous_or_broken_is_named() {
     }
     folder.write("latin.csv", clean.chars().map(|c| c as u8).collect::<Vec<_>>());
     assert_eq!(folder.run("predict m.mq latin.csv --encoding latin1"), folder.run("predict m.mq t.csv"));
+    folder.refuses("predict m.mq latin.csv --encoding utf-8", 1, &["line 3", "not UTF-8"]);
+    folder.write("broken.csv", [clean.replace('é', "e").as_bytes(), b"1,2,\x81,3,4\n"].concat());
+    folder.refuses(
+        "predict m.mq broken.csv --encoding shift_jis",
+        1,
+        &["line 26", "encoding that was named"],
+    );
+    folder.write("marked.csv", format!("\u{feff}{clean}"));
+    assert_eq!(folder.run("predict m.mq marked.csv --encoding latin1"), folder.run("predict m.mq t.csv"));
 }
 
 #[test]
@@ -188,8 +196,8 @@ fn predict_keeps_every_row_and_carries_text_as_text() {
         "new.csv",
         "id,tilt,alloy,share,load\n007,1,steel,0.1,1500\n,,,,\n=cmd(),1,steel,,1500\nfar,1,tin,0.1,9e9\n",
     );
-    folder.refuses("predict m.mq new.csv", 1, &["line 5", "\"tin\"", "--unknown missing"]);
-    let printed = folder.run("predict m.mq new.csv --keep id --flags --unknown missing");
+    folder.refuses("predict m.mq new.csv --unknown error", 1, &["line 5", "\"tin\"", "--unknown missing"]);
+    let printed = folder.run("predict m.mq new.csv --keep id --flags");
     let found: Vec<_> = cells(&printed).iter().map(|row| (row[0], row[1].is_empty(), row[2])).collect();
     assert_eq!(
         found,

@@ -86,10 +86,12 @@ impl Spelling {
     }
 }
 
-/// Whether the text of a number is that of a code: it has leading zeros, or more digits than a double holds.
+/// Whether the text of a number is that of a code: it has leading zeros, more digits than a double holds, or
+/// a bare letter, as in `1E5`.
 pub(crate) fn is_code(text: &str) -> bool {
     let whole = text.bytes().take_while(u8::is_ascii_digit).count();
-    (whole > 1 && text.starts_with('0')) || (whole == text.len() && whole > EXACT_DIGITS)
+    let has_bare_letter = whole > 0 && text[whole..].starts_with(['e', 'E']) && !text.contains(['+', '-']);
+    has_bare_letter || (whole > 1 && text.starts_with('0')) || (whole == text.len() && whole > EXACT_DIGITS)
 }
 
 #[cfg(test)]

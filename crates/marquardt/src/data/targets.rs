@@ -51,7 +51,7 @@ impl Classes {
                 .error("classes need a single target column; train a model for each"));
         };
         let place = table.place(None, Some(column));
-        let (labels, exact) = match table.declared_classes() {
+        let (mut labels, exact) = match table.declared_classes() {
             Some(count) => ((1..=count).map(|class| class.to_string()).collect(), false),
             None => {
                 let too_many =
@@ -61,6 +61,10 @@ impl Classes {
                 labels::learn(column, &firsts)
             }
         };
+        if exact {
+            // As scikit-learn orders classes, so that exports list them as `classes_` does.
+            labels.sort();
+        }
         if !column.has_words() {
             table.first_infinity(rows).map_or(Ok(()), Err)?;
         }

@@ -30,7 +30,8 @@ struct Language {
     /// What follows a number.
     ending: &'static str,
     nan: &'static str,
-    infinity: &'static str,
+    /// In double precision, and in single.
+    infinity: [&'static str; 2],
     string: fn(&str) -> String,
 }
 
@@ -52,7 +53,7 @@ const C: Language = Language {
     variables: [|index| format!("inputs[{index}]"), |index| format!("s[{index}]")],
     ending: "@",
     nan: "NAN",
-    infinity: "INFINITY",
+    infinity: ["HUGE_VAL", "HUGE_VALF"],
     string: |text| {
         format!("\"{}\"", escaped(text.bytes().map(char::from), |c| format!("\\{:03o}", c as u32)))
     },
@@ -76,7 +77,7 @@ const PYTHON: Language = Language {
     variables: [|index| format!("x[{index}]"), |index| format!("s[{index}]")],
     ending: "",
     nan: "np.nan",
-    infinity: "np.inf",
+    infinity: ["np.inf"; 2],
     string: |text| format!("\"{}\"", escaped(text.chars(), |c| format!("\\U{:08x}", c as u32))),
 };
 
@@ -98,7 +99,7 @@ const MATLAB: Language = Language {
     variables: [|index| format!("x(:, {})", index + 1), |index| format!("s(:, {})", index + 1)],
     ending: "",
     nan: "NaN",
-    infinity: "Inf",
+    infinity: ["Inf"; 2],
     string: |text| match text.chars().all(|c| is_plain(c) || "?!\\".contains(c)) {
         true => format!("'{text}'"),
         false => format!("native2unicode(uint8({:?}), 'UTF-8')", text.as_bytes()),
@@ -123,7 +124,7 @@ const RUST: Language = Language {
     variables: C.variables,
     ending: "",
     nan: "Real::NAN",
-    infinity: "Real::INFINITY",
+    infinity: ["Real::INFINITY"; 2],
     string: |text| format!("\"{}\"", text.escape_default()),
 };
 
@@ -155,10 +156,11 @@ pub fn write(model: &Model, program: &Program, export: &Export) -> Result<String
     };
     let ending = if export.float { "f" } else { "" };
     let number = |number: f64| {
+        let infinity = language.infinity[usize::from(export.float)];
         let stored = if export.float { f64::from(number as f32) } else { number };
         match stored {
-            f64::INFINITY => language.infinity.to_owned(),
-            f64::NEG_INFINITY => format!("-{}", language.infinity),
+            f64::INFINITY => infinity.to_owned(),
+            f64::NEG_INFINITY => format!("-{infinity}"),
             _ if stored.is_nan() => language.nan.to_owned(),
             _ if export.float => format!("{:?}{}", number as f32, language.ending.replace('@', ending)),
             _ => format!("{number:?}"),

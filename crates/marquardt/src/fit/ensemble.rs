@@ -136,7 +136,7 @@ impl<'a> Recipe<'_, 'a> {
         if members.len() < model.networks.len() { Err(Error::Cancelled) } else { Ok(members) }
     }
 
-    fn resumed_members(&self, model: &Model, needs_fold: bool) -> Result<Vec<Member<'a>>> {
+    fn resumed_members(&self, model: &Model, has_same_rows: bool) -> Result<Vec<Member<'a>>> {
         let effort = self.effort / model.networks.len() as f64;
         let members = model.networks.iter().enumerate().map(|(index, network)| {
             let mut plan = self.plan(&network.shape, index, effort);
@@ -148,8 +148,10 @@ impl<'a> Recipe<'_, 'a> {
                 plan.alpha = plan.alpha.or(Some(network.training.alpha));
             }
             // Without evidence to go on from, it is tuned as a new network is.
-            let fold = (plan.alpha.is_none() && (needs_fold || network.training.evidence.is_none()))
-                .then_some(index);
+            let stop = network.training.stop;
+            let was_cut_short = stop.is_out_of_budget() || stop == Stop::Cancelled;
+            let needs_fold = network.training.evidence.is_none() || (has_same_rows && !was_cut_short);
+            let fold = (plan.alpha.is_none() && needs_fold).then_some(index);
             let mut member = Member::new(plan, self.setting, fold, Some(network))?;
             member.judged = member.judged.filter(|_| fold.is_none());
             member.network.share = network.share;

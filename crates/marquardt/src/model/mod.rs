@@ -116,7 +116,13 @@ pub struct Summary {
 }
 
 /// Trained networks together with the scaling of their columns. To keep one in a structure of your own, store
-/// [`Model::to_bytes`].
+/// [`Model::to_bytes`]: serde would leave out the weights, so it is not offered.
+///
+/// ```compile_fail,E0277
+/// fn stored(model: &marquardt::Model) -> String {
+///     serde_json::to_string(model).unwrap()
+/// }
+/// ```
 #[derive(Clone, Debug)]
 pub struct Model {
     pub(crate) schema: Schema,

@@ -7,6 +7,7 @@ mod dialect;
 pub(crate) mod free_format;
 mod gather;
 mod heading;
+mod mat_file;
 mod matlab;
 mod naming;
 mod notation;
@@ -193,7 +194,9 @@ impl Reader {
             }
             [0xd0, 0xcf, 0x11, 0xe0, ..] => workbook::read(&whole()?, file, self),
             [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => numpy::read_array(whole()?, file, self),
-            _ if matlab::is_matlab(&start) => matlab::read(&whole()?, file, self),
+            _ if let Some(version) = mat_file::Version::of(&start) => {
+                matlab::read(whole()?, version, file, self)
+            }
             _ if is_parquet(&start) => {
                 return Ok(Opened::Rows(Box::new(Parquet::of_bytes(whole()?, file, self)?)));
             }
@@ -226,7 +229,7 @@ impl Reader {
 }
 
 fn first_bytes(source: &mut impl Read, file: &str) -> Result<Vec<u8>> {
-    read_all(&mut source.take(matlab::HEADER as u64), file)
+    read_all(&mut source.take(mat_file::HEADER as u64), file)
 }
 
 fn read_all(source: &mut impl Read, file: &str) -> Result<Vec<u8>> {

@@ -74,13 +74,13 @@ fn candidates(rows: &[Row]) -> Vec<&Row> {
     if plain.is_empty() { filled().collect() } else { plain }
 }
 
-/// The number of cells in a row of the table. Rows count for more the more numbers they hold, so that a long
-/// preamble does not outvote a short table.
+/// The number of cells in a row of the table. Rows count by the square of the numbers that they hold, so that a
+/// long preamble, with one to a line, does not outvote a short table.
 pub fn usual_width(rows: &[Row]) -> usize {
     let mut votes = HashMap::new();
     for row in candidates(rows) {
         let (count, last_line) = votes.entry(row.cells.len()).or_insert((0, 0));
-        *count += 1 + row.number_count();
+        *count += 1 + row.number_count().pow(2);
         *last_line = row.line;
     }
     votes.into_iter().max_by_key(|&(_, vote)| vote).map_or(0, |(width, _)| width)

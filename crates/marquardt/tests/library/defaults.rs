@@ -38,9 +38,12 @@ fn the_noise_is_found_and_useless_inputs_cost_little() {
 #[test]
 fn targets_far_apart_in_size_each_have_their_own_noise() {
     let (x, y) = surface(400, 0.0);
-    let both = concatenate![Axis(1), 1e4 * (&y + 0.01 * noise(400, 8)), y.pow2() + 0.3 * noise(400, 9)];
-    let found = fit(&x, &both, &Options::default()).noise();
-    assert!((found[0] / 100.0 - 1.0).abs() < 0.3 && (found[1] / 0.3 - 1.0).abs() < 0.2, "{found:?}");
+    for seed in 0..3 {
+        let [quiet, loud] = [8, 9].map(|column| noise(400, 2 * seed + column));
+        let both = concatenate![Axis(1), 1e4 * (&y + 0.01 * quiet), y.pow2() + 0.3 * loud];
+        let found = fit(&x, &both, &Options { seed, ..Options::default() }).noise();
+        assert!((found[0] / 100.0 - 1.0).abs() < 0.2 && (found[1] / 0.3 - 1.0).abs() < 0.2, "{found:?}");
+    }
 }
 
 #[test]

@@ -52,7 +52,16 @@ fn resuming_keeps_the_networks_and_their_accuracy() {
     let shapes = |model: &Model| model.networks().iter().map(|one| one.shape.clone()).collect::<Vec<_>>();
     assert_eq!(shapes(&resumed), shapes(&MODEL));
     let (before, after) = (error(&MODEL, &unseen(300)), error(&resumed, &unseen(300)));
-    assert!(after < 1.3 * before, "{after} against {before}");
+    assert!(after < 1.2 * before, "{after} against {before}");
+}
+
+#[test]
+fn resuming_on_the_same_rows_goes_on_where_there_was_more_to_learn() {
+    let (x, y) = data();
+    let brief = fit(&x, &y, &Options { max_iter: Some(3), ..Options::default() });
+    let (before, after) =
+        (error(&brief, &unseen(300)), error(&resume(&brief, &(x, y), &Options::default()), &unseen(300)));
+    assert!(after < 0.7 * before, "{after} against {before}");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! A saved model comes back exactly, or not at all.
 
-use marquardt::{Error, Model};
+use marquardt::{Error, Model, Options, Solver};
 
 use crate::common::{fit, options, predict, surface};
 
@@ -13,7 +13,8 @@ fn model() -> Model {
 fn a_round_trip_changes_nothing_and_leaves_one_file() {
     let (model, folder, (x, _)) = (model(), tempfile::tempdir().unwrap(), surface(50, 0.0));
     let path = folder.path().join("m.mq");
-    std::fs::write(&path, "an older model").unwrap();
+    let (other_x, other_y) = surface(20, 0.0);
+    fit(&other_x, &other_y, &options(&[], 1)).save(&path).unwrap();
     model.save(&path).unwrap();
     let loaded = Model::load(&path).unwrap();
     assert_eq!(predict(&loaded, &x), predict(&model, &x));
@@ -49,4 +50,17 @@ fn a_newer_format_asks_for_an_upgrade() {
     bytes[digit] = b'9';
     let message = Model::from_bytes(&bytes, "m.mq").unwrap_err().to_string();
     assert!(message.starts_with("m.mq has format 9") && message.ends_with("upgrade Marquardt"), "{message}");
+}
+
+#[test]
+fn a_very_long_history_is_thinned_and_keeps_its_ends() {
+    let (x, y) = surface(4, 0.3);
+    let mut options = Options { solver: Some(Solver::IncrementalDescent), ..options(&[], 50_000) };
+    options.settings.learning_rate = Some(1e-6);
+    let model = fit(&x, &y, &options);
+    let loaded = Model::from_bytes(&model.to_bytes(), "m").unwrap();
+    let history = &loaded.training().history;
+    assert_eq!((history[0].iteration, loaded.training().iterations()), (0, 50_000));
+    assert!((10_000..=20_000).contains(&history.len()), "{}", history.len());
+    assert!(loaded.to_bytes() == model.to_bytes());
 }

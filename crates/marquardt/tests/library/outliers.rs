@@ -11,7 +11,7 @@ fn assert_huber_wins(options: Options) {
     y.iter_mut().step_by(20).for_each(|y| *y += 8.0);
     let [squared, huber] = [ErrorLoss::Squared, ErrorLoss::Huber]
         .map(|loss| error(&fit(&x, &y, &Options { loss, ..options.clone() }), &unseen(300)));
-    assert!(huber < 0.05 && huber < 0.2 * squared, "{huber} against {squared}");
+    assert!(huber < 0.04 && huber < 0.2 * squared, "{huber} against {squared}");
 }
 
 fn with(solver: Solver) -> Options {
@@ -20,7 +20,9 @@ fn with(solver: Solver) -> Options {
 
 #[test]
 fn with_auto() {
-    assert_huber_wins(Options::default());
+    for seed in 0..3 {
+        assert_huber_wins(Options { seed, ..Options::default() });
+    }
 }
 
 #[test]
@@ -36,4 +38,13 @@ fn with_lbfgs() {
 #[test]
 fn with_a_solver_from_the_papers() {
     assert_huber_wins(with(Solver::CgPowell));
+}
+
+#[test]
+fn the_noise_is_that_of_the_ordinary_rows() {
+    let (x, y) = surface(300, 0.0);
+    let mut y = y + 0.02 * noise(300, 1);
+    y.iter_mut().step_by(20).for_each(|y| *y += 8.0);
+    let found = fit(&x, &y, &Options { loss: ErrorLoss::Huber, ..Options::default() }).noise()[0];
+    assert!((0.015..0.04).contains(&found), "{found}");
 }

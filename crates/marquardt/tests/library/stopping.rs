@@ -94,3 +94,27 @@ fn validation_keeps_the_best_weights() {
     let lowest = training.history.iter().filter_map(|state| state.validation_loss).fold(f64::MAX, f64::min);
     assert!(((predict(&model, &held_x) - &held_y).pow2().mean().unwrap() - lowest).abs() < 1e-10);
 }
+
+#[test]
+fn steps_that_are_too_long_are_no_convergence() {
+    let (x, y) = surface(200, 0.01);
+    let descend = |learning_rate, max_iter| {
+        let mut options =
+            Options { solver: Some(Solver::IncrementalDescent), tol: None, ..options(&[8], max_iter) };
+        options.settings.learning_rate = learning_rate;
+        fit(&x, &y, &options)
+    };
+    for (rate, max_iter) in [(1.5, 2000), (1.5, 20), (1e6, 2000)] {
+        let stop = descend(Some(rate), max_iter).training().stop;
+        assert_eq!(stop, Stop::Diverged, "{rate}");
+        assert!(!stop.is_convergence() && stop.to_string().contains("lower the learning rate"));
+    }
+    for rate in [Some(0.01), None] {
+        let model = descend(rate, 300);
+        assert!(
+            model.training().stop != Stop::Diverged && model.summary().loss < 0.01,
+            "{}",
+            model.summary().loss
+        );
+    }
+}
