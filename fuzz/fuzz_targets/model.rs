@@ -40,8 +40,10 @@ fn file(text: &str) -> Option<Vec<u8>> {
 fn exercise(model: &Model) {
     let schema = model.schema();
     let cells = |name: &String| {
-        let levels = schema.inputs.iter().find(|input| input.name() == name).map_or(&[][..], |input| input.levels());
-        let labels = if schema.targets.names().contains(&name.as_str()) { schema.targets.labels() } else { levels };
+        let levels =
+            schema.inputs.iter().find(|input| input.name() == name).map_or(&[][..], |input| input.levels());
+        let labels =
+            if schema.targets.names().contains(&name.as_str()) { schema.targets.labels() } else { levels };
         let cell = |row: usize| labels.get(row % labels.len().max(1)).cloned().unwrap_or(row.to_string());
         Column::text(name, (0..6).map(cell))
     };

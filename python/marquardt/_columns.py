@@ -141,7 +141,7 @@ def _of_distinct(places: NDArray[Any], distinct: list[Any]) -> Cells:
     present = [cell for cell in distinct if not is_missing(cell)]
     if all(_is_double(cell) for cell in present):
         values = [np.nan if is_missing(cell) else float(cell) for cell in distinct]
-        return np.array([*values, np.nan])[places]
+        return np.array([*values, np.nan], dtype=np.float64).take(places)
     are_labels = not any(isinstance(cell, numbers.Number | np.bool_) for cell in present)
     texts = ["" if is_missing(cell) else _text(cell) for cell in distinct]
     return Texts(places.astype(np.int64, copy=False), texts, are_labels)

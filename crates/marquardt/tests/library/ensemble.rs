@@ -58,10 +58,11 @@ fn resuming_keeps_the_networks_and_their_accuracy() {
 #[test]
 fn resuming_on_the_same_rows_goes_on_where_there_was_more_to_learn() {
     let (x, y) = data();
-    let brief = fit(&x, &y, &Options { max_iter: Some(3), ..Options::default() });
+    // After a few more iterations, the error is near the least that the small networks of a brief fit allow.
+    let brief = fit(&x, &y, &Options { max_iter: Some(1), ..Options::default() });
     let (before, after) =
         (error(&brief, &unseen(300)), error(&resume(&brief, &(x, y), &Options::default()), &unseen(300)));
-    assert!(after < 0.7 * before, "{after} against {before}");
+    assert!(after < 0.4 * before, "{after} against {before}");
 }
 
 #[test]
