@@ -86,7 +86,7 @@ impl ColumnBuilder {
     }
 
     /// Whether a number that is written so can be added without its text.
-    #[inline]
+    #[inline(always)]
     pub fn can_forget(&self, text: &[u8]) -> bool {
         !self.is_verbatim
             && (self.spelling.implies(text) || (self.has_too_many_spellings() && !text.ends_with(b"%")))

@@ -92,7 +92,8 @@ pub(crate) fn write_duration(length: TimeDelta) -> String {
 
 /// Whole days, such as a concrete's age, are more often categories than times.
 pub(crate) fn is_date_or_time(word: &str) -> bool {
-    word.bytes().any(|byte| byte.is_ascii_digit())
+    let numbers = word.split(|c: char| !c.is_ascii_digit()).filter(|digits| !digits.is_empty());
+    numbers.count() >= 2
         && !word.ends_with(['y', 's'])
         && DATES.iter().any(|format| seconds(word, format).is_some())
 }

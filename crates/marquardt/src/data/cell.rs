@@ -56,6 +56,7 @@ impl<'a> Cell<'a> {
     }
 }
 
+#[inline(always)]
 fn is_one_of(words: &[&str], text: &str) -> bool {
     words.iter().any(|word| word.eq_ignore_ascii_case(text))
 }

@@ -45,7 +45,7 @@ pub use quantity::Quantity;
 pub(crate) use repeats::first_equals;
 pub(crate) use schema::UNSEEN;
 pub use schema::{Category, Encoding, Feature, Input, Schema};
-pub(crate) use spelling::{Digits, Spelling};
+pub(crate) use spelling::Spelling;
 pub use table::{Layout, Table};
 pub(crate) use table::{Lines, Origin, numbered_name};
 pub(crate) use targets::MAX_CLASSES;

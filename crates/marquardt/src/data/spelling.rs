@@ -19,16 +19,6 @@ pub(crate) struct Spelling {
     pub is_single: bool,
 }
 
-/// The form of a number that has no exponent, and no sign but a minus.
-#[derive(Clone, Copy)]
-pub(crate) struct Digits {
-    pub whole: usize,
-    pub decimals: usize,
-    pub has_mark: bool,
-    pub first: u8,
-    pub last: u8,
-}
-
 impl Default for Spelling {
     fn default() -> Self {
         Self { mark: Some(Decimal::Point), min_decimals: 0, is_single: false }
@@ -45,7 +35,7 @@ impl Spelling {
         Self { mark, min_decimals: plain.map(str::len).min().unwrap_or(0), is_single: false }
     }
 
-    fn mark_byte(self) -> u8 {
+    pub fn mark_byte(self) -> u8 {
         self.mark.unwrap_or(Decimal::Point).byte()
     }
 
@@ -60,26 +50,30 @@ impl Spelling {
         format!("{whole}{}{decimals:0<width$}", char::from(self.mark_byte()), width = self.min_decimals)
     }
 
-    /// Whether the rule writes a number with these digits. It has no branches, for the speed of reading.
+    /// Whether the rule writes so many decimals, in a number with this last character.
     #[inline(always)]
-    pub fn allows(self, Digits { whole, decimals, has_mark, first, last }: Digits) -> bool {
-        let starts_plainly = (whole == 1) | ((whole > 1) & (first != b'0'));
-        let ends_plainly =
-            (decimals == self.min_decimals) | ((decimals > self.min_decimals) & (last != b'0'));
-        starts_plainly & ends_plainly & (has_mark == (decimals > 0))
+    pub fn ends_with(self, decimals: usize, last: u8) -> bool {
+        let extra = decimals.wrapping_sub(self.min_decimals);
+        // A branch on the last digit would often be mispredicted.
+        let most_extra = std::hint::select_unpredictable(last == b'0', 0, usize::MAX / 2);
+        last >= b'0' && extra <= most_extra
     }
 
     /// Whether the text of a number need not be kept: the rule gives it back, or it is in scientific
     /// notation, in which programs write measurements and nobody writes labels. `1E5` may be a name.
-    #[inline]
+    #[inline(always)]
     pub fn implies(self, text: &[u8]) -> bool {
+        if let [.., b'e' | b'E', b'+' | b'-', _, _] = text {
+            return true;
+        }
         let text = text.strip_prefix(b"-").unwrap_or(text);
         let (Some(&first), Some(&last @ (b'0'..=b'9'))) = (text.first(), text.last()) else { return false };
         let whole = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
         let has_mark = text.get(whole) == Some(&self.mark_byte());
         let decimals = text.len() - whole - usize::from(has_mark);
         let is_exact = has_mark || (whole == text.len() && whole <= EXACT_DIGITS);
-        if is_exact && self.allows(Digits { whole, decimals, has_mark, first, last }) {
+        let starts_plainly = whole == 1 || (whole > 1 && first != b'0');
+        if is_exact && starts_plainly && self.ends_with(decimals, last) {
             return true;
         }
         text.iter().any(|byte| b"eEdD".contains(byte)) && text[1..].iter().any(|byte| b".,+-".contains(byte))

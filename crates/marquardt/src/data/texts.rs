@@ -1,6 +1,6 @@
 //! The cells of a column that have a text: words, words for a gap, and numbers with a spelling of their own.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use unicode_normalization::UnicodeNormalization;
 

@@ -13,11 +13,14 @@ use super::plain::plain_row;
 use super::rows::is_comment;
 use super::{Format, Opened, Reader, patterns, unreadable};
 use crate::data::Decimal;
+use crate::simd::vectorized;
 use crate::text::quoted;
 use crate::{Place, Result, parallel};
 
-/// Bytes that one thread parses at a time, and from which the file's form is found.
-const BLOCK: usize = 1 << 20;
+/// Bytes from which the file's form is found.
+const HEAD: usize = 1 << 20;
+/// Bytes that one thread parses at a time. With their numbers, they stay in its cache.
+const BLOCK: usize = 1 << 18;
 /// Blocks that are read together.
 const BLOCKS: usize = 8;
 /// Rows and cells from which the header and the decimal mark are found.
@@ -131,6 +134,7 @@ pub(super) fn open<'a>(
 ) -> Result<Opened<'a>> {
     let mut text =
         Text { source, file: file.to_owned(), buffer: Vec::new(), ended: false, line: 1, is_transcoded };
+    text.read_more(HEAD)?;
     let mut length = text.fill(Dialect::Aligned)?;
     // Very wide rows: a header and a few of them must be in sight.
     while !text.ended && length < MAX_ROW && memchr::memchr_iter(b'\n', &text.buffer).nth(20).is_none() {
@@ -217,14 +221,18 @@ impl Format for Delimited<'_> {
 
 fn parse(gathered: &mut Gathered, plan: &Plan, dialect: Dialect, block: &Block) -> Result<()> {
     let (mut rest, mut line) = (&block.text[..], block.line);
-    let is_plain = |(index, column): (usize, &Planned)| column.place == index && column.notation.has_points();
+    let is_plain = |(index, column): (usize, &Planned)| {
+        let has_commas = column.notation.mark() == Some(Decimal::Comma);
+        let is_clear = column.notation.has_points() || (has_commas && dialect != Dialect::Separated(b','));
+        column.place == index && is_clear
+    };
     if let Dialect::Separated(separator) = dialect
         && plan.verbatim.is_empty()
         && plan.columns.iter().enumerate().all(is_plain)
     {
         let mut row = vec![0.0; plan.columns.len()];
         let mut unusual = Vec::new();
-        while let Some(after) = plain_row(rest, separator, &gathered.columns, &mut row, &mut unusual) {
+        vectorized!(simd => while let Some(after) = plain_row(simd, rest, separator, &gathered.columns, &mut row, &mut unusual) {
             gathered.begin_row(line);
             for (column, &number) in gathered.columns.iter_mut().zip(&row) {
                 column.push_number(number);
@@ -233,7 +241,7 @@ fn parse(gathered: &mut Gathered, plan: &Plan, dialect: Dialect, block: &Block) 
                 gathered.columns[index].spell_last(text);
             }
             (rest, line) = (after, line + 1);
-        }
+        });
     }
     decoded(rest, &plan.file, line)?;
     dialect.split(rest, line, |record, line, _| add_record(gathered, plan, record, line))
@@ -269,9 +277,10 @@ fn add_record(gathered: &mut Gathered, plan: &Plan, record: &ByteRecord, line: u
         match notation.plain_number(cell(place)) {
             Some(number) if column.can_forget(cell(place)) => column.push_number(number),
             _ => {
-                let parsed = check_text(text(place), plan.width).and_then(|text| notation.parse(text));
+                let text = text(place);
+                let parsed = check_text(text, plan.width).and_then(|text| notation.parse(text));
                 let parsed = parsed.map_err(|problem| plan.place(line, Some(index)).error(problem))?;
-                column.push_parsed(parsed, text(place));
+                column.push_parsed(parsed, text);
             }
         }
     }

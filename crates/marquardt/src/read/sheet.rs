@@ -41,8 +41,14 @@ pub struct Sheet {
 
 impl Sheet {
     pub fn add(&mut self, (row, column): (u32, u32), value: Option<Value>) {
-        if let Some(value) = value {
-            self.rows.entry(row).or_default().push((column, value));
+        let Some(value) = value else { return };
+        // Cells nearly always come row by row, and a row is as long as the one before it.
+        match self.rows.last_entry() {
+            Some(last) if *last.key() == row => last.into_mut().push((column, value)),
+            last => {
+                let room = last.filter(|last| *last.key() < row).map_or(0, |last| last.get().len());
+                self.rows.entry(row).or_insert_with(|| Vec::with_capacity(room)).push((column, value));
+            }
         }
     }
 
@@ -172,6 +178,7 @@ impl<'a> Contents<'a> {
         match value {
             Value::Number(number) if number.is_nan() => {}
             Value::Number(_) | Value::Truth(_) => self.has_values = true,
+            Value::Text(_) if self.has_values || self.has_words => {}
             Value::Text(text) => match number_in(text) {
                 Some(number) if number.fract() != 0.0 && self.fractions.len() <= FEW_CODES => {
                     self.fractions.insert(text);

@@ -1,6 +1,6 @@
 //! Excel and OpenDocument workbooks: which sheet to read, and its cells.
 
-use std::io::Cursor;
+use std::io::{Cursor, Read};
 
 use calamine::{
     Data, DataRef, DataType as _, Dimensions, Reader as _, SheetVisible, Sheets, Xlsx, XlsxError,
@@ -12,7 +12,10 @@ use super::{Reader, guarded, read_all};
 use crate::data::calendar::{write_duration, write_moment};
 use crate::data::{Table, folded};
 use crate::text::listed;
-use crate::{Error, Place, Result};
+use crate::{Error, Place, Result, parallel};
+
+/// The multiply-adds that take as long as a search of one packed byte.
+const WORK_PER_BYTE: f64 = 50.0;
 
 type Book<'a> = Sheets<Cursor<&'a [u8]>>;
 
@@ -64,15 +67,29 @@ fn filled_sheets(bytes: &[u8], file: &str, reader: &Reader) -> Result<Vec<(Strin
             visible.map(|sheet| sheet.name.clone()).collect()
         }
     };
-    let mut sheets = Vec::new();
-    for name in names {
-        let sheet = match &mut book {
-            Sheets::Xlsx(book) => xlsx_sheet(book, &name, bytes).map_err(calamine::Error::Xlsx),
-            book => other_sheet(book, &name, bytes),
-        };
-        sheets.push((name, sheet.map_err(damaged)?));
+    let sheets = match &mut book {
+        Sheets::Xlsx(book) => xlsx_sheets(book, &names, bytes).map_err(calamine::Error::Xlsx),
+        book => names.iter().map(|name| other_sheet(book, name, bytes)).collect(),
+    };
+    let named = names.into_iter().zip(sheets.map_err(damaged)?);
+    Ok(named.filter(|(_, sheet)| !sheet.is_empty()).collect())
+}
+
+fn xlsx_sheets(
+    book: &mut Xlsx<Cursor<&[u8]>>,
+    names: &[String],
+    bytes: &[u8],
+) -> Result<Vec<Sheet>, XlsxError> {
+    let cells = || names.iter().map(|name| xlsx_sheet(book, name, bytes)).collect::<Result<Vec<_>, _>>();
+    let has_merges = || may_have_merges(bytes).unwrap_or(true);
+    let (sheets, has_merges) =
+        parallel::run(WORK_PER_BYTE * bytes.len() as f64, || parallel::join(cells, has_merges));
+    let mut sheets = sheets?;
+    for (name, sheet) in names.iter().zip(&mut sheets) {
+        if has_merges && !sheet.is_empty() {
+            sheet.merged = book.merge_cells_by_sheet_name(name)?;
+        }
     }
-    sheets.retain(|(_, sheet)| !sheet.is_empty());
     Ok(sheets)
 }
 
@@ -102,8 +119,25 @@ fn xlsx_sheet(book: &mut Xlsx<Cursor<&[u8]>>, name: &str, bytes: &[u8]) -> Resul
     if first_formula.is_some() && are_all_zero && asks_to_compute() {
         sheet.uncomputed = first_formula;
     }
-    sheet.merged = book.merge_cells_by_sheet_name(name)?;
     Ok(sheet)
+}
+
+/// Whether any part of an .xlsx file may have merged ranges. calamine finds them in a second pass over a sheet's
+/// XML, which takes several times as long as this search.
+fn may_have_merges(bytes: &[u8]) -> std::io::Result<bool> {
+    const TAG: &[u8] = b"mergeCell";
+    let mut archive = zip::ZipArchive::new(Cursor::new(bytes))?;
+    let mut window = Vec::new();
+    for index in 0..archive.len() {
+        let mut part = archive.by_index(index)?;
+        while part.by_ref().take(1 << 16).read_to_end(&mut window)? > 0 {
+            if memchr::memmem::find(&window, TAG).is_some() {
+                return Ok(true);
+            }
+            window.drain(..window.len().saturating_sub(TAG.len()));
+        }
+    }
+    Ok(false)
 }
 
 fn other_sheet(book: &mut Book, name: &str, bytes: &[u8]) -> Result<Sheet, calamine::Error> {
