@@ -29,15 +29,17 @@ fn free_memory() -> Option<f64> {
     Some(system.available_memory().min(in_group) as f64)
 }
 
-/// Infinity if the allocator grants `wanted` bytes, and else roughly the most that it does. It refuses under a
-/// limit such as `ulimit -v`. Memory that is never touched costs nothing.
+/// Whether the allocator would grant so many bytes. It refuses under a limit such as `ulimit -v`. Asking is quick,
+/// since memory that is never touched costs nothing.
+pub fn is_granted(bytes: f64) -> bool {
+    let mut room = Vec::<u8>::new();
+    let outcome = room.try_reserve_exact(bytes as usize);
+    std::hint::black_box(&room);
+    outcome.is_ok()
+}
+
+/// Infinity if the allocator grants `wanted` bytes, and else roughly the most that it does.
 fn address_space(wanted: f64) -> f64 {
-    let is_granted = |bytes: f64| {
-        let mut room = Vec::<u8>::new();
-        let outcome = room.try_reserve_exact(bytes as usize);
-        std::hint::black_box(&room);
-        outcome.is_ok()
-    };
     if is_granted(wanted) {
         return f64::INFINITY;
     }

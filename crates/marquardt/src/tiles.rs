@@ -11,7 +11,7 @@ use crate::random::{Stream, generator};
 use crate::simd::{ROW_GRAIN, Real, Strip, TILE_ROWS, vectorized};
 
 /// Above this many bytes, tiles are encoded afresh in each pass instead of doubling the user's data.
-const LARGEST_COPY: usize = 200 << 20;
+pub const LARGEST_COPY: usize = 200 << 20;
 
 /// A choice of rows, in order.
 #[derive(Clone, Debug)]

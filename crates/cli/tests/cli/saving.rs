@@ -96,3 +96,19 @@ fn a_limit_on_the_address_space_is_a_refusal() {
     assert_says(&message, &["curvature matrix", "GB of memory", "lbfgs"]);
     assert_eq!(code, Some(1));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_table_under_any_such_limit_is_fitted_or_refused() {
+    let folder = Folder::empty();
+    let rows: String =
+        (0..1000).map(|row| format!("{}{}.5\n", format!("{},", row % 7).repeat(19), row)).collect();
+    folder.write("large.csv", rows.repeat(200));
+    let codes = [140, 180, 220, 2000].map(|megabytes| {
+        let train = "train large.csv -t 20 --hidden 2 --alpha 1 --max-iter 1 --threads 1 -o m.mq";
+        let (message, code) = in_shell(&folder, &format!("ulimit -v {megabytes}000; \"$0\" {train}"));
+        assert!(code == Some(0) || message.contains("GB of memory"), "{megabytes}: {message}");
+        code
+    });
+    assert!(matches!(codes, [Some(1), .., Some(0)]), "{codes:?}");
+}

@@ -8,8 +8,8 @@ use crate::model::{Model, fingerprints};
 use crate::network::Shape;
 use crate::options::ErrorLoss;
 use crate::text::quoted;
-use crate::tiles::{Rows, Source, Tiles};
-use crate::{Options, Result, Task};
+use crate::tiles::{LARGEST_COPY, Rows, Source, Tiles};
+use crate::{Error, Options, Result, Task};
 
 /// A dataset as its schema takes it, with every weight settled.
 pub struct Prepared<'a> {
@@ -22,8 +22,21 @@ pub struct Prepared<'a> {
     counts: Option<Column<'static>>,
 }
 
+/// Refuses rows whose fit would run out of memory in its many small allocations, which cannot fail gracefully.
+/// The factors are round figures from the peaks of default fits.
+fn check_memory(data: &Dataset) -> Result<()> {
+    let rows = data.inputs.rows();
+    let table = 8.0 * rows as f64 * (data.inputs.columns().len() + data.targets.columns().len()) as f64;
+    let tiles = 1.5 * table.min(LARGEST_COPY as f64);
+    let per_row = 64.0 * rows as f64;
+    let networks = (20.0 * table).min(64e6);
+    let remedy = "give fewer rows or columns, or allow more memory";
+    Error::unless_memory_for(format_args!("a fit of {rows} rows"), tiles + per_row + networks, remedy)
+}
+
 impl<'a> Prepared<'a> {
     pub fn new(data: &Dataset<'a>, options: &Options, start: Option<&Model>) -> Result<Self> {
+        check_memory(data)?;
         let mut counts = None;
         let mut merged = |data: Dataset<'a>, rows: Rows| {
             if options.fixed_alpha().is_some() {

@@ -7,12 +7,14 @@ use super::{MAX_COLUMNS, Reader};
 use crate::data::{
     Column, ColumnBuilder, ColumnType, Decimal, Lines, Names, Origin, Spelling, Table, numbered_name,
 };
-use crate::{Error, Place, Result, parallel};
+use crate::{Error, Place, Result, memory, parallel};
 
 /// The most cells from which a column's spelling is found.
 const SPELLING_SAMPLE: usize = 200;
 /// A growing table asks for memory each time that it has taken this many more bytes.
 const MEMORY_STEP: usize = 256 << 20;
+/// Bytes that a table leaves for reading its next rows.
+const HEADROOM: usize = 40 << 20;
 
 /// What is to be made of the cells of each row.
 pub struct Plan {
@@ -199,10 +201,11 @@ impl Gathered {
         if held / MEMORY_STEP < held.saturating_add(added) / MEMORY_STEP {
             Error::unless_memory_for(&what, added.max(2 * MEMORY_STEP) as f64, remedy)?;
         }
-        if indices.into_iter().all(|index| self.columns[index].try_reserve(rows)) {
+        let has_room = indices.into_iter().all(|index| self.columns[index].try_reserve(rows));
+        if has_room && (held == 0 || memory::is_granted(HEADROOM as f64)) {
             return Ok(());
         }
-        Err(Error::Memory { what, needed: (held + added) as f64, available: held as f64, remedy })
+        Err(Error::Memory { what, needed: (held + added + HEADROOM) as f64, available: held as f64, remedy })
     }
 
     /// Moves the rows of `others` to its end. They keep their room, to be filled again.

@@ -9,6 +9,7 @@ mod fuzz;
 mod model_file;
 mod objective;
 mod outliers;
+mod parquet;
 mod scaling;
 mod stopping;
 mod transforms;
