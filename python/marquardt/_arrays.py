@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d, validate_data
 
 from . import _columns
@@ -185,8 +184,6 @@ def _known_labels(y: Any) -> tuple[NDArray[Any], NDArray[np.bool_]]:
         isinstance(label, int | float | np.number | np.bool_) for label in labels
     ):
         labels = np.array(labels.tolist())
-    if labels.dtype.kind == "f":
-        check_classification_targets(labels)
     return labels, is_known
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils.multiclass import check_classification_targets
 
 from . import _arrays, _marquardt
 from ._arrays import Inputs, Rows
@@ -117,10 +118,16 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
         probabilities = self._predict(X)
         known = self._scored_rows(self._rows(Inputs(probabilities), y, reset=False), probabilities)[:, 0]
         labels, indices = _arrays.classes(y)
-        predicted = self.classes_[self._places[probabilities[known].argmax(axis=1)]]
+        actual = np.array([self._class_index(label) for label in labels], dtype=int)[indices[known]]
         weights = _arrays.weights(sample_weight, len(known))
         known_weights = None if weights is None else weights[known]
-        return float(accuracy_score(labels[indices[known]], predicted, sample_weight=known_weights))
+        predicted = probabilities[known].argmax(axis=1)
+        return float(accuracy_score(actual, predicted, sample_weight=known_weights))
+
+    def _class_index(self, label: Any) -> int:
+        """The model's class for a label of any type, or −1 if it has none."""
+        index = self._model.find_class(str(label))
+        return -1 if index is None else index
 
     def strict_score(self, X: Any, y: Any) -> float:
         """The share of correct rows: as `score`, but by the 40-20-40 rule with the one-output coding."""
@@ -129,6 +136,8 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
     def _rows(self, inputs: Inputs, y: Any, *, reset: bool) -> Rows:
         labels, indices = _arrays.classes(y)
         if reset:
+            if labels.dtype.kind == "f":
+                check_classification_targets(labels[indices[indices >= 0]])
             self.classes_, self._target_names = labels, _arrays.target_names(y, 1)
         keys = _arrays.label_keys(labels)
         are_truths = labels.dtype.kind == "b"

@@ -364,3 +364,13 @@ def test_public_workbooks_hold_the_numbers_of_their_tables(saved, clean):
     command(f"train {path} -t 9 --hidden none --alpha 1 -o m.mq")
     Path("kept.csv").write_text(command(f"predict m.mq {path} --keep *"))
     assert_allclose(pd.read_csv("kept.csv", float_precision="round_trip").iloc[:, :-1], expected, rtol=1e-14)
+
+
+@pytest.mark.parametrize("labels", [["5%", "10%"], [0.1, 0.25], [2**53 + 1, 2**53 + 2], [False, True]])
+def test_a_files_classes_are_scored_on_its_frame(labels):
+    frame = pd.DataFrame({"x": np.arange(ROWS) % 2 + np.arange(ROWS) / 1000, "y": labels * (ROWS // 2)})
+    frame.to_csv("t.csv", index=False)
+    model = trained("t.csv", "-t y --task classify")[0]
+    assert [str(label) for label in model.classes_] == sorted(str(label) for label in labels)
+    assert model.score(frame[["x"]], frame["y"]) == 1
+    assert model.score(frame[["x"]], frame["y"][::-1]) == 0

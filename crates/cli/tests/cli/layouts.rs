@@ -65,6 +65,29 @@ fn the_header_is_found_above_the_rows() {
         (&format!("{settings}a,b,y\n"), "X,I,Y", "y", &["a", "b"]),
         (&format!("{padded}a,b,y\n"), "X,I,Y", "y", &["a", "b"]),
         (&format!("{}a b y\n", &settings[..settings.find("Setting 9,").unwrap()]), "X I Y", "y", &["a", "b"]),
+        (
+            "# run energy -f a.edr\n@ legend length 2\n@ s0 legend \"heat\"\n@ s1 legend \"p\"\n",
+            "X X X Y",
+            "4",
+            &["column 1", "column 2", "column 3"],
+        ),
+        ("@TYPE xy\n", "X Y", "2", &["column 1"]),
+        (
+            "# Probe 0 (0.1 0 0)\n# Probe 1 (0.2 0 0)\n#  Probe  0  1  2\n#  Time\n",
+            "X X X Y",
+            "4",
+            &["Probe", "0", "1"],
+        ),
+        ("# a b y\n# units are SI\n", "X X Y", "y", &["a", "b"]),
+        ("\"cd\"\n\"Step\" \"cd etc..\"\n(\"Step\" \"cd\" \"cl\")\n", "X X Y", "cl", &["Step", "cd"]),
+        ("! VNA\n# Hz S DB R 50\n! f gain phase\n", "X X Y", "phase", &["f", "gain"]),
+        ("~Curve\nGR.API : gamma\n~A  DEPT GR RHOB\n", "X X Y", "RHOB", &["DEPT", "GR"]),
+        ("#! FIELDS time phi psi\n#! SET low -pi\n#! SET high pi\n", "X X Y", "psi", &["time", "phi"]),
+        ("ITEM: BOX pp pp\n0 10\nITEM: ATOMS a b y\n", "X X Y", "y", &["a", "b"]),
+        ("Rate,1000\nGain,10\nOffset,0.5\n", "X,Y", "2", &["column 1"]),
+        ("UNITS\tnm\nFIRST\t400\nPOINTS\t20\nDATA\n", "X\tY", "2", &["column 1"]),
+        ("-----\ntime     v(in)    v(out)\n-----\n", "X\tX\tY\t", "3", &["time", "v(in)"]),
+        ("# a b y\n", "X\tX\tY", "y", &["a", "b"]),
         ("400,410,420,430\n", "X,I.5,X,Y", "430", &["400", "410", "420"]),
         ("1550.5,1310.2,850.1\n", "X,I,Y", "850.1", &["1550.5", "1310.2"]),
     ] {
@@ -88,6 +111,7 @@ fn a_faulty_row_is_never_taken_for_a_header_or_for_units() {
         ("x,y\n0.5,oops\n", "X,Y", "line 2"),
         ("x,z,y\n0.5,1,5.5\n0.2,2,5.4\nERR,BAD,LOST\n", "X,I,Y", "line 4"),
         ("name,y\nu,<0.1\n", "v,Y", "line 2"),
+        ("x,y\nERR,5.1\nBAD,5.2\n", "X,Y", "line 2"),
         ("0.5,oops,5.5\n", "X,I,Y", "line 1"),
     ] {
         folder.write("t.txt", file(head, row));
@@ -100,6 +124,20 @@ fn a_faulty_row_is_never_taken_for_a_header_or_for_units() {
         folder.run(&format!("train t.txt -t 3 {QUICK} -o other.mq"));
         assert_eq!(folder.run("predict other.mq t.txt").lines().count(), 22, "{first}");
     }
+}
+
+#[test]
+fn rows_of_statistics_are_no_observations() {
+    let folder = Folder::trained();
+    let (statistics, rows) = ("Min,0,5\nMax,1,7\nStd Dev,0.3,0.6\n", file("", "runI,X,Y"));
+    for (text, line) in
+        [(format!("{statistics}{rows}"), "line 2"), (format!("{rows}{statistics}"), "line 22")]
+    {
+        folder.write("t.csv", format!("name,x,y\n{text}"));
+        folder.refuses("train t.csv -t y", 1, &[line, "\"Min\" marks a row that sums up"]);
+    }
+    folder.write("t.csv", format!("name,x,y\n{rows}Max,1,7\n"));
+    assert_eq!(folder.json(&format!("train t.csv -t y {QUICK}"))["rows"], 21);
 }
 
 #[test]

@@ -49,7 +49,7 @@ pub(super) fn learn(column: &Column, firsts: &[usize]) -> (Vec<String>, bool) {
             let is_same = value == number || (column.spelling.is_single && value as f32 == number as f32);
             is_same && values.insert(value.to_bits())
         });
-        exact |= !is_plain || (column.text_at(row).is_some() && is_code(&label));
+        exact |= !is_plain || label.ends_with('%') || (column.text_at(row).is_some() && is_code(&label));
         labels.push((value.unwrap_or(f64::NAN), label.into_owned()));
     }
     // NaN sorts after every number.

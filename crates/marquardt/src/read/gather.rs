@@ -132,7 +132,8 @@ impl Plan {
             && let Some(place) = (0..width).find(|&place| !cell(place).is_empty() && !has_column(place))
         {
             return Err(self.place(line, None).error(format!(
-                "cell {} has no column; name it in the header, or check this row's separators and quotes",
+                "cell {} has no column; name it in the header, or check this row's separators and quotes; if the \
+                 line is only a note, begin it with #",
                 self.offset + place + 1
             )));
         }

@@ -42,19 +42,16 @@ impl Heading {
         let header = match reader.header {
             Some(0) => None,
             Some(line) => rows.iter().position(|row| row.line >= line).map(|index| search.given(index)),
-            None => search
-                .expected(start, reader)
-                .or_else(|| search.among_data(start))
-                .or_else(|| search.above(start)),
+            None => {
+                let found = search.among_data(start).or_else(|| search.above(start));
+                search.expected(start, found.as_ref(), reader).or(found)
+            }
         };
         let Some(header) = header else {
             let is_plain = |row: &Row| row.filled() > 0 && !row.is_comment();
             let first_row = match reader.header {
                 Some(_) => rows.iter().position(is_plain).unwrap_or(0),
-                None => rows[..start]
-                    .iter()
-                    .rposition(|row| !search.could_be_data(row))
-                    .map_or(0, |last| last + 1),
+                None => (0..start).rfind(|&index| !search.could_be_data(index)).map_or(0, |last| last + 1),
             };
             let mut notes = Vec::from_iter(title_note(&rows[..first_row]));
             notes.push("There is no header, so columns go by number.".to_owned());
@@ -113,8 +110,32 @@ impl Search<'_> {
     }
 
     /// Whether a row that borders on the data is one of them, with gaps or with a fault.
-    fn could_be_data(&self, row: &Row) -> bool {
-        row.filled() > 0 && !row.is_comment() && self.block.spans(row) && self.block.numbers_in(row) > 0
+    fn could_be_data(&self, index: usize) -> bool {
+        let row = &self.rows[index];
+        let has_numbers = self.block.spans(row) && self.block.numbers_in(row) > 0;
+        has_numbers && !row.is_comment() && !self.is_setting(index)
+    }
+
+    /// Whether a line is one of a list of settings, which resemble each other as a header resembles nothing: keys
+    /// with a number each, or comments of one length that begin with the same word.
+    fn is_setting(&self, index: usize) -> bool {
+        let row = &self.rows[index];
+        let is_key_and_number = |row: &Row| {
+            row.filled() == 2
+                && row.look(0) == Look::Word
+                && row.number(1).is_some()
+                && self.block.words_in(row) > 0
+        };
+        let keyword = |row: &Row| row.cells.iter().find(|cell| cell.contains(char::is_alphabetic)).cloned();
+        let resembles = |other: &Row| {
+            if row.is_comment() {
+                let is_as_long = other.cells.len() == row.cells.len();
+                self.is_aligned && is_as_long && keyword(other) == keyword(row) && other.cells != row.cells
+            } else {
+                is_key_and_number(row) && is_key_and_number(other) && other.cell(0) != row.cell(0)
+            }
+        };
+        [index.wrapping_sub(1), index + 1].iter().filter_map(|&other| self.rows.get(other)).any(resembles)
     }
 
     fn header_at(&self, index: usize) -> Option<Header> {
@@ -125,7 +146,7 @@ impl Search<'_> {
         let is_faulty_row = block.numeric.iter().filter(is_value).count() > block.words_in(row);
         let has_only_gaps =
             block.words_in(row) + block.numbers_in(row) == 0 && block.spans(row) && !row.is_comment();
-        if is_faulty_row || (has_only_gaps && !block.numeric.is_empty()) {
+        if is_faulty_row || (has_only_gaps && !block.numeric.is_empty()) || self.is_setting(index) {
             return None;
         }
         Some(Header { index, names: naming::on_line(self.rows, index, block, self.is_aligned)? })
@@ -140,19 +161,24 @@ impl Search<'_> {
         }
     }
 
-    /// The line that has the names which a model needs.
-    fn expected(&self, start: usize, reader: &Reader) -> Option<Header> {
+    /// The line that has the names which a model needs: the one that was `found`, if it has.
+    fn expected(&self, start: usize, found: Option<&Header>, reader: &Reader) -> Option<Header> {
         let inputs = &reader.layout.as_ref()?.inputs;
         let has_all = |header: &Header| {
             let names: HashSet<String> = header.names.0.iter().map(|name| folded(name)).collect();
             inputs.iter().all(|input| names.contains(&folded(input)))
         };
-        (0..self.rows.len().min(start + 1)).map(|index| self.given(index)).find(has_all)
+        let lines = (0..self.rows.len().min(start + 1)).map(|index| self.given(index));
+        found.cloned().into_iter().chain(lines).find(has_all)
     }
 
     /// The header above the data, which begin at `start`.
     fn above(&self, start: usize) -> Option<Header> {
-        let candidates: Vec<Header> = (0..start).filter_map(|index| self.header_at(index)).collect();
+        // Settings that end in a line such as `DATA` are a preamble, and so is all that comes before them.
+        let is_marker = |index: usize| self.rows[index].filled() == 1 && self.is_setting(index - 1);
+        let first =
+            (1..start).rfind(|&index| is_marker(index) && !self.rows[index].is_comment()).unwrap_or(0);
+        let candidates: Vec<Header> = (first..start).filter_map(|index| self.header_at(index)).collect();
         // Where separators make the cells, a comment has the right number of them by chance.
         let is_plain = |header: &Header| self.is_aligned || !self.rows[header.index].is_comment();
         let (plain, comments): (Vec<_>, Vec<_>) = candidates.into_iter().partition(is_plain);

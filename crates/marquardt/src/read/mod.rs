@@ -17,6 +17,7 @@ pub(crate) mod patterns;
 mod plain;
 mod rows;
 mod sheet;
+mod summaries;
 mod variables;
 mod workbook;
 
@@ -30,14 +31,11 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use self::gather::{Gathered, Plan};
 use self::parquet::Parquet;
 pub(crate) use self::workbook::sheet_names;
-use crate::data::{Cell, Dataset, Decimal, Layout, Schema, Table, folded};
+use crate::data::{Dataset, Decimal, Layout, Schema, Table};
 use crate::{Error, Place, Result};
 
 /// The most columns in a file.
 const MAX_COLUMNS: usize = 100_000;
-/// What a spreadsheet calls the row that sums up the others.
-const TOTALS: [&str; 9] =
-    ["total", "totals", "grand total", "sum", "mean", "average", "summe", "gesamt", "totaal"];
 
 /// How to read a file. Whatever is left unsaid is found from the file itself.
 #[derive(Clone, Debug)]
@@ -271,23 +269,8 @@ impl Opened<'_> {
                 gathered.take_table(format.plan())?
             }
         };
-        refuse_totals(&table).map(|()| table)
+        summaries::refuse(&table).map(|()| table)
     }
-}
-
-/// A row of totals would pass for a wild observation.
-fn refuse_totals(table: &Table) -> Result<()> {
-    let Some(last) = table.rows().checked_sub(1).filter(|&last| last > 2) else { return Ok(()) };
-    for column in table.columns() {
-        if let Cell::Word(word) = column.cell(last)
-            && TOTALS.contains(&folded(word).trim_end_matches(':'))
-            && (0..last).all(|row| column.cell(row) != column.cell(last))
-        {
-            let problem = format!("{word:?} marks a row that sums up the others; remove this row");
-            return Err(table.place(Some(last), Some(column)).error(problem));
-        }
-    }
-    Ok(())
 }
 
 impl Table<'static> {

@@ -14,6 +14,8 @@ const UNIT_WORDS: [&str; 26] = [
     "-", "1", "c", "f", "h", "min", "sec", "second", "seconds", "volt", "volts", "ampere", "amps", "deg",
     "degc", "deg c", "rad", "rpm", "psi", "db", "dbm", "ppm", "in", "ft", "lb", "lbf",
 ];
+/// They make a line more likely a sentence than a header.
+const SMALL_WORDS: [&str; 8] = ["the", "is", "are", "was", "were", "of", "and", "with"];
 
 pub fn looks_like_a_unit(cell: &str) -> bool {
     let has_prefix = |unit: &&str| cell.strip_suffix(unit).is_some_and(|prefix| PREFIXES.contains(&prefix));
@@ -57,12 +59,12 @@ impl Names {
         self.0.iter().skip(block.width).any(|name| !name.is_empty())
     }
 
-    /// How many are words, and not numbers, dates, keys or settings.
+    /// How many are words, and not numbers, dates, keys, settings or the small words of a sentence.
     pub fn word_count(&self, block: &Block) -> usize {
         let is_word = |name: &&str| {
             number_in(name).is_none() && !is_date_or_time(name) && !name.ends_with(':') && !name.contains('=')
         };
-        self.used(block).filter(is_word).count()
+        self.used(block).filter(is_word).filter(|name| !SMALL_WORDS.contains(name)).count()
     }
 
     /// These names under those of the line above, where one name may span several columns.
@@ -91,32 +93,33 @@ impl Names {
 pub fn on_line(rows: &[Row], index: usize, block: &Block, is_aligned: bool) -> Option<Names> {
     let row = &rows[index];
     let text = without_comment_mark(&row.text);
-    let exact = |names: Vec<&str>| {
-        let names = Names(names.into_iter().map(str::to_owned).collect());
-        if names.0.len() == block.filled { Some(names) } else { None }
-    };
+    let fitting = |names: &Vec<&str>| names.len() == block.filled;
+    let plausible = |names: &Vec<&str>| fitting(names) && names.iter().all(|name| could_be_a_name(name));
+    let owned = |names: Vec<&str>| Names(names.into_iter().map(str::to_owned).collect());
     // Quotes set names apart from whatever else is on their line, as in `VARIABLES = "x", "y"`.
-    let quoted = || exact(text.split('"').skip(1).step_by(2).collect());
     let has_lead_in = text.find('"').is_some_and(|at| text[..at].trim_end().ends_with(['=', ':', '(']));
-    let after_key = || {
-        exact(
-            text.split_once(['=', ':'])?.1.split([',', ' ', '\t']).filter(|name| !name.is_empty()).collect(),
-        )
-    };
-    if has_lead_in && let Some(names) = quoted() {
-        return Some(names);
+    let quoted = text.split('"').skip(1).step_by(2).collect();
+    if has_lead_in && fitting(&quoted) {
+        return Some(owned(quoted));
     }
+    let is_marked = text.len() < row.text.len();
+    let words = if is_marked { text.split_whitespace().collect() } else { cells_of(row) };
     if is_aligned {
-        // Between aligned names there are several blanks, so a single one belongs to a name.
-        let apart = text.split('\t').flat_map(|part| part.split("  ")).map(str::trim);
-        let words = if row.is_comment() { text.split_whitespace().collect() } else { cells_of(row) };
+        let is_quoted = !is_marked && text.starts_with('"');
+        if is_quoted && fitting(&words) {
+            return Some(owned(words));
+        }
         // R writes no name above the rows' own names.
-        let is_one_short = !row.is_comment() && row.cells.len() + 1 == block.filled;
-        return exact(words)
-            .or_else(|| exact(apart.filter(|name| !name.is_empty()).collect()))
-            .or_else(|| exact(words_with_units(text)))
-            .or_else(after_key)
-            .or_else(|| if is_one_short { Some(Names(row.cells.clone())) } else { None });
+        let is_one_short = !is_marked && words.len() + 1 == block.filled;
+        let one_short = is_one_short && words.iter().all(|name| is_quoted || could_be_a_name(name));
+        let splits =
+            [words, set_apart(text), words_with_units(text), after_key(text), after_keywords(text, block)];
+        let found = splits.into_iter().find(plausible).map(owned);
+        return found.or_else(|| if one_short { Some(Names(row.cells.clone())) } else { None });
+    }
+    // Above rows with tabs, a header may be aligned with spaces.
+    if row.cells.len() == 1 && block.filled > 1 && block.body.iter().all(|row| row.text.contains('\t')) {
+        return [words, set_apart(text)].into_iter().find(plausible).map(owned);
     }
     let names = cells_as_names(rows, index, block);
     let count = names.used(block).count();
@@ -128,12 +131,47 @@ pub fn on_line(rows: &[Row], index: usize, block: &Block, is_aligned: bool) -> O
     if fits && count > 0 { Some(names) } else { None }
 }
 
+/// False for what shows that a line is a command, or was cut up wrongly: a keyword such as `@TYPE`, a flag, a bare
+/// sign, or half of something in brackets or quotes.
+fn could_be_a_name(name: &str) -> bool {
+    let count = |signs: &[char]| name.matches(signs).count();
+    let is_flag = matches!(name.as_bytes(), [b'-', b'a'..=b'z'] | [b'-', b'-', b'a'..=b'z', ..]);
+    !is_flag
+        && !["!", ":", "=", "~"].contains(&name)
+        && !name.starts_with('@')
+        && count(&['(', '[']) == count(&[')', ']'])
+        && count(&['"']) % 2 == 0
+}
+
+/// Between aligned names there are several blanks, so a single one belongs to a name.
+fn set_apart(text: &str) -> Vec<&str> {
+    let parts = text.split('\t').flat_map(|part| part.split("  ")).map(str::trim);
+    parts.filter(|name| !name.is_empty()).collect()
+}
+
+/// The words after a key, as in `Fields: x y`.
+fn after_key(text: &str) -> Vec<&str> {
+    let list = text.split_once(['=', ':']).map_or("", |(_, list)| list);
+    list.split([',', ' ', '\t']).filter(|name| !name.is_empty()).collect()
+}
+
+/// The words after one or two keywords in capitals, as in `ITEM: ATOMS x y`.
+fn after_keywords<'t>(text: &'t str, block: &Block) -> Vec<&'t str> {
+    let mut keywords: Vec<&str> = text.split_whitespace().collect();
+    let names = keywords.split_off(keywords.len().saturating_sub(block.filled));
+    let is_lead_in = matches!(keywords.len(), 1 | 2)
+        && keywords
+            .iter()
+            .all(|word| word.contains(char::is_uppercase) && !word.contains(char::is_lowercase));
+    if is_lead_in && names.iter().all(|name| number_in(name).is_none()) { names } else { Vec::new() }
+}
+
 fn cells_of(row: &Row) -> Vec<&str> {
     row.cells.iter().map(String::as_str).collect()
 }
 
 fn without_comment_mark(text: &str) -> &str {
-    text.trim().trim_start_matches(['#', '%']).trim_start_matches("//").trim()
+    text.trim().trim_start_matches(['#', '%', '!']).trim_start_matches("//").trim()
 }
 
 /// A row's cells, without the sign that makes it a comment.

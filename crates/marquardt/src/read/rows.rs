@@ -63,8 +63,10 @@ impl Row {
 }
 
 pub fn is_comment(first_cell: &str) -> bool {
-    (first_cell.starts_with(['#', '%']) || ["//", "```"].iter().any(|mark| first_cell.starts_with(mark)))
-        && !is_gap(first_cell)
+    let has_mark = ["#", "%", "//", "```"].iter().any(|mark| first_cell.starts_with(mark));
+    // Labels begin with these too, so they count only on their own.
+    let is_lone_mark = ["@", "!"].contains(&first_cell);
+    (has_mark || is_lone_mark) && !is_gap(first_cell)
 }
 
 /// The rows that could be data.

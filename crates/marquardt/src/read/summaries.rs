@@ -1,0 +1,56 @@
+//! Rows that sum up the others, at a table's top or bottom. They would pass for observations.
+
+use crate::Result;
+use crate::data::{Cell, Column, Table, folded};
+
+/// What a spreadsheet calls the row that sums up the others.
+const TOTALS: [&str; 9] =
+    ["total", "totals", "grand total", "sum", "mean", "average", "summe", "gesamt", "totaal"];
+/// One of these alone may well be a name, so it takes two.
+const STATISTICS: [&str; 14] = [
+    "min",
+    "max",
+    "minimum",
+    "maximum",
+    "avg",
+    "median",
+    "count",
+    "sd",
+    "std",
+    "stdev",
+    "std dev",
+    "std. dev.",
+    "standard deviation",
+    "variance",
+];
+/// How many rows at each end are looked at.
+const END_ROWS: usize = 10;
+
+pub fn refuse(table: &Table) -> Result<()> {
+    if table.rows() < 4 {
+        return Ok(());
+    }
+    for column in table.columns() {
+        if let Some((row, word)) = first_summary(column) {
+            let problem = format!(
+                "{word:?} marks a row that sums up the others; remove this row and any like it, or rename it if \
+                 it is an observation"
+            );
+            return Err(table.place(Some(row), Some(column)).error(problem));
+        }
+    }
+    Ok(())
+}
+
+fn first_summary<'c>(column: &'c Column) -> Option<(usize, &'c str)> {
+    let rows = column.rows();
+    let named = |row: usize, names: &[&str]| {
+        let Cell::Word(word) = column.cell(row) else { return None };
+        let is_unique = || (0..rows).all(|other| other == row || column.cell(other) != Cell::Word(word));
+        (names.contains(&folded(word).trim_end_matches(':')) && is_unique()).then_some((row, word))
+    };
+    let summary = |row| named(row, &TOTALS).or_else(|| named(row, &STATISTICS));
+    let ends = (0..rows.min(END_ROWS)).chain(rows.saturating_sub(END_ROWS).max(END_ROWS)..rows);
+    let mut pairs = ends.filter(|&row| row + 1 < rows && summary(row + 1).is_some());
+    pairs.find_map(summary).or_else(|| named(rows - 1, &TOTALS)).or_else(|| named(0, &TOTALS))
+}
