@@ -80,7 +80,8 @@ impl Reading {
 
 #[derive(Args)]
 pub struct Source {
-    /// A table (CSV and its kin, a workbook, Parquet, .mat, .npy, .npz; any of them gzipped) or a pattern file such as FANN's; - is standard input
+    /// A table (CSV and its kin, a workbook, Parquet, .mat, .npy, .npz; any of them gzipped) or a pattern
+    /// file such as FANN's; - is standard input
     pub file: PathBuf,
     /// The columns to predict, by name or by number from 1; a pattern file has its own
     #[arg(short, long, value_name = "COL[,COL]")]

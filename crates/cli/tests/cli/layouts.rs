@@ -209,3 +209,57 @@ fn a_series_models_loss_is_in_the_targets_units() {
         assert!(rmse > 10.0 && (loss.sqrt() / rmse - 1.0).abs() < 0.02, "{loss} against {rmse}");
     }
 }
+
+#[test]
+fn a_row_of_sums_needs_no_label_to_be_refused() {
+    let folder = Folder::trained();
+    folder.write("t.csv", file("i,x,y\n", "I,X,Y") + "190,9.3,118.6\n");
+    folder.refuses("train t.csv -t y", 1, &["line 22", "sums of the others"]);
+}
+
+#[test]
+fn notes_beside_a_table_are_left_out() {
+    let folder = Folder::empty();
+    for head in
+        ["x,y,,,\n0.1,5.2,,see log,\n0.2,5.4,,redo,\n", "x,y,,Gain,2.5\n0.1,5.2,,Mean,3\n0.2,5.4,,SD,1\n"]
+    {
+        folder.write("t.csv", file(head, "X,Y,,,"));
+        let summary = folder.json(&format!("train t.csv -t y {QUICK} -o m.mq"));
+        assert_eq!((&summary["inputs"], &summary["rows"]), (&serde_json::json!(["x"]), &22.into()), "{head}");
+    }
+}
+
+#[test]
+fn one_cell_with_the_other_decimal_mark_is_named() {
+    let folder = Folder::trained();
+    let rows = file("x;y\n", "X;Y").replace('.', ",");
+    folder.write("t.csv", format!("{rows}0,5;6.125\n"));
+    folder.refuses("train t.csv -t y", 1, &["line 22", "would be 6125"]);
+    for mended in ["6,125", "6125"] {
+        folder.write("t.csv", format!("{rows}0,5;{mended}\n"));
+        folder.run(&format!("train t.csv -t y {QUICK} -o other.mq"));
+    }
+}
+
+#[test]
+fn octaves_own_formats_are_named() {
+    let folder = Folder::trained();
+    let variables = file("# Created by Octave 7\n# name: a\n", "X Y") + &file("\n# name: b\n", "X Y");
+    for contents in [&variables, "Octave-1-L\0\u{1}"] {
+        folder.write("t.mat", contents);
+        folder.refuses("train t.mat -t 2", 1, &["Octave's own format", "save -v7"]);
+    }
+}
+
+#[test]
+fn a_series_model_keeps_to_its_step_in_time() {
+    let folder = Folder::empty();
+    folder.write("t.csv", file("t,u,y\n", "I,X,Y"));
+    folder.run("train t.csv -t y --time t --lags 1 --hidden none -o m.mq");
+    folder.write("slow.csv", file("t,u,y\n", "Ie1,X,Y"));
+    folder.refuses("predict m.mq slow.csv", 1, &["10.000 times as long"]);
+    let times = (0..100).filter(|&sample| sample != 70).map(|sample| f64::from(sample) / 60.0);
+    let rows: String = times.map(|time| format!("{time:.2},{}\n", time.sin())).collect();
+    folder.write("dropped.csv", format!("t,y\n{rows}"));
+    folder.refuses("train dropped.csv -t y --time t --lags 1", 1, &["line 72"]);
+}

@@ -127,6 +127,7 @@ impl Decimal {
                 (1..=3).contains(&first.len())
                     && !first.starts_with('0')
                     && last.len() == 3
+                    && digits == text
                     && middle.iter().all(|group| matches!(group.len(), 2 | 3))
             }
             _ => true,
@@ -164,6 +165,7 @@ mod tests {
             ("1'000", Some(1000.0), Some(1000.0)),
             ("1.0D-3", Some(0.001), None),
             ("1,5E3", None, Some(1500.0)),
+            ("6,100E+00", None, Some(6.1)),
             ("7.1 %", Some(0.071), None),
             ("3504.", Some(3504.0), None),
         ] {

@@ -21,6 +21,7 @@ impl<'a> Table<'a> {
             )));
         }
         self.refuse_mixed_percentages(column, rows)?;
+        self.refuse_other_mark(column, rows)?;
         Ok(column.without_texts())
     }
 
@@ -30,6 +31,35 @@ impl<'a> Table<'a> {
         }
         let problem = "its cells are lists, or of another type that cannot be read; give each value a column";
         Err(self.place(None, Some(column)).error(problem))
+    }
+
+    /// Refuses a cell such as `3.125` among `1,02` to `8,98`, whose mark of thousands is more likely one of decimals.
+    fn refuse_other_mark(&self, column: &Column, rows: &Rows) -> Result<()> {
+        let is_doubtful = |text: &Text| {
+            let size = text.meaning.number().abs();
+            let digits = text.written.trim_start_matches('-');
+            size >= 1000.0
+                && digits.split_once(['.', ',']).is_some_and(|(high, low)| high.len() <= 3 && low.len() == 3)
+        };
+        if !column.texts().iter().any(is_doubtful) {
+            return Ok(());
+        }
+        let (doubtful, others): (Vec<usize>, Vec<usize>) =
+            rows.iter().partition(|&row| column.text_at(row).is_some_and(is_doubtful));
+        let size = |&row: &usize| column.number(row).abs();
+        let ordinary = others.iter().map(size).fold(0.0, f64::max);
+        let dwarf_the_rest = ordinary > 0.0 && doubtful.iter().all(|row| size(row) > 50.0 * ordinary);
+        match doubtful.first() {
+        Some(&row) if dwarf_the_rest && 4 * doubtful.len() < others.len() => {
+            Err(self.place(Some(row), Some(column)).error(format!(
+                "{} would be {}, far from the other values; write it with the decimal mark that they have, or \
+                     with no mark if it is that large",
+                quoted(&column.label(row).unwrap_or_default()),
+                column.number(row)
+            )))
+        }
+        _ => Ok(()),
+    }
     }
 
     /// Beside 13%, a bare 85 could be 85% or 8500%.

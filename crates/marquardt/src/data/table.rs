@@ -178,6 +178,15 @@ impl<'a> Table<'a> {
         self.columns.iter().map(|column| &column.name[..]).collect()
     }
 
+    /// Whether an empty column of the file parts this one from the first.
+    pub(crate) fn lies_past_a_gap(&self, column: &Column) -> bool {
+        let Some(Origin { names, numbers, .. }) = self.origin.as_deref() else { return false };
+        let is_past_a_gap =
+            |index: usize| numbers.get(index).is_some_and(|&number| number > numbers[0] + index);
+        is_past_a_gap(names.len() - 1)
+            && names.iter().position(|name| *name == column.name).is_some_and(is_past_a_gap)
+    }
+
     /// A copy of its cells, which must all be numbers or gaps.
     pub fn to_array(&self) -> Result<Array2<f64>> {
         let columns = self.as_numbers(&Rows::All(self.rows))?.columns;

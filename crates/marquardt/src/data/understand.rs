@@ -34,6 +34,8 @@ pub enum Reason {
     Identifier,
     /// Its cells are lists, or of another type that is neither number nor text.
     Unreadable,
+    /// It has a few cells that stand beside the table.
+    Notes,
 }
 
 impl std::fmt::Display for Reason {
@@ -43,6 +45,7 @@ impl std::fmt::Display for Reason {
             Self::Dates => "dates or times",
             Self::Identifier => "an identifier",
             Self::Unreadable => "neither numbers nor text",
+            Self::Notes => "notes beside the table",
         })
     }
 }
@@ -109,6 +112,9 @@ pub(super) fn understand(
     if !categorical && !hints.keep_identifiers && is_frame_index(table, column, rows) {
         return Ok(Kind::LeftOut(Reason::Identifier));
     }
+    if !categorical && !hints.keep_identifiers && is_notes(table, column, rows) {
+        return Ok(Kind::LeftOut(Reason::Notes));
+    }
     if !categorical && is_numeric(column, rows) {
         let counts_rows = !hints.keep_identifiers && is_numeric_identifier(table, column, rows);
         return Ok(if counts_rows { Kind::LeftOut(Reason::Identifier) } else { Kind::Numbers });
@@ -127,6 +133,14 @@ pub(super) fn understand(
     }
     let (levels, exact) = labels::learn(column, &firsts);
     Ok(Kind::Category(Category { name: column.name.clone(), levels, exact, gaps: false }))
+}
+
+/// Whether a column is mostly empty, and either lacks the name that others have or stands apart from them.
+fn is_notes(table: &Table, column: &Column, rows: &Rows) -> bool {
+    let is_nameless =
+        table.named && column.name.strip_prefix("column ").is_some_and(|rest| rest.parse::<usize>().is_ok());
+    let is_sparse = || 4 * rows.iter().filter(|&row| column.key(row).is_some()).count() <= rows.count();
+    (is_nameless || table.lies_past_a_gap(column)) && is_sparse()
 }
 
 /// A category's gaps are a level of their own, so it is usually all one whether `NA` is a gap or a name. It

@@ -52,6 +52,8 @@ pub struct Series {
     pub sequence: Option<String>,
     /// See `sequence`.
     pub time: Option<String>,
+    /// The time from one row to the next: in the column's units, or in seconds for dates and times.
+    pub step: Option<f64>,
     /// The steps of a free run in its errors. With outside inputs there is no limit.
     pub horizon: Option<usize>,
     /// For each target.

@@ -145,6 +145,10 @@ pub(super) fn open<'a>(
         return Err(Place::at(file, 1).error(NOT_TEXT));
     }
     let head = decoded(&text.buffer[..length], file, 1)?;
+    // Its variables would pass for one table with comments between its rows.
+    if head.starts_with("# Created by Octave") && head.matches("\n# name: ").count() > 1 {
+        return Err(Place::of(file).error(super::matlab::OCTAVES_OWN));
+    }
     if let Some(claim) = patterns::Claim::of(head).filter(|_| reader.header.is_none()) {
         while !text.ended {
             text.read_more(text.buffer.len())?;
@@ -232,7 +236,9 @@ fn parse(gathered: &mut Gathered, plan: &Plan, dialect: Dialect, block: &Block) 
     {
         let mut row = vec![0.0; plan.columns.len()];
         let mut unusual = Vec::new();
-        vectorized!(simd => while let Some(after) = plain_row(simd, rest, separator, &gathered.columns, &mut row, &mut unusual) {
+        vectorized!(simd => loop {
+            let found = plain_row(simd, rest, separator, &gathered.columns, &mut row, &mut unusual);
+            let Some(after) = found else { break };
             gathered.begin_row(line);
             for (column, &number) in gathered.columns.iter_mut().zip(&row) {
                 column.push_number(number);

@@ -6,6 +6,8 @@ use super::{Reader, damaged};
 use crate::data::{ColumnBuilder, ColumnType, Table};
 use crate::{Place, Result};
 
+pub const OCTAVES_OWN: &str = "it is in Octave's own format, which is not read; save it again with save -v7";
+
 pub fn read(bytes: Vec<u8>, version: Version, file: &str, reader: &Reader) -> Result<Table<'static>> {
     if version == Version::Hdf5 {
         return Err(Place::of(file).error(
@@ -22,7 +24,7 @@ pub fn read(bytes: Vec<u8>, version: Version, file: &str, reader: &Reader) -> Re
         let is_named = reader.sheet.as_ref() == Some(&array.name);
         add(&mut variables, if is_lone_structure && !is_named { "" } else { &array.name }, array);
     }
-    variables.into_table(file, true, reader)
+    variables.into_table(file, reader)
 }
 
 /// Each dimension's size and stride.

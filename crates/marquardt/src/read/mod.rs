@@ -195,6 +195,7 @@ impl Reader {
             _ if let Some(version) = mat_file::Version::of(&start) => {
                 matlab::read(whole()?, version, file, self)
             }
+            _ if start.starts_with(b"Octave-1-") => Err(Place::of(file).error(matlab::OCTAVES_OWN)),
             _ if is_parquet(&start) => {
                 return Ok(Opened::Rows(Box::new(Parquet::of_bytes(whole()?, file, self)?)));
             }

@@ -23,7 +23,7 @@ pub fn is_archive(bytes: &[u8]) -> bool {
 pub fn read_array(bytes: Vec<u8>, file: &str, reader: &Reader) -> Result<Table<'static>> {
     let mut variables = Variables::default();
     add_array(&mut variables, "", bytes.into(), file)?;
-    variables.into_table(file, false, reader)
+    variables.into_table(file, reader)
 }
 
 pub fn read_archive(bytes: &[u8], file: &str, reader: &Reader) -> Result<Table<'static>> {
@@ -36,7 +36,7 @@ pub fn read_archive(bytes: &[u8], file: &str, reader: &Reader) -> Result<Table<'
             add_array(&mut variables, name, read_all(&mut entry, file)?.into(), file)?;
         }
     }
-    variables.into_table(file, false, reader)
+    variables.into_table(file, reader)
 }
 
 /// Adds an array; or, if it has named fields, each of those.

@@ -31,7 +31,9 @@ pub fn refuse(table: &Table) -> Result<()> {
         return Ok(());
     }
     for column in table.columns() {
-        if let Some((row, word)) = first_summary(column) {
+        if let Some((row, word)) = first_summary(column)
+            && !table.lies_past_a_gap(column)
+        {
             let problem = format!(
                 "{word:?} marks a row that sums up the others; remove this row and any like it, or rename it if \
                  it is an observation"
@@ -39,7 +41,28 @@ pub fn refuse(table: &Table) -> Result<()> {
             return Err(table.place(Some(row), Some(column)).error(problem));
         }
     }
+    if ends_with_sums(table) {
+        let problem = "this row holds the sums of the others; remove it";
+        return Err(table.place(Some(table.rows() - 1), None).error(problem));
+    }
     Ok(())
+}
+
+/// Whether most numbers in the last row are the sums of their columns. A row of means is no such sign, since an
+/// experiment's centre point is one too.
+fn ends_with_sums(table: &Table) -> bool {
+    let last = table.rows() - 1;
+    let filled: Vec<&Column> =
+        table.columns().iter().filter(|column| column.number(last).is_finite()).collect();
+    let is_sum = |column: &Column| {
+        let total = column.number(last);
+        let others = || (0..last).map(|row| column.number(row)).filter(|number| !number.is_nan());
+        let stands_out = || others().all(|number| 2.0 * number.abs() < total.abs());
+        // The first test ends early for an ordinary row.
+        stands_out() && (others().sum::<f64>() - total).abs() < 1e-4 * total.abs()
+    };
+    let sums = filled.iter().filter(|column| is_sum(column)).count();
+    sums >= 2 && 2 * sums >= filled.len()
 }
 
 fn first_summary<'c>(column: &'c Column) -> Option<(usize, &'c str)> {

@@ -53,8 +53,8 @@ impl<'a> Variables<'a> {
         self.unusable.push(format!("{name} ({reason})"));
     }
 
-    /// The variables of one length as columns. `may_lie` says that a matrix may have a column for each case.
-    pub fn into_table(self, file: &str, may_lie: bool, reader: &Reader) -> Result<Table<'static>> {
+    /// The variables of one length as columns.
+    pub fn into_table(self, file: &str, reader: &Reader) -> Result<Table<'static>> {
         let Self { usable: mut variables, mut unusable } = self;
         if variables.is_empty() {
             let found =
@@ -67,9 +67,7 @@ impl<'a> Variables<'a> {
         if let Some(list) = &reader.sheet {
             variables = chosen(variables, list, file)?;
         }
-        if may_lie {
-            stand_up(&mut variables);
-        }
+        stand_up(&mut variables);
         let mut by_length: BTreeMap<usize, Vec<Variable>> = BTreeMap::new();
         for variable in variables {
             by_length.entry(variable.shape[0]).or_default().push(variable);

@@ -83,6 +83,7 @@ impl Model {
         let [sequence, time] = [&series.sequence, &series.time]
             .map(|name| Some(&whole.columns()[whole.find(name.as_ref()?).ok()?]));
         let records = Records::new(&table, &scales, targets.len(), sequence, time)?;
+        records.require_step(&table, time, series.step)?;
         let (dynamics, weights) = Dynamics::of(&self.networks, series.taps(targets.len()));
         Ok(Case { series, targets, table, records, dynamics, weights })
     }
@@ -188,6 +189,7 @@ impl Case<'_> {
             columns.iter().map(|column| [&column[span.clone()], &vec![f64::NAN; steps]].concat()).collect()
         };
         let mut record = Records {
+            step: None,
             outputs: own(&self.records.outputs),
             inputs: own(&self.records.inputs),
             spans: Vec::new(),

@@ -27,6 +27,7 @@ pub fn identify(narx: &NARX, data: &Dataset) -> Result<Model> {
         inputs: scales[outputs..].iter().map(|scale| scale.name.clone()).collect(),
         sequence: data.groups.as_ref().map(|column| column.name.clone()),
         time: data.time.as_ref().map(|column| column.name.clone()),
+        step: records.step,
         horizon: records.inputs.is_empty().then_some(HORIZON),
         ..Series::default()
     };

@@ -18,6 +18,8 @@ pub struct Records {
     pub inputs: Vec<Vec<f64>>,
     /// The rows of each record.
     pub spans: Vec<Range<usize>>,
+    /// The mean time from one row to the next, if the rows have times.
+    pub step: Option<f64>,
 }
 
 impl Records {
@@ -38,12 +40,30 @@ impl Records {
             values
         };
         let mut columns: Vec<Vec<f64>> = table.columns().iter().zip(scales).map(standardized).collect();
-        let records =
-            Self { inputs: columns.split_off(outputs), outputs: columns, spans: spans(table, sequence)? };
-        time.map_or(Ok(()), |time| records.check_time(table, time)).map(|()| records)
+        let records = Self {
+            inputs: columns.split_off(outputs),
+            outputs: columns,
+            spans: spans(table, sequence)?,
+            step: None,
+        };
+        let step = time.map(|time| records.even_step(table, time)).transpose()?.flatten();
+        Ok(Self { step, ..records })
     }
 
-    fn check_time(&self, table: &Table, time: &Column) -> Result<()> {
+    /// Refuses rows whose step in time is not the one that a model learnt, since it counts time in rows.
+    pub fn require_step(&self, table: &Table, time: Option<&Column>, learnt: Option<f64>) -> Result<()> {
+        match self.step.zip(learnt) {
+            Some((step, learnt)) if (step / learnt - 1.0).abs() > UNEVEN => Err(table.place(None, time).error(format!(
+                "its steps are {:.3} times as long as those that the model was trained on; resample the rows, or \
+                 give the times in the units of training",
+                step / learnt
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    /// The mean step in time. Rows that are out of order or unevenly spaced are refused.
+    fn even_step(&self, table: &Table, time: &Column) -> Result<Option<f64>> {
         // An empty row is a gap in the record, and has no time either.
         let timed = table.filled_rows(&Rows::All(table.rows()));
         let moments = table.moments_of(time, &timed)?;
@@ -56,25 +76,23 @@ impl Records {
         if let Some(&(row, _)) = steps.iter().find(|&&(_, step)| step <= 0.0) {
             return refuse(
                 row,
-                "this row is no later than the one before it; sort the rows by time, and remove any repeats",
+                "this row is no later than the one before it; sort the rows by time, and remove any repeats. \
+                 If the clock passes midnight, add the date instead",
             );
         }
         if steps.is_empty() {
-            return Ok(());
+            return Ok(None);
         }
         let usual = median(steps.iter().map(|&(_, step)| step).collect());
-        let unevenness = |&(_, step): &(usize, f64)| (step / usual - 1.0).abs();
-        let (row, step) = steps
-            .iter()
-            .copied()
-            .rev()
-            .max_by(|a, b| unevenness(a).total_cmp(&unevenness(b)))
-            .unwrap_or_default();
-        if unevenness(&(row, step)) <= UNEVEN
-            || self.spans.iter().all(|span| is_rounded_grid(&moments[span.clone()], usual))
-        {
-            return Ok(());
+        let mean = steps.iter().map(|&(_, step)| step).sum::<f64>() / steps.len() as f64;
+        let is_even = steps.iter().all(|&(_, step)| (step / usual - 1.0).abs() <= UNEVEN);
+        if is_even || self.spans.iter().all(|span| is_rounded_grid(&moments[span.clone()], usual)) {
+            return Ok(Some(mean));
         }
+        // Among rounded times, the median is itself off the true step.
+        let unevenness = |&(_, step): &(usize, f64)| (step - mean).abs();
+        let worst = steps.iter().copied().rev().max_by(|a, b| unevenness(a).total_cmp(&unevenness(b)));
+        let (row, step) = worst.unwrap_or_default();
         let found = format!("this row comes {:.3} usual steps after the one before it", step / usual);
         refuse(row, &format!("{found}; add rows with empty cells for missing times, or resample"))
     }

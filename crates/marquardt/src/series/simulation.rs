@@ -217,7 +217,7 @@ mod tests {
         let mut draw =
             |count: usize| (0..count).map(|_| random.random_range(-0.4..0.4)).collect::<Vec<f64>>();
         let [own, given] = [outputs, inputs].map(|count| (0..count).map(|_| draw(40)).collect());
-        let records = Records { outputs: own, inputs: given, spans: Vec::new() };
+        let records = Records { outputs: own, inputs: given, spans: Vec::new(), step: None };
         let taps =
             Series { inputs: vec![String::new(); inputs], lags, input_lags: vec![0, 2], ..Series::default() }
                 .taps(outputs);
