@@ -319,9 +319,9 @@ def test_workbooks(tmp_path):
     """All in one test, since LibreOffice takes long to start."""
     office, cases = need("soffice"), [make(name) for name in NAMES]
     for number, case in enumerate(cases):
-        case.model.export(tmp_path / "untouched.xlsx", "xlsx")
-        book = openpyxl.load_workbook(tmp_path / "untouched.xlsx")
-        assert not any(cell.data_type == "f" for cell in book["Model"]["A"][:5] + book["Steps"]["A"])
+        case.model.export(tmp_path / f"untouched{number}.xlsx", "xlsx")
+        book = openpyxl.load_workbook(tmp_path / f"untouched{number}.xlsx")
+        assert not any(cell.data_type == "f" for cell in book["Model"]["A"][:8] + book["Steps"]["A"])
         assert not any(cell.data_type == "f" for row in book["Labels"] for cell in row)
         for row, value in enumerate(case.rows()[number % 4], start=4):
             cell = book["Model"].cell(row, 2)
@@ -342,7 +342,10 @@ def test_workbooks(tmp_path):
 
     for number, case in enumerate(cases):
         case.check(outputs(number, case), rows=slice(number % 4, number % 4 + 1))
-    assert np.isfinite(outputs("untouched", cases[-1])).all()
+        untouched = outputs(f"untouched{number}", case)
+        assert np.isfinite(untouched).all()
+        if isinstance(case.model, MLPClassifier):
+            assert sum(untouched) == pytest.approx(1)
 
 
 @pytest.mark.parametrize(
