@@ -42,15 +42,13 @@ class MLPRegressor(MultiOutputMixin, RegressorMixin, BaseMLP):
         predicted = self._predict(X)
         rows = self._rows(Inputs(predicted), y, reset=False)
         weights = _arrays.weights(sample_weight, len(predicted))
+        scored = self._scored_rows(rows, predicted)
         scores = []
-        for name, actual, known in zip(
-            rows.target_names, rows.targets.T, self._scored_rows(rows, predicted).T, strict=True
-        ):
+        for name, actual, known in zip(rows.target_names, rows.targets.T, scored.T, strict=True):
             values = predicted[known, self._target_names.index(name)]
+            known_weights = None if weights is None else weights[known]
             if known.any():
-                scores.append(
-                    r2_score(actual[known], values, sample_weight=None if weights is None else weights[known])
-                )
+                scores.append(r2_score(actual[known], values, sample_weight=known_weights))
         if not scores:
             raise ValueError("no row has both an input and a target; give some that have")
         return float(np.mean(scores))

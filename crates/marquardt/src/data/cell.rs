@@ -86,6 +86,11 @@ impl Decimal {
         if self == Self::Point { b'.' } else { b',' }
     }
 
+    /// The number that text is with a decimal point, or else with a decimal comma; never NaN.
+    pub(crate) fn number_with_either(text: &str) -> Option<f64> {
+        Self::Point.number(text).or_else(|| Self::Comma.number(text)).filter(|number| !number.is_nan())
+    }
+
     /// The usual numbers, at the speed that a large file needs.
     #[inline]
     pub(crate) fn plain_number(self, text: &[u8]) -> Option<f64> {
@@ -121,13 +126,14 @@ impl Decimal {
         // Fortran always writes a point or a sign, which tells its numbers from names such as "3D1".
         let is_name = text.contains(['d', 'D']) && digits == whole && !exponent.starts_with(['+', '-']);
         let groups: Vec<&str> = whole.split(|c| c == other || SPACERS.contains(&c)).collect();
+        let has_exponent = digits != text;
         let is_grouped = match groups[..] {
             // India groups by twos above the thousands.
             [first, ref middle @ .., last] => {
                 (1..=3).contains(&first.len())
                     && !first.starts_with('0')
                     && last.len() == 3
-                    && digits == text
+                    && !has_exponent
                     && middle.iter().all(|group| matches!(group.len(), 2 | 3))
             }
             _ => true,

@@ -35,6 +35,8 @@ impl<'a> Table<'a> {
 
     /// Refuses a cell such as `3.125` among `1,02` to `8,98`, whose mark of thousands is more likely one of decimals.
     fn refuse_other_mark(&self, column: &Column, rows: &Rows) -> Result<()> {
+        // The wrong mark multiplies by 1000, so this finds any value that is over a twentieth of the largest.
+        const FAR: f64 = 50.0;
         let is_doubtful = |text: &Text| {
             let size = text.meaning.number().abs();
             let digits = text.written.trim_start_matches('-');
@@ -48,18 +50,15 @@ impl<'a> Table<'a> {
             rows.iter().partition(|&row| column.text_at(row).is_some_and(is_doubtful));
         let size = |&row: &usize| column.number(row).abs();
         let ordinary = others.iter().map(size).fold(0.0, f64::max);
-        let dwarf_the_rest = ordinary > 0.0 && doubtful.iter().all(|row| size(row) > 50.0 * ordinary);
-        match doubtful.first() {
-        Some(&row) if dwarf_the_rest && 4 * doubtful.len() < others.len() => {
-            Err(self.place(Some(row), Some(column)).error(format!(
-                "{} would be {}, far from the other values; write it with the decimal mark that they have, or \
-                     with no mark if it is that large",
-                quoted(&column.label(row).unwrap_or_default()),
-                column.number(row)
-            )))
-        }
-        _ => Ok(()),
-    }
+        let are_far = ordinary > 0.0 && doubtful.iter().all(|row| size(row) > FAR * ordinary);
+        let are_few = 4 * doubtful.len() < others.len();
+        let Some(&row) = doubtful.first().filter(|_| are_far && are_few) else { return Ok(()) };
+        Err(self.place(Some(row), Some(column)).error(format!(
+            "{} would be {}, far from the other values; write it with the decimal mark that they have, or \
+             with no mark if it is that large",
+            quoted(&column.label(row).unwrap_or_default()),
+            column.number(row)
+        )))
     }
 
     /// Beside 13%, a bare 85 could be 85% or 8500%.

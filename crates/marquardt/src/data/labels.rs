@@ -15,9 +15,9 @@ use crate::text::unescaped_formula;
 
 /// The number that a label stands for, if any.
 pub(crate) fn value_of(label: &str) -> Option<f64> {
-    let number = Decimal::Point.number(label).or_else(|| Decimal::Comma.number(label));
+    let number = Decimal::number_with_either(label).or(truth(label).map(f64::from));
     // Adding zero makes one value of −0 and 0.
-    number.filter(|number| !number.is_nan()).or(truth(label).map(f64::from)).map(|value| value + 0.0)
+    number.map(|value| value + 0.0)
 }
 
 /// True and false as any program writes them, digits included.

@@ -35,9 +35,7 @@ impl MissingCodes {
     pub fn new(codes: &[String]) -> Self {
         let texts: Vec<String> = codes.iter().map(|code| code.trim().nfc().collect()).collect();
         let mut numbers = Vec::new();
-        for text in &texts {
-            let number = Decimal::Point.number(text).or_else(|| Decimal::Comma.number(text));
-            let Some(number) = number.filter(|number| !number.is_nan()) else { continue };
+        for number in texts.iter().filter_map(|text| Decimal::number_with_either(text)) {
             numbers.push(number);
             // Data that has been through single precision holds the code rounded. A whole number of
             // ordinary size would round to one that other columns may truly have.

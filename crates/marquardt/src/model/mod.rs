@@ -156,14 +156,9 @@ impl Model {
     pub fn noise(&self) -> Vec<f64> {
         let targets = self.schema.targets.quantities();
         let of_target = |(index, target): (usize, &Quantity)| {
-            Some(
-                target.spread
-                    * self
-                        .mean_evidence(|evidence| {
-                            evidence.final_noise.get(index).or(evidence.noise.get(index)).copied()
-                        })?
-                        .sqrt(),
-            )
+            let variance =
+                |evidence: &Evidence| evidence.final_noise.get(index).or(evidence.noise.get(index)).copied();
+            Some(target.spread * self.mean_evidence(variance)?.sqrt())
         };
         targets.iter().enumerate().filter_map(of_target).collect()
     }

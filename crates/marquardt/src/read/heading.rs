@@ -91,11 +91,10 @@ impl Search<'_> {
         let next_data =
             |from: usize| (from..self.rows.len()).find(|&index| self.block.is_data(&self.rows[index]));
         let Some(first) = next_data(0) else { return self.rows.len() };
-        let is_whole = |names: &Names| names.are_complete(&self.block) && names.are_distinct(&self.block);
         let is_header = |&index: &usize| {
             let (row, block) = (&self.rows[index], &self.block);
             let is_wordy = block.numbers_in(row) == 0 && block.words_in(row) > 0 && !row.is_comment();
-            is_wordy && self.header_at(index).is_some_and(|header| is_whole(&header.names))
+            is_wordy && self.header_at(index).is_some_and(|header| header.names.identify_every_column(block))
         };
         let body_line = self.block.body.first().map_or(0, |row| row.line);
         let mut preamble =
@@ -213,16 +212,18 @@ impl Search<'_> {
             )
         };
         let best = run.iter().max_by_key(rank)?;
-        let is_whole = |names: &Names| names.are_distinct(block) && names.are_complete(block);
         let lacks_only_the_index = best.names.are_distinct(block) && self.has_index_column();
-        if is_whole(&best.names) || lacks_only_the_index {
+        if best.names.identify_every_column(block) || lacks_only_the_index {
             return Some(best.clone());
         }
         let joined = |header: &Header| {
             let upper = &self.rows[header.index.checked_sub(1)?];
             let is_spanning =
                 upper.line + 1 == line(header) && !upper.is_comment() && upper.number_count() == 0;
-            let names = header.names.under(upper).filter(|names| is_spanning && is_whole(names))?;
+            let names = header
+                .names
+                .under(upper)
+                .filter(|names| is_spanning && names.identify_every_column(block))?;
             Some(Header { names, ..*header })
         };
         run.iter().find_map(joined).or_else(|| Some(best.clone()))

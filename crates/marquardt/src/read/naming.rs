@@ -50,6 +50,10 @@ impl Names {
         self.used(block).count() == block.used.len()
     }
 
+    pub fn identify_every_column(&self, block: &Block) -> bool {
+        self.are_complete(block) && self.are_distinct(block)
+    }
+
     pub fn are_units(&self, block: &Block) -> bool {
         self.used(block).all(looks_like_a_unit)
     }
@@ -111,11 +115,11 @@ pub fn on_line(rows: &[Row], index: usize, block: &Block, is_aligned: bool) -> O
         }
         // R writes no name above the rows' own names.
         let is_one_short = !is_marked && words.len() + 1 == block.filled;
-        let one_short = is_one_short && words.iter().all(|name| is_quoted || could_be_a_name(name));
+        let lacks_first_name = is_one_short && words.iter().all(|name| is_quoted || could_be_a_name(name));
         let splits =
             [words, set_apart(text), words_with_units(text), after_key(text), after_keywords(text, block)];
         let found = splits.into_iter().find(plausible).map(owned);
-        return found.or_else(|| if one_short { Some(Names(row.cells.clone())) } else { None });
+        return found.or_else(|| if lacks_first_name { Some(Names(row.cells.clone())) } else { None });
     }
     // Above rows with tabs, a header may be aligned with spaces.
     if row.cells.len() == 1 && block.filled > 1 && block.body.iter().all(|row| row.text.contains('\t')) {

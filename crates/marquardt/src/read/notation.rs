@@ -25,8 +25,7 @@ fn proof(text: &str) -> Option<Decimal> {
 
 /// The number that text is with either mark.
 pub fn number_in(text: &str) -> Option<f64> {
-    let text = text.trim();
-    Decimal::Point.number(text).or_else(|| Decimal::Comma.number(text)).filter(|number| !number.is_nan())
+    Decimal::number_with_either(text.trim())
 }
 
 pub fn is_number(text: &str) -> bool {
