@@ -233,13 +233,3 @@ impl SharedRecipe {
         self.validation.as_deref().filter(|text| text.parse::<f64>().is_err())
     }
 }
-
-/// The flag that sets the library's option of this name.
-pub fn flag_for(option: &str) -> String {
-    match option {
-        "hidden_layer_sizes" => "--hidden".to_owned(),
-        "n_networks" => "--networks".to_owned(),
-        "validation_fraction" => "--validation".to_owned(),
-        other => format!("--{}", other.replace('_', "-")),
-    }
-}

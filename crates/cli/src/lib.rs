@@ -9,6 +9,7 @@ mod progress;
 mod render;
 mod saving;
 mod source;
+mod wording;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -16,7 +17,8 @@ use std::path::Path;
 use clap::Parser;
 use marquardt::Error;
 
-use crate::arguments::{Arguments, Command, flag_for};
+use crate::arguments::{Arguments, Command};
+use crate::wording::{flag_for, in_flags};
 
 const FAILURE: u8 = 1;
 const WRONG_USAGE: u8 = 2;
@@ -69,9 +71,12 @@ fn report(error: &anyhow::Error) -> u8 {
         return INTERRUPTED;
     }
     let (message, code) = match error.downcast_ref() {
-        Some(Error::Option { name, problem }) => (format!("{}: {problem}", flag_for(name)), WRONG_USAGE),
+        Some(Error::Option { name, problem }) => {
+            (format!("{}: {}", flag_for(name), problem.worded(in_flags)), WRONG_USAGE)
+        }
         Some(Error::Cancelled) => (error.to_string(), INTERRUPTED),
-        _ => (format!("{error:#}"), FAILURE),
+        Some(error) => (error.worded(in_flags), FAILURE),
+        None => (format!("{error:#}"), FAILURE),
     };
     output::notice(format_args!("error: {message}"));
     code

@@ -1,11 +1,37 @@
 //! How files are read, and the part that each column of a training file plays.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use marquardt::{Dataset, Decimal, Hints, Model, Options, Reader, Result, Roles, Table};
+use marquardt::{ColumnOptions, Dataset, Decimal, Model, Options, Reader, Result, Roles, Table};
 
 use crate::arguments::one_of;
+
+/// The path that stands for standard input, and its name in messages.
+const STDIN_PATH: &str = "-";
+const STDIN_NAME: &str = "standard input";
+
+/// Reads a whole file, or standard input.
+pub fn read(reader: &Reader, path: &Path) -> Result<Table<'static>> {
+    if path == Path::new(STDIN_PATH) {
+        reader.read_from(std::io::stdin(), STDIN_NAME)
+    } else {
+        reader.read(path)
+    }
+}
+
+/// Hands a file, or standard input, to `visit` in batches of rows.
+pub fn stream(
+    reader: &Reader,
+    path: &Path,
+    visit: impl FnMut(Table<'static>) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    if path == Path::new(STDIN_PATH) {
+        reader.stream_from(std::io::stdin(), STDIN_NAME, visit)
+    } else {
+        reader.stream(path, visit)
+    }
+}
 
 /// What a file cannot show by itself.
 #[derive(Args)]
@@ -125,7 +151,7 @@ impl Source {
             ([], ignored) => Reader { needed, unneeded: ignored.to_vec(), ..self.reading.reader() },
             (inputs, _) => Reader { needed: [&needed, inputs].concat(), ..self.reading.reader() },
         };
-        reader.read(&self.file)
+        read(&reader, &self.file)
     }
 
     /// The dataset, and `options` with what is said here of its columns. A `sequence` is a group.
@@ -144,9 +170,10 @@ impl Source {
             time: self.time.clone(),
         })?;
         // Numbers count the file's columns, and the library sees only the inputs.
-        let (names, inputs) = (table.names(), data.inputs.names());
+        let names = table.names();
+        let inputs = data.inputs.names();
         let categorical = table.pick(&self.categorical)?.into_iter().map(|index| names[index]);
-        let columns = Hints {
+        let columns = ColumnOptions {
             categorical: categorical.filter(|name| inputs.contains(name)).map(str::to_owned).collect(),
             missing: self.reading.missing.clone(),
             allow_codes: self.allow_codes,
@@ -158,9 +185,10 @@ impl Source {
     /// Another file with the columns of `data`, if one is named.
     pub fn read_alike(
         &self,
-        path: Option<impl AsRef<std::path::Path>>,
+        path: Option<impl AsRef<Path>>,
         data: &Dataset,
     ) -> Result<Option<Dataset<'static>>> {
-        path.map(|path| self.reading.reader().read_alike(path, data)).transpose()
+        let reader = self.reading.reader().for_dataset(data);
+        path.map(|path| read(&reader, path.as_ref()).map(Dataset::from)).transpose()
     }
 }

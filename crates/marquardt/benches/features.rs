@@ -19,10 +19,8 @@ fn measure(feature: &str) -> Result<f64> {
         "forecast" => "future.csv",
         _ => "rows.csv",
     })?;
-    let (data, model) = (
-        table.with_targets(&["y"])?,
-        Model::load(if feature == "forecast" { "record.mq" } else { "rows.mq" })?,
-    );
+    let data = table.with_targets(&["y"])?;
+    let model = Model::load(if feature == "forecast" { "record.mq" } else { "rows.mq" })?;
     match feature {
         "default fit" => seconds(|| fit(&data, &Options::default())),
         "predict" => seconds(|| model.predict(&table)),

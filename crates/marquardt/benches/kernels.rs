@@ -31,10 +31,10 @@ impl Source for Workload {
     }
 
     fn targets(&self) -> usize {
-        self.criterion.importance.len()
+        self.criterion.target_weights.len()
     }
 
-    fn has_gaps(&self) -> bool {
+    fn has_missing(&self) -> bool {
         false
     }
 
@@ -66,7 +66,8 @@ impl Workload {
 
     fn seconds<T: Real>(&self, kernel: Kernel, threads: usize) -> f64 {
         let time = || {
-            let (tiles, decay) = (Tiles::<T>::new(self, Rows::All(self.rows)), self.shape.on_weights(0.0));
+            let tiles = Tiles::<T>::new(self, Rows::All(self.rows));
+            let decay = self.shape.on_weights(0.0);
             let objective =
                 NetworkObjective::new(&self.shape, &tiles, &self.criterion, &decay, &Cancel::default());
             let weights: Vec<f64> = (0..decay.len()).map(|index| 0.3 * scattered(index, 5)).collect();
@@ -74,7 +75,7 @@ impl Workload {
             if let Kernel::Gradient = kernel {
                 return best_time(|| point.value = objective.gradient(&weights, &mut point.gradient));
             }
-            let mut curvature = objective.linearization().unwrap();
+            let mut curvature = objective.gauss_newton_model().unwrap();
             curvature.update(&point);
             match kernel {
                 Kernel::Matrix => best_time(|| curvature.update(&point)),
@@ -88,7 +89,8 @@ impl Workload {
     fn syrk_seconds<T: Real>(&self) -> f64 {
         let weights = self.shape.weight_count();
         let panel = Mat::<T>::from_fn(weights, 1024, |a, b| T::of(scattered(a, b)));
-        let (mut matrix, full) = (Mat::<T>::zeros(weights, weights), BlockStructure::Rectangular);
+        let mut matrix = Mat::<T>::zeros(weights, weights);
+        let full = BlockStructure::Rectangular;
         let lower = BlockStructure::TriangularLower;
         let once = best_time(|| {
             triangular::matmul(
@@ -108,7 +110,8 @@ impl Workload {
 }
 
 fn best_time(mut job: impl FnMut()) -> f64 {
-    let (begun, mut best) = (Instant::now(), f64::INFINITY);
+    let begun = Instant::now();
+    let mut best = f64::INFINITY;
     while begun.elapsed().as_secs_f64() < 0.4 {
         let start = Instant::now();
         job();
@@ -142,8 +145,10 @@ fn report<T: Real>() {
         (Kernel::Factorisation, Workload::new(&[100, 10, 100], Loss::Squared, 240)),
     ];
     for (kernel, workload) in cases {
-        let (one, two) = (workload.seconds::<T>(kernel, 1), workload.seconds::<T>(kernel, 2));
-        let (Workload { shape, rows, .. }, weights) = (&workload, workload.shape.weight_count() as f64);
+        let one = workload.seconds::<T>(kernel, 1);
+        let two = workload.seconds::<T>(kernel, 2);
+        let Workload { shape, rows, .. } = &workload;
+        let weights = workload.shape.weight_count() as f64;
         // Only the multiply-adds of the matrix products count as work done.
         let (name, flops) = match kernel {
             Kernel::Gradient => {
@@ -156,7 +161,8 @@ fn report<T: Real>() {
         };
         let syrk =
             matches!(kernel, Kernel::Matrix).then(|| format!("{:.2}×", workload.syrk_seconds::<T>() / one));
-        let (share, syrk) = (100.0 * flops / one / gemm, syrk.unwrap_or_default());
+        let share = 100.0 * flops / one / gemm;
+        let syrk = syrk.unwrap_or_default();
         println!(
             "| {name} | {shape} | {rows} | {:.3} | {share:.0}% | {syrk} | {:.2}× |",
             1e3 * one,

@@ -32,7 +32,8 @@ impl<T: Real> Cholesky<T> {
     /// Has `write(first, panel)` fill the lower triangle, a few columns at a time. A panel's top left
     /// entry is the diagonal entry `first`; what it holds above the diagonal is ignored.
     pub fn fill(&mut self, write: impl Fn(usize, MatMut<T>) + Sync) {
-        let (size, block) = (self.matrix.nrows(), self.block_size());
+        let size = self.matrix.nrows();
+        let block = self.block_size();
         let mut panels = split_rows(self.matrix.as_mut().transpose_mut(), block);
         parallel::for_each(&mut panels, |index, panel| {
             let first = index * block;
@@ -42,15 +43,18 @@ impl<T: Real> Cholesky<T> {
 
     /// Factors in place. False if the matrix is not positive definite, or on cancellation.
     pub fn factor(&mut self, cancel: &Cancel) -> bool {
-        let (size, block) = (self.matrix.nrows(), self.block_size());
+        let size = self.matrix.nrows();
+        let block = self.block_size();
         let mut scratch = MemBuffer::new(cholesky_in_place_scratch::<T>(block, Par::Seq, Default::default()));
         for first in (0..size).step_by(block) {
             let width = block.min(size - first);
             let (done, rest) = self.matrix.as_mut().subrows_mut(first, size - first).split_at_col_mut(first);
-            let (done, mut panel) = (done.rb(), rest.subcols_mut(0, width));
+            let done = done.rb();
+            let mut panel = rest.subcols_mut(0, width);
             let height = (size - first).div_ceil(2).next_multiple_of(24).clamp(2 * block, 8 * block);
             parallel::for_each(&mut split_rows(panel.rb_mut(), height), |index, part| {
-                let (left, top) = (done.subrows(index * height, part.nrows()), done.subrows(0, width));
+                let left = done.subrows(index * height, part.nrows());
+                let top = done.subrows(0, width);
                 matmul(part.rb_mut(), Accum::Add, left, top.transpose(), T::of(-1.0), Par::Seq);
             });
             let (mut corner, below) = panel.split_at_row_mut(width);

@@ -1,14 +1,16 @@
 //! A model in words, as summaries and reports give it. A fact is a label and some lines.
 
+use crate::Comparison;
+use crate::Trial;
+use crate::data::{Input, NumericColumn, Targets, Task, Transform};
+use crate::model::{Estimate, Model, Network, PermutationImportance, Series, SeriesErrors};
 use crate::text::{counted, figure, listed, printable, rounded};
-use crate::{
-    Comparison, Estimate, Influence, Input, Model, Network, Quantity, Series, SeriesErrors, Targets, Task,
-    Trial, Warp,
-};
 
 /// What a model is, and how it was trained.
 pub fn facts(model: &Model) -> Vec<(&'static str, String)> {
-    let (schema, summary, training) = (model.schema(), model.summary(), model.training());
+    let schema = model.schema();
+    let summary = model.summary();
+    let training = model.training();
     let mut targets = printable(&schema.targets.names().join(", "));
     if let Targets::Classes(classes) = &schema.targets {
         targets += &format!(" ({} classes)", classes.labels.len());
@@ -93,28 +95,30 @@ pub fn groups(model: &Model) -> Vec<Group<'_>> {
 }
 
 /// The inputs that are taken in logarithms, and those whose wild values are drawn in.
-pub fn warped_inputs(model: &Model) -> [Vec<&str>; 2] {
-    let (logged, wild): (Vec<&Quantity>, _) = numeric_inputs(model)
-        .filter(|input| input.warp.is_some())
+pub fn transformed_inputs(model: &Model) -> [Vec<&str>; 2] {
+    let (logged, wild): (Vec<&NumericColumn>, _) = numeric_inputs(model)
+        .filter(|input| input.transform.is_some())
         // A column with wild values can have a median of zero too, but is then not all positive.
-        .partition(|input| matches!(input.warp, Some(Warp::Asinh { center: 0.0, .. })) && input.lowest > 0.0);
+        .partition(|input| {
+            matches!(input.transform, Some(Transform::Asinh { center: 0.0, .. })) && input.lowest > 0.0
+        });
     [logged, wild].map(|inputs| inputs.iter().map(|input| input.name.as_str()).collect())
 }
 
 fn warps(model: &Model) -> Option<String> {
     let line = |(what, names): (&str, Vec<&str>)| format!("{what}: {}\n", listed(&names));
-    let kinds = ["in logarithms", "wild values drawn in"].into_iter().zip(warped_inputs(model));
+    let kinds = ["in logarithms", "wild values drawn in"].into_iter().zip(transformed_inputs(model));
     let lines: String = kinds.filter(|(_, names)| !names.is_empty()).map(line).collect();
     (!lines.is_empty()).then(|| lines + "--raw-inputs undoes this")
 }
 
-fn numeric_inputs(model: &Model) -> impl Iterator<Item = &Quantity> {
-    model.schema().inputs.iter().filter_map(Input::quantity)
+fn numeric_inputs(model: &Model) -> impl Iterator<Item = &NumericColumn> {
+    model.schema().inputs.iter().filter_map(Input::numeric)
 }
 
 fn noise(model: &Model) -> Option<String> {
-    let line = |(target, noise): (&Quantity, f64)| match target.warp {
-        Some(Warp::Log) => format!("{}% of {}", rounded(100.0 * noise, 2), printable(&target.name)),
+    let line = |(target, noise): (&NumericColumn, f64)| match target.transform {
+        Some(Transform::Log) => format!("{}% of {}", rounded(100.0 * noise, 2), printable(&target.name)),
         _ => format!("{} in {}", rounded(noise, 2), printable(&target.name)),
     };
     let lines: Vec<String> =
@@ -164,7 +168,7 @@ pub fn overlap(share: f64) -> Option<String> {
 }
 
 /// A sentence for each of the first few sets of inputs that depend on each other.
-pub fn dependences(influence: &Influence) -> impl Iterator<Item = String> {
+pub fn dependences(influence: &PermutationImportance) -> impl Iterator<Item = String> {
     let sentence = |set: &Vec<String>| {
         format!("{} depend exactly on each other, so only their joint influence counts", listed(set))
     };

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use crate::message::{Message, Wording};
+
 /// The result of anything here that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -34,15 +36,15 @@ pub enum Error {
         /// Where the fault lies.
         place: Place,
         /// What was found, and the remedy.
-        problem: String,
+        problem: Message,
     },
     /// An option has a value that cannot be used.
     #[error("{name}: {problem}")]
     Option {
-        /// The field of [`Options`](crate::Options), which is also the parameter's name in Python.
+        /// The option or argument, such as a field of [`Options`](crate::Options).
         name: &'static str,
         /// What was found, and the remedy.
-        problem: String,
+        problem: Message,
     },
     /// The job would not fit in memory, and was refused before allocating.
     #[error("{what} needs {:.2} GB of memory and {:.2} GB is available; {remedy}", needed / 1e9, available / 1e9)]
@@ -64,13 +66,28 @@ pub enum Error {
         /// What was found, and the remedy.
         problem: String,
     },
+    /// The objective is not finite where a minimisation was to start.
+    #[error("the objective is not finite at the starting weights; start elsewhere")]
+    NotFiniteAtStart,
+    /// An objective could not be evaluated, as when a simulation crashes or a worker is lost.
+    #[error("the objective could not be evaluated: {0}")]
+    Evaluation(#[source] Box<dyn std::error::Error + Send + Sync>),
     /// The fit was cancelled before it had any weights to keep.
     #[error("cancelled before training began")]
     Cancelled,
 }
 
 impl Error {
-    pub(crate) fn option(name: &'static str, problem: impl Into<String>) -> Self {
+    /// Its message, with any remedies in another interface's terms.
+    pub fn worded(&self, wording: Wording) -> String {
+        match self {
+            Self::Data { place, problem } => format!("{place}{}", problem.worded(wording)),
+            Self::Option { name, problem } => format!("{name}: {}", problem.worded(wording)),
+            other => other.to_string(),
+        }
+    }
+
+    pub(crate) fn option(name: &'static str, problem: impl Into<Message>) -> Self {
         Self::Option { name, problem: problem.into() }
     }
 
@@ -111,7 +128,7 @@ impl Place {
         Self { row: Some(line), ..Self::of(file) }
     }
 
-    pub(crate) fn error(self, problem: impl Into<String>) -> Error {
+    pub(crate) fn error(self, problem: impl Into<Message>) -> Error {
         Error::Data { place: self, problem: problem.into() }
     }
 }

@@ -19,19 +19,21 @@
 //! also work on functions of your own: see [`optimize`].
 
 mod cholesky;
-mod classic;
 mod data;
 pub mod describe;
 mod error;
 mod export;
 mod fit;
 mod memory;
+mod message;
 mod model;
 mod named;
 mod network;
 pub mod opt;
 pub mod optimize;
 mod options;
+#[cfg(feature = "excel")]
+mod output;
 mod parallel;
 mod random;
 mod read;
@@ -42,27 +44,30 @@ pub mod text;
 mod tiles;
 mod writing;
 
-pub use classic::Classic;
 pub use data::{
-    Category, Cell, Classes, Coding, Column, Dataset, Decimal, Encoding, Feature, Hints, Input, Layout,
-    Overview, Quantity, Reason, Roles, Schema, Table, Targets, Task, Warp, example_csv, example_series_csv,
+    Category, Cell, Classes, Coding, Column, ColumnOptions, Dataset, Decimal, Encoding, Feature, Input,
+    Layout, NumericColumn, Overview, Reason, Roles, Schema, Table, Targets, Task, Transform, example_csv,
+    example_series_csv,
 };
 pub use error::{Error, Place, Result};
 pub use export::{Cost, Export, Format};
 pub use fit::comparison::{Comparison, Run, Trial};
 pub use fit::{Checkpoints, Comparer, Progress, Study, Trainer, compare, fit};
+pub use message::{Message, Remedy, Wording};
 pub use model::{
-    ClassScore, Doubt, Estimate, Evidence, FoldedLayer, Holdout, Influence, Intervals, Model, Network,
-    Prediction, QuantityScore, Score, Series, SeriesErrors, Summary, Tap, Training, WorstRow, likeliest,
+    ClassScore, Estimate, Evidence, Flag, FoldedLayer, Intervals, Model, Network, PermutationImportance,
+    Prediction, QuantityScore, Score, Series, SeriesErrors, SplitKind, Summary, Tap, Training, WorstRow,
+    argmax,
 };
 pub use ndarray;
 pub use network::{Activation, Layer, Shape};
 pub use optimize::{Solver, Stop};
-pub use options::{ClassWeight, ErrorLoss, Options};
+pub use options::{ClassWeight, Classic, ErrorLoss, Options};
+pub use output::Output;
 pub use parallel::{Cancel, thread_count, with_threads};
 pub use read::Reader;
-pub use series::{Forecast, NARX, Runs};
-pub use writing::{Output, write_new};
+pub use series::{Forecast, NARX, SeriesScore};
+pub use writing::write_new;
 
 /// What the kernel benchmark times. No part of the API.
 #[doc(hidden)]

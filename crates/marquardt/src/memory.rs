@@ -1,7 +1,5 @@
 //! How much memory a job may take. This only ever refuses a job: no choice that shapes a model depends on it.
 
-use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
-
 /// Needs this small are granted without asking the system, which takes longer than a tiny fit.
 const ALWAYS_AVAILABLE: f64 = 32e6;
 /// A job that took the last byte would stall the machine.
@@ -18,7 +16,10 @@ pub fn shortfall(needed: f64) -> Option<f64> {
 }
 
 /// What is free on the machine, and within the limits of this process's control group.
+#[cfg(feature = "system-memory")]
 fn free_memory() -> Option<f64> {
+    use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
+
     let mut system = System::new().ok()?;
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
     let id = sysinfo::get_current_pid().ok()?;
@@ -27,6 +28,11 @@ fn free_memory() -> Option<f64> {
         system.process(id).and_then(|process| process.cgroup_limits()).or_else(|| system.cgroup_limits());
     let in_group = group.map_or(u64::MAX, |group| group.total_memory.saturating_sub(group.rss));
     Some(system.available_memory().min(in_group) as f64)
+}
+
+#[cfg(not(feature = "system-memory"))]
+fn free_memory() -> Option<f64> {
+    None
 }
 
 /// Whether the allocator would grant so many bytes. It refuses under a limit such as `ulimit -v`. Asking is quick,

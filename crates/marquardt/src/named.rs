@@ -32,20 +32,20 @@ macro_rules! named_enum {
         }
 
         impl std::str::FromStr for $enum {
-            type Err = $crate::Error;
+            type Err = $crate::error::Error;
 
-            fn from_str(name: &str) -> $crate::Result<Self> {
+            fn from_str(name: &str) -> $crate::error::Result<Self> {
                 Self::ALL.iter().copied().find(|choice| choice.name() == name).ok_or_else(|| {
                     let choices = [$($name),+].join(", ");
-                    $crate::Error::option($option, format!("{name:?} is not known; choose from {choices}"))
+                    $crate::error::Error::option($option, format!("{name:?} is not known; choose from {choices}"))
                 })
             }
         }
 
         impl TryFrom<String> for $enum {
-            type Error = $crate::Error;
+            type Error = $crate::error::Error;
 
-            fn try_from(name: String) -> $crate::Result<Self> {
+            fn try_from(name: String) -> $crate::error::Result<Self> {
                 name.parse()
             }
         }

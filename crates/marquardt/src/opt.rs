@@ -1,9 +1,13 @@
 //! The classifier of Barnard and Cole's program `opt` (1989), and the two files that it reads.
 
-use crate::options::{MAX_LAYERS, MAX_UNITS};
+use crate::data::{Coding, Dataset, Layout};
+use crate::error::{Error, Place, Result};
+use crate::model::Model;
+use crate::network::Activation;
+use crate::optimize::Solver;
+use crate::options::{Classic, MAX_LAYERS, MAX_UNITS, Options};
 use crate::read::free_format::Numbers;
 use crate::read::patterns;
-use crate::{Activation, Classic, Coding, Dataset, Error, Layout, Model, Options, Place, Result, Solver};
 
 /// What an `opt.daX` file asks for.
 #[derive(Clone, Debug)]

@@ -115,7 +115,8 @@ pub fn threads_at_hand() -> usize {
 /// Like [`map`], for long jobs that could each share out their own work. While there are enough for
 /// every thread, each keeps to one, which wastes nothing on waiting. They are begun in order.
 pub fn side_by_side<R: Send>(count: usize, job: impl Fn(usize) -> R + Sync) -> Vec<R> {
-    let (threads, next) = (threads_at_hand(), AtomicUsize::new(0));
+    let threads = threads_at_hand();
+    let next = AtomicUsize::new(0);
     if count == 1 {
         return vec![job(0)];
     }

@@ -2,6 +2,8 @@
 
 /// Items that a list names.
 const LISTED: usize = 6;
+/// Characters of a cell that a message repeats.
+const LONGEST_CELL: usize = 60;
 
 /// A number to four significant digits.
 pub fn figure(value: f64) -> String {
@@ -63,9 +65,14 @@ pub(crate) fn unescaped_formula(text: &str) -> &str {
     text.strip_prefix('\'').filter(|rest| is_formula(rest)).unwrap_or(text)
 }
 
+/// A cell as a remedy repeats it: printable, and cut if it is long.
+pub(crate) fn shortened(text: &str) -> String {
+    printable(text).chars().take(LONGEST_CELL).collect()
+}
+
 /// A cell in a message: in quotes, escaped, and cut if it is long.
 pub(crate) fn quoted(text: &str) -> String {
-    match text.char_indices().nth(60) {
+    match text.char_indices().nth(LONGEST_CELL) {
         Some((end, _)) => format!("{:?}…", &text[..end]),
         None => format!("{text:?}"),
     }

@@ -129,7 +129,7 @@ pub trait Source: Sync {
     /// Target fields in a row.
     fn targets(&self) -> usize;
     /// Whether any row lacks a target.
-    fn has_gaps(&self) -> bool;
+    fn has_missing(&self) -> bool;
     /// Writes one field of some rows.
     fn read(&self, field: Field, rows: &TileRows, out: &mut [f64]);
 }
@@ -161,7 +161,8 @@ impl<T: Real> Tile<T> {
     /// Reads tile `index` of `rows`.
     pub fn load(&mut self, source: &dyn Source, rows: &Rows, index: usize) {
         self.rows = rows.span(index).len();
-        let (rows, values) = (rows.tile(index), &mut [0.0; TILE_ROWS][..self.rows]);
+        let rows = rows.tile(index);
+        let values = &mut [0.0; TILE_ROWS][..self.rows];
         let inputs = (0..).map(Field::Input).zip(&mut self.inputs[1..]);
         let targets = (0..).map(Field::Target).zip(&mut self.targets);
         for (field, strip) in inputs.chain(targets).chain([(Field::Weight, &mut self.weights)]) {

@@ -7,82 +7,60 @@ use std::path::{Path, PathBuf};
 use same_file::Handle;
 use tempfile::NamedTempFile;
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// How every model file goes on after the eight bytes that give its header's length.
 const MODEL_START: &[u8] = br#"{"__metadata__":{"marquardt":"#;
-/// The endings of the tables that an export or a page could be named after by mistake.
-const TABLES: [&str; 12] =
-    ["csv", "tsv", "dat", "data", "gz", "parquet", "xls", "xlsx", "ods", "mat", "npy", "npz"];
 
-/// What is being written, which decides what it may replace.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Output {
-    /// A model. It replaces only another model.
-    Model,
-    /// An export or a page. It replaces neither a model nor a table.
-    Other,
+/// Gives any reason to keep a file that is in the way. It is told the file's path, and whether it is a model.
+pub type Guard = fn(&Path, bool) -> io::Result<Option<&'static str>>;
+
+/// The [`Guard`] for saving a model, which replaces only another model.
+pub fn keep_unless_model(_: &Path, is_model: bool) -> io::Result<Option<&'static str>> {
+    Ok(if is_model { None } else { Some("is not a model") })
 }
 
-impl Output {
-    /// Writes a file. One that is already at `path` is replaced only once the new one is whole on disk.
-    pub fn write(self, path: impl AsRef<Path>, contents: &[u8]) -> Result<()> {
-        let path = path.as_ref();
-        self.check_replaceable(path)?;
-        write(path, contents, true).map_err(Error::io("write", path))
-    }
+/// Writes a file. One that is already at `path` is replaced only once the new one is whole on disk.
+pub fn replace(path: &Path, contents: &[u8], guard: Guard) -> Result<()> {
+    check_replaceable(path, guard)?;
+    write(path, contents, true).map_err(Error::io("write", path))
+}
 
-    /// Finds out now, without touching any file, whether writing to `path` could work later.
-    pub fn check(self, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
-        self.check_replaceable(path)?;
-        temporary_beside(path).map(drop).map_err(Error::io("write", path))
-    }
+/// Finds out now, without touching any file, whether [`replace`] could work later.
+pub fn check(path: &Path, guard: Guard) -> Result<()> {
+    check_replaceable(path, guard)?;
+    temporary_beside(path).map(drop).map_err(Error::io("write", path))
+}
 
-    fn check_replaceable(self, path: &Path) -> Result<()> {
-        let Ok(existing) = path.metadata() else { return Ok(()) };
-        // Opening a pipe would wait for its other end, so its kind is asked first.
-        let reason = if !existing.is_file() {
-            Some("is not an ordinary file")
-        } else if existing.permissions().readonly() {
-            Some("is read-only")
-        } else {
-            self.reason_to_keep(path).map_err(Error::io("write", path))?
-        };
-        match reason {
-            Some(reason) => Err(Error::Kept { path: path.to_owned(), reason }),
-            None => Ok(()),
-        }
-    }
-
-    fn reason_to_keep(self, path: &Path) -> io::Result<Option<&'static str>> {
-        // A rename asks nothing of the old file's owner, so opening it for writing does.
-        let mut file = File::options().read(true).write(true).open(path)?;
-        let handle = Handle::from_file(file.try_clone()?)?;
-        if [Handle::stdout(), Handle::stderr()].iter().flatten().any(|stream| *stream == handle) {
-            return Ok(Some("is where this program's messages go"));
-        }
-        let mut start = Vec::new();
-        Read::by_ref(&mut file).take(8 + MODEL_START.len() as u64).read_to_end(&mut start)?;
-        let is_model = start.ends_with(MODEL_START);
-        let ending = path.extension().unwrap_or_default();
-        let is_table = TABLES.iter().any(|table| ending.eq_ignore_ascii_case(table));
-        Ok(match self {
-            _ if start.is_empty() => None,
-            Self::Model if !is_model => Some("is not a model"),
-            Self::Other if is_model => Some("is a model"),
-            Self::Other if is_table && !is_exported_workbook(path)? => Some("is a table"),
-            _ => None,
-        })
+fn check_replaceable(path: &Path, guard: Guard) -> Result<()> {
+    let Ok(existing) = path.metadata() else { return Ok(()) };
+    // Opening a pipe would wait for its other end, so its kind is asked first.
+    let reason = if !existing.is_file() {
+        Some("is not an ordinary file")
+    } else if existing.permissions().readonly() {
+        Some("is read-only")
+    } else {
+        reason_to_keep(path, guard).map_err(Error::io("write", path))?
+    };
+    match reason {
+        Some(reason) => Err(Error::Kept { path: path.to_owned(), reason }),
+        None => Ok(()),
     }
 }
 
-fn is_exported_workbook(path: &Path) -> io::Result<bool> {
-    if !path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("xlsx")) {
-        return Ok(false);
+fn reason_to_keep(path: &Path, guard: Guard) -> io::Result<Option<&'static str>> {
+    // A rename asks nothing of the old file's owner, so opening it for writing does.
+    let file = File::options().read(true).write(true).open(path)?;
+    let handle = Handle::from_file(file.try_clone()?)?;
+    if [Handle::stdout(), Handle::stderr()].iter().flatten().any(|stream| *stream == handle) {
+        return Ok(Some("is where this program's messages go"));
     }
-    let sheets = crate::read::sheet_names(&std::fs::read(path)?);
-    Ok(sheets.iter().take(3).eq(["Model", "Steps", "Networks"]))
+    let mut start = Vec::new();
+    file.take(8 + MODEL_START.len() as u64).read_to_end(&mut start)?;
+    if start.is_empty() {
+        return Ok(None);
+    }
+    guard(path, start.ends_with(MODEL_START))
 }
 
 /// Writes a file under the first of the `names` that is free, and gives that name. Of two programs that want

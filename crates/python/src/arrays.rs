@@ -86,7 +86,7 @@ impl Rows<'_> {
                 Table::new(vec![if self.labels_are_truths {
                     Column::text(name, labels.map(Option::unwrap_or_default))
                 } else {
-                    Column::of_cells(name, labels.map(|label| label.map_or(Cell::Gap, Cell::Word)))
+                    Column::of_cells(name, labels.map(|label| label.map_or(Cell::Missing, Cell::Text)))
                 }])?
             }
             None => Table::from(targets).renamed(self.target_names.clone())?,

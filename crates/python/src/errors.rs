@@ -2,29 +2,30 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use marquardt::Error;
+use marquardt::{Error, Remedy};
 use pyo3::exceptions::{PyFileExistsError, PyKeyboardInterrupt, PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
-/// The flags that the library's advice names, as Python has them.
-const PARAMETERS: [(&str, &str); 9] = [
-    ("give it to --missing", "list it in missing"),
-    ("give --missing ", "give missing="),
-    ("give --allow-codes", "give allow_codes=True"),
-    ("with --categorical", "in categorical"),
-    (" out with --ignore", " out"),
-    (", --ignore it", ", leave it out"),
-    ("--unknown missing", "unknown=\"missing\""),
-    ("give --task classify", "use MLPClassifier"),
-    ("--folds 5", "folds=5"),
-];
-
-pub fn in_python_terms(text: impl ToString) -> String {
-    PARAMETERS.iter().fold(text.to_string(), |text, (flag, parameter)| text.replace(flag, parameter))
+pub fn in_parameters(remedy: &Remedy) -> String {
+    match remedy {
+        Remedy::DeclareMissing(code) if code.parse::<f64>().is_ok_and(f64::is_finite) => {
+            format!("give missing={code}")
+        }
+        Remedy::DeclareMissing(code) => format!("give missing={code:?}"),
+        Remedy::AllowCodes => "give allow_codes=True".into(),
+        Remedy::DeclareCategorical => "name it in categorical".into(),
+        Remedy::LeaveOut => "leave it out".into(),
+        Remedy::Classify => "use MLPClassifier".into(),
+        Remedy::UnknownAsMissing => "give unknown=\"missing\"".into(),
+        Remedy::GiveDecimalMark => "convert the column to numbers".into(),
+        Remedy::GiveEncoding => "read it with a library that takes an encoding".into(),
+        Remedy::CrossValidate => "give folds=5".into(),
+        Remedy::RawInputs => "give raw_inputs=True".into(),
+    }
 }
 
 pub fn exception(error: Error) -> PyErr {
-    let message = in_python_terms(&error);
+    let message = error.worded(in_parameters);
     match error {
         Error::Io { cause, .. } => std::io::Error::new(cause.kind(), message).into(),
         Error::Kept { .. } => PyFileExistsError::new_err(message),
@@ -49,7 +50,8 @@ pub fn detached<R: Send>(py: Python, job: impl FnOnce() -> marquardt::Result<R> 
 /// Reads settings from JSON, naming the one that is wrong.
 pub fn settings<T: serde::de::DeserializeOwned>(json: &str) -> PyResult<T> {
     serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json)).map_err(|error| {
-        let (name, message) = (error.path().to_string(), error.inner().to_string());
+        let name = error.path().to_string();
+        let message = error.inner().to_string();
         let problem = message.rsplit_once(" at line ").map_or(&message[..], |(problem, _)| problem);
         let named = format!("{name}: ");
         PyValueError::new_err(named.clone() + problem.strip_prefix(&named).unwrap_or(problem))

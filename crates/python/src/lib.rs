@@ -25,7 +25,7 @@ mod _marquardt {
 
     #[pymodule_export]
     const DOUBTS: [&str; 4] = {
-        let [a, b, c, d] = marquardt::Doubt::ALL;
+        let [a, b, c, d] = marquardt::Flag::ALL;
         [a.name(), b.name(), c.name(), d.name()]
     };
 

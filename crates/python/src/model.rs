@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use marquardt::ndarray::Array2;
-use marquardt::{Cell, Classes, Doubt, Export, Output, Prediction, Score, Table, Targets, with_threads};
+use marquardt::{Cell, Classes, Export, Flag, Output, Prediction, Score, Table, Targets, with_threads};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -15,16 +15,16 @@ type Layer<'py> = (Bound<'py, PyArray2<f64>>, Bound<'py, PyArray1<f64>>);
 
 pub type Array<'py> = Bound<'py, PyArray2<f64>>;
 /// Absent if no row is doubted.
-type Doubts<'py> = Option<(Bound<'py, PyArray1<u8>>, String)>;
+type Flags<'py> = Option<(Bound<'py, PyArray1<u8>>, String)>;
 
-fn doubts<'py>(py: Python<'py>, prediction: &Prediction, model: &Model, inputs: &Inputs) -> Doubts<'py> {
-    let mut sentence = Doubt::describe(prediction.doubt_counts(), prediction.doubts.len())?;
-    if prediction.doubts.contains(&Some(Doubt::Gap))
+fn flags<'py>(py: Python<'py>, prediction: &Prediction, model: &Model, inputs: &Inputs) -> Flags<'py> {
+    let mut sentence = Flag::describe(prediction.flag_counts(), prediction.flags.len())?;
+    if prediction.flags.contains(&Some(Flag::Missing))
         && let Some(unseen) = inputs.table().ok().and_then(|table| model.0.schema().first_unseen(&table))
     {
         sentence += &format!(" ({unseen})");
     }
-    let places = prediction.doubts.iter().map(|doubt| doubt.map_or(0, |doubt| doubt as u8 + 1));
+    let places = prediction.flags.iter().map(|doubt| doubt.map_or(0, |doubt| doubt as u8 + 1));
     Some((PyArray1::from_iter(py, places), sentence))
 }
 
@@ -74,10 +74,10 @@ impl Model {
         py: Python<'py>,
         inputs: Inputs,
         threads: Option<usize>,
-    ) -> PyResult<(Array<'py>, Doubts<'py>)> {
+    ) -> PyResult<(Array<'py>, Flags<'py>)> {
         let prediction = on_table(py, &inputs, threads, |table| self.0.assess(table))?;
-        let doubts = doubts(py, &prediction, self, &inputs);
-        Ok((prediction.values.into_pyarray(py), doubts))
+        let flags = flags(py, &prediction, self, &inputs);
+        Ok((prediction.values.into_pyarray(py), flags))
     }
 
     /// The values, deviations, lower ends and upper ends.
@@ -87,13 +87,13 @@ impl Model {
         inputs: Inputs,
         level: f64,
         threads: Option<usize>,
-    ) -> PyResult<([Array<'py>; 4], Doubts<'py>)> {
+    ) -> PyResult<([Array<'py>; 4], Flags<'py>)> {
         let found = on_table(py, &inputs, threads, |table| self.0.intervals(table, level))?;
-        let doubts = doubts(py, &found.prediction, self, &inputs);
+        let flags = flags(py, &found.prediction, self, &inputs);
         Ok((
             [found.prediction.values, found.deviations, found.lower, found.upper]
                 .map(|array| array.into_pyarray(py)),
-            doubts,
+            flags,
         ))
     }
 
@@ -155,9 +155,10 @@ impl Model {
 
     /// For each row and target, whether it is neither a gap nor one of the model's codes for one.
     fn known_targets<'py>(&self, py: Python<'py>, rows: Rows) -> PyResult<Bound<'py, PyArray2<bool>>> {
-        let targets = rows.dataset().and_then(|data| data.targets.without_codes(&self.0.schema().missing));
+        let targets =
+            rows.dataset().and_then(|data| data.targets.without_sentinels(&self.0.schema().missing));
         let targets = targets.map_err(exception)?;
-        let is_known = |(row, target): (usize, usize)| targets.columns()[target].cell(row) != Cell::Gap;
+        let is_known = |(row, target): (usize, usize)| targets.columns()[target].cell(row) != Cell::Missing;
         Ok(Array2::from_shape_fn((targets.rows(), targets.columns().len()), is_known).into_pyarray(py))
     }
 

@@ -7,7 +7,7 @@ use marquardt::{Cancel, Options, Overview, Progress, Trainer, with_threads};
 use pyo3::prelude::*;
 
 use crate::arrays::Rows;
-use crate::errors::{exception, guarded, in_python_terms, settings};
+use crate::errors::{exception, guarded, in_parameters, settings};
 use crate::model::Model;
 
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
@@ -32,7 +32,8 @@ impl Interruption {
         threads: Option<usize>,
         job: impl FnOnce() -> marquardt::Result<R> + Send,
     ) -> PyResult<R> {
-        let (is_done, done) = (Mutex::new(false), Condvar::new());
+        let is_done = Mutex::new(false);
+        let done = Condvar::new();
         let lock = || is_done.lock().unwrap_or_else(PoisonError::into_inner);
         let work = || {
             let outcome = guarded(|| with_threads(threads, job));
@@ -87,7 +88,7 @@ pub fn fit(
     let announce = |overview: &Overview| {
         if let Some(observer) = &observer {
             let told =
-                Python::attach(|py| observer.call_method1(py, "announce", (in_python_terms(overview),)));
+                Python::attach(|py| observer.call_method1(py, "announce", (overview.worded(in_parameters),)));
             told.map_or_else(|error| interruption.raise(error), drop);
         }
     };

@@ -30,7 +30,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
-    let (model, to) = (Model::load(&arguments.model)?, arguments.to);
+    let model = Model::load(&arguments.model)?;
+    let to = arguments.to;
     let stem = arguments.model.file_stem().unwrap_or_default().to_string_lossy();
     let usual = Export::for_file(to, arguments.output.as_deref())?;
     let export = Export {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use marquardt::{Model, Reader};
 
 use crate::output::Csv;
-use crate::source::Reading;
+use crate::source::{self, Reading};
 
 /// Run a series model free over the rows whose target is empty, and print those rows' values as CSV
 #[derive(clap::Args)]
@@ -29,10 +29,11 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let model = Model::load(&arguments.model)?;
-    let table = Reader { verbatim: arguments.keep.clone(), ..arguments.reading.reader_for(&model) }
-        .read(&arguments.file)?;
+    let reader = Reader { verbatim: arguments.keep.clone(), ..arguments.reading.reader_for(&model) };
+    let table = source::read(&reader, &arguments.file)?;
     let forecast = model.forecast(&table, arguments.steps, arguments.interval.unwrap_or(0.95))?;
-    let (mut out, sequence) = (Csv::new(), model.series().and_then(|series| series.sequence.as_ref()));
+    let mut out = Csv::new();
+    let sequence = model.series().and_then(|series| series.sequence.as_ref());
     out.header(&table, &model, &[], arguments.interval.is_some())?;
     out.end_row()?;
     for (step, (&row, &ahead)) in forecast.rows.iter().zip(&forecast.ahead).enumerate() {

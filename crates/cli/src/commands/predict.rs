@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use marquardt::{Doubt, Model, Reader, Table, likeliest};
+use marquardt::{Flag, Model, Reader, Table, argmax};
 
 use crate::output::{self, Csv};
-use crate::source::Reading;
+use crate::source::{self, Reading};
 
 /// Print a model's predictions as CSV: one row for each row of the file, in order
 #[derive(clap::Args)]
@@ -38,16 +38,16 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let model = Model::load(&arguments.model)?;
     let reader = Reader { verbatim: arguments.keep.clone(), ..arguments.reading.reader_for(&model) };
     let mut printer =
-        Printer { arguments, model: &model, out: Csv::new(), rows: None, doubts: [0; 4], unseen: None };
+        Printer { arguments, model: &model, out: Csv::new(), rows: None, flags: [0; 4], unseen: None };
     match model.series() {
         // One step ahead, from the rows above.
-        Some(_) => printer.print(&model.lagged(&reader.read(&arguments.file)?)?)?,
-        None => reader.stream(&arguments.file, |table| printer.print(&table))?,
+        Some(_) => printer.print(&model.lagged(&source::read(&reader, &arguments.file)?)?)?,
+        None => source::stream(&reader, &arguments.file, |table| printer.print(&table))?,
     }
     printer.out.finish()?;
     printer.unseen.iter().for_each(output::notice);
-    if let Some(doubts) = Doubt::describe(printer.doubts, printer.rows.unwrap_or(0)) {
-        output::notice(doubts + if arguments.flags { "" } else { "; --flags marks them" });
+    if let Some(flags) = Flag::describe(printer.flags, printer.rows.unwrap_or(0)) {
+        output::notice(flags + if arguments.flags { "" } else { "; --flags marks them" });
     }
     Ok(())
 }
@@ -58,7 +58,7 @@ struct Printer<'a> {
     out: Csv,
     /// Printed so far; `None` before the header.
     rows: Option<usize>,
-    doubts: [usize; 4],
+    flags: [usize; 4],
     /// A sentence on the first category that training never saw.
     unseen: Option<String>,
 }
@@ -68,13 +68,14 @@ impl Printer<'_> {
     fn numeric(&self) -> Vec<usize> {
         let inputs = &self.model.schema().inputs;
         (0..inputs.len())
-            .filter(|&index| self.arguments.derivatives && inputs[index].quantity().is_some())
+            .filter(|&index| self.arguments.derivatives && inputs[index].numeric().is_some())
             .collect()
     }
 
     fn print_header(&mut self, table: &Table) -> Result<()> {
         table.notes().iter().for_each(output::notice);
-        let (schema, arguments) = (self.model.schema(), self.arguments);
+        let schema = self.model.schema();
+        let arguments = self.arguments;
         let targets: Vec<String> = schema.targets.names().into_iter().map(str::to_owned).collect();
         let probabilities: Vec<String> =
             schema.targets.labels().iter().map(|label| format!("P({label})")).collect();
@@ -92,24 +93,27 @@ impl Printer<'_> {
     }
 
     fn print(&mut self, table: &Table) -> Result<()> {
-        let (arguments, model, numeric) = (self.arguments, self.model, self.numeric());
+        let arguments = self.arguments;
+        let model = self.model;
+        let numeric = self.numeric();
         let intervals = arguments.interval.map(|level| model.intervals(table, level)).transpose()?;
         let prediction =
             intervals.as_ref().map_or_else(|| model.assess(table), |own| Ok(own.prediction.clone()))?;
         let jacobian = arguments.derivatives.then(|| model.jacobian(table)).transpose()?;
-        if self.unseen.is_none() && prediction.doubts.contains(&Some(Doubt::Gap)) {
+        if self.unseen.is_none() && prediction.flags.contains(&Some(Flag::Missing)) {
             self.unseen = model.schema().first_unseen(table);
         }
         if self.rows.is_none() {
             self.print_header(table)?;
         }
-        let (out, labels) = (&mut self.out, model.schema().targets.labels());
-        for (row, (values, doubt)) in prediction.values.rows().into_iter().zip(&prediction.doubts).enumerate()
+        let out = &mut self.out;
+        let labels = model.schema().targets.labels();
+        for (row, (values, doubt)) in prediction.values.rows().into_iter().zip(&prediction.flags).enumerate()
         {
-            let is_empty = *doubt == Some(Doubt::Empty);
+            let is_empty = *doubt == Some(Flag::Empty);
             table.verbatim().iter().try_for_each(|(_, cells)| out.text(&cells[row]))?;
             if !labels.is_empty() {
-                out.text(if is_empty { "" } else { &labels[likeliest(values)] })?;
+                out.text(if is_empty { "" } else { &labels[argmax(values)] })?;
             }
             if labels.is_empty() || arguments.probabilities {
                 values.iter().try_for_each(|&value| out.number(value))?;
@@ -125,12 +129,12 @@ impl Printer<'_> {
                 })?;
             }
             if arguments.flags {
-                out.text(doubt.map_or("", Doubt::name))?;
+                out.text(doubt.map_or("", Flag::name))?;
             }
             out.end_row()?;
         }
         self.rows = Some(self.rows.unwrap_or(0) + table.rows());
-        self.doubts.iter_mut().zip(prediction.doubt_counts()).for_each(|(sum, count)| *sum += count);
+        self.flags.iter_mut().zip(prediction.flag_counts()).for_each(|(sum, count)| *sum += count);
         Ok(())
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use marquardt::{Dataset, Model, Output};
 
 use crate::output::{self, Destination};
-use crate::source::Reading;
+use crate::source::{self, Reading};
 
 /// Write a page that shows a model, and how it does on a table
 #[derive(clap::Args)]
@@ -30,7 +30,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
         Output::Other,
         [arguments.model.as_path(), &arguments.file],
     )?;
-    let table = arguments.reading.reader_for(&model).read(&arguments.file)?;
+    let table = source::read(&arguments.reading.reader_for(&model), &arguments.file)?;
     output::notice_reading(&table, &model);
     let page = model.report(&Dataset::new(table.clone(), table))?;
     let path = destination.write(Output::Other, page.as_bytes())?;

@@ -24,9 +24,11 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let model = Model::load(&arguments.model)?;
     if arguments.json {
         let mut json = render::json(&model);
-        json["columns"] = serde_json::to_value(model.schema())?;
-        json["options"] = serde_json::to_value(model.options())?;
-        json["history"] = serde_json::to_value(&model.training().history)?;
+        // These three are shown as the file has them.
+        let mut description: serde_json::Value = serde_json::from_str(&model.description())?;
+        json["columns"] = description["schema"].take();
+        json["options"] = description["options"].take();
+        json["history"] = description["networks"][0]["training"]["history"].take();
         if arguments.weights {
             json["weights"] = model.networks().iter().map(|network| model.layers_json(network)).collect();
         }

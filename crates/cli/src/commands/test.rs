@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use marquardt::{Dataset, Model};
 
-use crate::source::Reading;
+use crate::source::{self, Reading};
 
 use crate::{output, render};
 
@@ -24,7 +24,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let model = Model::load(&arguments.model)?;
-    let table = arguments.reading.reader_for(&model).read(&arguments.file)?;
+    let table = source::read(&arguments.reading.reader_for(&model), &arguments.file)?;
     output::notice_reading(&table, &model);
     if model.series().is_some() {
         let errors = model.runs(&table)?.errors;
@@ -33,7 +33,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
         let text = marquardt::describe::series_errors(&model, &errors) + "\n";
         return if arguments.json { output::print_json(&json) } else { output::print(text) };
     }
-    let (score, seen) = (model.test(&table)?, model.share_trained_on(&Dataset::new(table.clone(), table))?);
+    let score = model.test(&table)?;
+    let seen = model.share_trained_on(&Dataset::new(table.clone(), table))?;
     if arguments.json {
         let mut json = render::score::json(&score);
         json["trained_on"] = seen.into();

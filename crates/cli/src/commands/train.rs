@@ -13,6 +13,7 @@ use crate::progress::{Bar, cancel_on_interrupt};
 use crate::render::training::Summary;
 use crate::saving::ModelFile;
 use crate::source::Source;
+use crate::wording::in_flags;
 
 /// Train a model on a table, and save it
 #[derive(clap::Args)]
@@ -60,7 +61,8 @@ struct Task {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let (source, folds) = (&arguments.source, arguments.folds.filter(|&folds| folds > 0));
+    let source = &arguments.source;
+    let folds = arguments.folds.filter(|&folds| folds > 0);
     let table = source.read(arguments.series.sequence.as_ref())?;
     let (data, options) = source.understand(
         &table,
@@ -88,7 +90,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 fn fit_table(arguments: &Arguments, Task { data, test, options, file }: &Task) -> Result<(Model, Summary)> {
     let validation = arguments.source.read_alike(arguments.recipe.validation_file(), data)?;
     let start = arguments.resume.as_ref().map(Model::load).transpose()?;
-    let (bar, started) = (Bar::new(), Instant::now());
+    let bar = Bar::new();
+    let started = Instant::now();
     let checkpoint = |model: &Model| {
         if let Err(error) = file.save_partial(model) {
             output::notice(format_args!("no checkpoint was saved: {error}"));
@@ -98,7 +101,7 @@ fn fit_table(arguments: &Arguments, Task { data, test, options, file }: &Task) -
         validation: validation.as_ref(),
         start: start.as_ref(),
         checked: test.as_ref(),
-        announce: Some(&|overview| output::notice(overview)),
+        announce: Some(&|overview| output::notice(overview.worded(in_flags))),
         checkpoints: Some(Checkpoints {
             interval: Duration::from_secs(arguments.checkpoint),
             save: &checkpoint,
@@ -107,7 +110,8 @@ fn fit_table(arguments: &Arguments, Task { data, test, options, file }: &Task) -
         cancel: cancel_on_interrupt()?,
     };
     let model = trainer.fit(data, options)?;
-    let (mut summary, cancel) = (Summary::new(&model, started), trainer.cancel);
+    let mut summary = Summary::new(&model, started);
+    let cancel = trainer.cancel;
     drop(bar);
     summary.path = file.save(&model, "--resume goes on from it")?;
     for other in [test, &validation].into_iter().flatten() {
@@ -135,7 +139,8 @@ fn fit_series(
     whole: &Dataset,
 ) -> Result<(Model, Summary)> {
     data.inputs.notes().iter().for_each(output::notice);
-    let (started, spinner) = (Instant::now(), crate::progress::spinner());
+    let started = Instant::now();
+    let spinner = crate::progress::spinner();
     let model = NARX { options: options.clone(), cancel: cancel_on_interrupt()?, ..narx }.fit(data)?;
     let mut summary = Summary::new(&model, started);
     drop(spinner);

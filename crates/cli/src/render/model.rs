@@ -1,15 +1,15 @@
 //! What a model is, and how it was trained.
 
-use marquardt::describe::{Group, groups, has_ramps, warped_inputs};
-use marquardt::{Estimate, Input, Model, Network, Quantity, Series, Targets};
+use marquardt::describe::{Group, groups, has_ramps, transformed_inputs};
+use marquardt::{Estimate, Input, Model, Network, NumericColumn, Series, Targets};
 use serde_json::{Value, json};
 
 use super::{figure, grid, printable, row};
 
 pub fn columns(model: &Model) -> String {
-    let numeric = || model.schema().inputs.iter().filter_map(Input::quantity);
-    let numbers = |heading, quantities: Vec<&Quantity>| {
-        let line = |q: &Quantity| row(&q.name, [q.lowest, q.highest, q.center, q.spread].map(figure));
+    let numeric = || model.schema().inputs.iter().filter_map(Input::numeric);
+    let numbers = |heading, quantities: Vec<&NumericColumn>| {
+        let line = |q: &NumericColumn| row(&q.name, [q.lowest, q.highest, q.center, q.scale].map(figure));
         let header = row(heading, ["Lowest", "Highest", "Center", "Spread"]);
         grid(&[header].into_iter().chain(quantities.into_iter().map(line)).collect::<Vec<_>>())
     };
@@ -19,8 +19,9 @@ pub fn columns(model: &Model) -> String {
             format!("Classes of {}: {}\n", printable(&classes.name), printable(&classes.labels.join(", ")))
         }
     };
-    let warped = numeric().chain(model.schema().targets.quantities()).filter(|column| column.warp.is_some());
-    let note = |column: &Quantity| {
+    let warped =
+        numeric().chain(model.schema().targets.quantities()).filter(|column| column.transform.is_some());
+    let note = |column: &NumericColumn| {
         printable(&format!(
             "The center, spread and weights of {} are those of {}",
             column.name,
@@ -31,7 +32,7 @@ pub fn columns(model: &Model) -> String {
         printable(&format!("Categories of {}: {}", input.name(), input.levels().join(", "))) + "\n"
     };
     let categories: String =
-        model.schema().inputs.iter().filter(|input| input.quantity().is_none()).map(levels).collect();
+        model.schema().inputs.iter().filter(|input| input.numeric().is_none()).map(levels).collect();
     let notes: String = warped.map(note).collect();
     format!("{}{categories}\n{targets}{notes}", numbers("Input", numeric().collect()))
 }
@@ -83,10 +84,11 @@ pub fn json(model: &Model) -> Value {
         })
     };
     let group = |Group { first, count, share }: &Group| {
-        let (shape, ramps) = (first.shape.to_string(), has_ramps(model, first));
+        let shape = first.shape.to_string();
+        let ramps = has_ramps(model, first);
         json!({"shape": shape, "ramps": ramps, "count": count, "share": share})
     };
-    let [logged, wild] = warped_inputs(model);
+    let [logged, wild] = transformed_inputs(model);
     let noise: serde_json::Map<_, _> = model
         .schema()
         .targets
@@ -134,7 +136,7 @@ pub fn estimate_json(model: &Model, estimate: Option<&Estimate>) -> Value {
     let mut json = figures(&estimate.errors);
     json["linear"] = figures(&estimate.linear);
     json["rows"] = estimate.rows.into();
-    json["holdout"] = json!(estimate.holdout);
+    json["holdout"] = json!(estimate.split);
     json["method"] = estimate.to_string().into();
     json
 }

@@ -22,7 +22,7 @@ pub fn weights(trained: &Trained) -> String {
     let network = &trained.0.networks()[0];
     let shape = &network.shape;
     let mut text = format!("# of layers: {}\n", shape.layers.len() + 1);
-    for (size, number) in shape.layers.iter().map(|layer| layer.sources()).chain([shape.outputs()]).zip(1..) {
+    for (size, number) in shape.layers.iter().map(|layer| layer.fan_in()).chain([shape.outputs()]).zip(1..) {
         text += &format!("layer {number} has {size} neurons\n");
     }
     text += "\nWeights:\n";

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use marquardt::{Estimate, Influence, Model, Score, SeriesErrors, describe};
+use marquardt::{Estimate, Model, PermutationImportance, Score, SeriesErrors, describe};
 use serde_json::{Value, json};
 
 use super::{listed, rounded};
@@ -18,10 +18,9 @@ pub struct Summary {
 
 impl Summary {
     pub fn new(model: &Model, started: Instant) -> Self {
-        let (mut summary, seconds) = (
-            Self { facts: describe::facts(model), json: super::model::json(model), path: PathBuf::new() },
-            started.elapsed().as_secs_f64(),
-        );
+        let mut summary =
+            Self { facts: describe::facts(model), json: super::model::json(model), path: PathBuf::new() };
+        let seconds = started.elapsed().as_secs_f64();
         summary.add("seconds", seconds.into(), Some(("Time", format!("{} s", rounded(seconds, 2)))));
         summary
     }
@@ -31,7 +30,7 @@ impl Summary {
         self.facts.extend(fact);
     }
 
-    pub fn add_influence(&mut self, influence: &Influence) {
+    pub fn add_influence(&mut self, influence: &PermutationImportance) {
         let ranking: Vec<String> =
             influence.ranking.iter().map(|(name, share)| format!("{name} {share:.2}")).collect();
         let lines: Vec<String> =

@@ -90,7 +90,8 @@ fn a_matrix_too_large_for_memory() {
 
 #[test]
 fn an_output_that_is_an_input() {
-    let (folder, table) = (Folder::trained(), marquardt::example_csv(20, 1));
+    let folder = Folder::trained();
+    let table = marquardt::example_csv(20, 1);
     folder.write("new.csv", &table);
     for options in ["-o ./throws.csv", "--test new.csv -o new.csv", "--validation new.csv -o new.csv"] {
         folder.refuses(&format!("{TRAIN} {options}"), 1, &["one of the input files", "another name"]);

@@ -18,7 +18,8 @@ fn the_figures_of_test_follow_from_the_probabilities() {
         let table = bands(labels) + &format!("0,0,{}\n", labels[1]);
         folder.write("new.csv", &table);
         let output = folder.run("predict m.mq new.csv --probabilities");
-        let (mut confusion, mut losses) = (vec![vec![0; labels.len()]; labels.len()], Vec::new());
+        let mut confusion = vec![vec![0; labels.len()]; labels.len()];
+        let mut losses = Vec::new();
         let index = |label| labels.iter().position(|own| *own == label).unwrap();
         for (row, answer) in cells(&table).iter().zip(cells(&output)) {
             confusion[index(row[2])][index(answer[0])] += 1;

@@ -17,7 +17,8 @@ fn the_table_has_a_line_for_each_solver_and_network() {
 #[test]
 fn only_a_solver_that_reaches_the_goal_has_a_speed() {
     let found = Folder::trained().json(&format!("{COMPARE} --goal 4 --test throws.csv"));
-    let (lm, lbfgs) = (&found["trials"][0], &found["trials"][1]);
+    let lm = &found["trials"][0];
+    let lbfgs = &found["trials"][1];
     assert!(lm["reached"] == 1.0 && lm["speed"] == 1.0, "{lm}");
     assert!(lbfgs["reached"] == 0.0 && lbfgs["speed"].is_null(), "{lbfgs}");
     assert_eq!(lm["test_score"], lm["training_score"]);

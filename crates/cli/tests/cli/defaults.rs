@@ -9,7 +9,8 @@ const TRAIN: &str = "train rows.csv -t y --max-iter 20 -o m.mq";
 /// `dose` spans decades, and `spiky` has a median of zero and one wild value.
 fn awkward() -> Folder {
     let row = |row: usize| {
-        let (x, power) = ((row as f64 * 0.618).fract(), (row as f64 * 0.414).fract());
+        let x = (row as f64 * 0.618).fract();
+        let power = (row as f64 * 0.414).fract();
         let spiky = if row == 7 { 1e6 } else { (row % 5) as f64 - 2.0 };
         format!("{x},{},{spiky},{}\n", 1e6f64.powf(power), (4.0 * x).sin() + power)
     };

@@ -129,7 +129,8 @@ fn a_faulty_row_is_never_taken_for_a_header_or_for_units() {
 #[test]
 fn rows_of_statistics_are_no_observations() {
     let folder = Folder::trained();
-    let (statistics, rows) = ("Min,0,5\nMax,1,7\nStd Dev,0.3,0.6\n", file("", "runI,X,Y"));
+    let statistics = "Min,0,5\nMax,1,7\nStd Dev,0.3,0.6\n";
+    let rows = file("", "runI,X,Y");
     for (text, line) in
         [(format!("{statistics}{rows}"), "line 2"), (format!("{rows}{statistics}"), "line 22")]
     {
@@ -183,7 +184,8 @@ fn record(name: &str, samples: impl Iterator<Item = u32>) -> String {
 
 #[test]
 fn rounded_times_are_even_and_a_clock_is_never_an_input() {
-    let (folder, train) = (Folder::trained(), "train t.csv -t y --lags 2 --hidden none");
+    let folder = Folder::trained();
+    let train = "train t.csv -t y --lags 2 --hidden none";
     folder.write("t.csv", record("t", 0..200));
     folder.run(&format!("{train} --time t"));
     for name in ["t", "Zeit"] {

@@ -53,6 +53,7 @@ fn the_noise_of_a_log_target_is_a_share() {
 fn huber_sees_past_an_outlier() {
     let row = |row: usize| format!("{},{}\n", row % 3, (row % 3) as f64 + 1.0 + 0.01 * (row as f64).sin());
     let rows = "x,y\n1,200\n".to_owned() + &(0..60).map(row).collect::<String>();
-    let (squared, huber) = (at_one(&rows, ""), at_one(&rows, "--loss huber"));
+    let squared = at_one(&rows, "");
+    let huber = at_one(&rows, "--loss huber");
     assert!(squared > 5.0 && (huber - 2.0).abs() < 0.1, "{squared}, {huber}");
 }

@@ -66,7 +66,8 @@ fn a_killed_run_goes_on_from_its_checkpoint() {
 #[test]
 fn a_failed_write_leaves_the_old_model_and_no_litter() {
     let folder = Folder::trained();
-    let (finished, command) = (folder.read("m.mq"), env!("CARGO_BIN_EXE_marquardt"));
+    let finished = folder.read("m.mq");
+    let command = env!("CARGO_BIN_EXE_marquardt");
     let script =
         format!("trap '' XFSZ; ulimit -f 1; exec '{command}' {} --seed 1 -o m.mq", crate::common::TRAIN);
     let output =
@@ -77,7 +78,8 @@ fn a_failed_write_leaves_the_old_model_and_no_litter() {
 
 #[test]
 fn no_output_replaces_an_input_or_another_output() {
-    let (folder, train) = (Folder::trained(), crate::common::TRAIN);
+    let folder = Folder::trained();
+    let train = crate::common::TRAIN;
     for line in [
         &format!("{train} -o new.mq --report throws.csv")[..],
         &format!("{train} -o new.mq --report ./new.mq"),

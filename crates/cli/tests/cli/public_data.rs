@@ -7,8 +7,8 @@ use crate::common::Folder;
 /// Trains on a public table, checks that every row gets a prediction, and gives the figures of `test`.
 fn score(table: &str, options: &str) -> Value {
     let data = std::env::var("MARQUARDT_DATA").expect("MARQUARDT_DATA names the folder that holds tables/");
-    let (folder, text) =
-        (Folder::empty(), std::fs::read_to_string(format!("{data}/tables/{table}")).unwrap());
+    let folder = Folder::empty();
+    let text = std::fs::read_to_string(format!("{data}/tables/{table}")).unwrap();
     folder.write(table, &text);
     folder.run(&format!("train {table} {options} -o m.mq"));
     assert_eq!(folder.run(&format!("predict m.mq {table}")).lines().count(), text.lines().count());
@@ -41,7 +41,8 @@ fn letter() {
 #[test]
 #[ignore = "needs MARQUARDT_DATA"]
 fn files_as_they_were_published() {
-    let (data, folder) = (std::env::var("MARQUARDT_DATA").unwrap(), Folder::trained());
+    let data = std::env::var("MARQUARDT_DATA").unwrap();
+    let folder = Folder::trained();
     let air = format!("train {data}/as-saved/AirQualityUCI.csv -t C6H6(GT) --hidden 2 --max-iter 20 -o m.mq");
     folder.refuses(&air, 1, &["--missing -200"]);
     let fires = format!("train {data}/as-saved/Algerian_forest_fires_dataset_UPDATE.csv -t FWI -o m.mq");

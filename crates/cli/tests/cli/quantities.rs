@@ -6,7 +6,8 @@ use crate::common::{Folder, TRAIN, assert_close, assert_says, mean, numbers};
 
 #[test]
 fn the_figures_of_test_follow_from_the_predictions() {
-    let (folder, table) = (Folder::trained(), marquardt::example_csv(100, 1));
+    let folder = Folder::trained();
+    let table = marquardt::example_csv(100, 1);
     folder.write("new.csv", &table);
     let actual: Vec<f64> = numbers(&table).iter().map(|row| row[5]).collect();
     let predicted = numbers(&folder.run("predict m.mq new.csv")).concat();

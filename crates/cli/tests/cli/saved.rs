@@ -20,7 +20,8 @@ fn each_kind_of_model_gives_its_stored_predictions() {
             ("classic", "predict classic.mq rows.csv --probabilities"),
             ("series", "forecast series.mq record.csv --interval"),
         ] {
-            let (found, stored) = (folder.run(line), folder.text(&format!("{kind}.csv")));
+            let found = folder.run(line);
+            let stored = folder.text(&format!("{kind}.csv"));
             assert_eq!(found.lines().count(), stored.lines().count(), "{kind}");
             for (found, stored) in cells(&found).concat().into_iter().zip(cells(&stored).concat()) {
                 // Low digits differ between processors.

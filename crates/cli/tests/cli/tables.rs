@@ -5,8 +5,10 @@ use crate::common::{Folder, QUICK, assert_says, cells};
 /// A header and rows, with a large number, a share, a category, a gap and the target.
 fn rows() -> Vec<Vec<String>> {
     let row = |index: u32| {
-        let (load, share) = (1200.5 + 37.25 * f64::from(index * 7 % 23), f64::from(index * 5 % 17) / 100.0);
-        let (alloy, gappy) = (["steel", "étain"][index as usize % 2], f64::from(index * 3 % 11) - 4.5);
+        let load = 1200.5 + 37.25 * f64::from(index * 7 % 23);
+        let share = f64::from(index * 5 % 17) / 100.0;
+        let alloy = ["steel", "étain"][index as usize % 2];
+        let gappy = f64::from(index * 3 % 11) - 4.5;
         let gappy = if index == 3 { "NA".to_owned() } else { gappy.to_string() };
         vec![
             load.to_string(),
@@ -108,7 +110,8 @@ fn every_form_trains_and_predicts_as_the_clean_one() {
 
 #[test]
 fn what_is_ambiguous_or_broken_is_named() {
-    let (folder, clean) = (trained(), plain(",", "\n"));
+    let folder = trained();
+    let clean = plain(",", "\n");
     let latin = clean.chars().map(|c| c as u8).collect();
     let units: String = (0..20).map(|row| format!("{row}.5 kg,{row}.25\n")).collect();
     let coded: String =

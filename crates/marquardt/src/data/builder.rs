@@ -38,7 +38,7 @@ impl ColumnBuilder {
         self.numbers.push(number);
     }
 
-    pub fn push_gap(&mut self) {
+    pub fn push_missing(&mut self) {
         self.numbers.push(f64::NAN);
     }
 
@@ -57,14 +57,14 @@ impl ColumnBuilder {
     /// Adds a cell of a source that knows it to be text.
     pub fn push_label(&mut self, text: &str) {
         match text.trim() {
-            "" => self.push_gap(),
+            "" => self.push_missing(),
             text => self.push_text(text, || Meaning::of(Cell::parse(text, Decimal::Point), text)),
         }
     }
 
     /// Adds a word, whatever it looks like.
-    pub fn push_word(&mut self, word: &str) {
-        self.push_text(word, || Meaning::Word);
+    pub fn push_verbatim(&mut self, word: &str) {
+        self.push_text(word, || Meaning::Text);
     }
 
     /// Adds a cell that was parsed from `text`.
@@ -73,7 +73,7 @@ impl ColumnBuilder {
         let text = text.trim();
         match cell {
             Cell::Number(number) if self.can_forget(text.as_bytes()) => self.push_number(number),
-            _ if text.is_empty() => self.push_gap(),
+            _ if text.is_empty() => self.push_missing(),
             _ => self.push_text(text, || Meaning::of(cell, text)),
         }
     }

@@ -4,7 +4,7 @@ use chrono::{NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Timelike};
 
 use super::texts::{Meaning, Text};
 use super::{Column, Table};
-use crate::Result;
+use crate::error::Result;
 use crate::text::quoted;
 use crate::tiles::Rows;
 
@@ -83,7 +83,8 @@ pub(crate) fn write_moment(moment: NaiveDateTime) -> String {
 
 /// The same for a length of time, or a time of day.
 pub(crate) fn write_duration(length: TimeDelta) -> String {
-    let (sign, length) = (if length < TimeDelta::zero() { "-" } else { "" }, length.abs());
+    let sign = if length < TimeDelta::zero() { "-" } else { "" };
+    let length = length.abs();
     if !length.is_zero() && length == TimeDelta::days(length.num_days()) {
         return format!("{sign}{} days", length.num_days());
     }
@@ -102,7 +103,7 @@ pub(crate) fn is_date_or_time(word: &str) -> bool {
 fn readings(column: &Column) -> impl Iterator<Item = Vec<f64>> {
     DATES.iter().filter_map(|format| {
         let read = |text: &Text| {
-            if text.meaning == Meaning::Word { seconds(&text.written, format) } else { Some(f64::NAN) }
+            if text.meaning == Meaning::Text { seconds(&text.written, format) } else { Some(f64::NAN) }
         };
         column.texts().iter().map(read).collect()
     })
@@ -119,7 +120,9 @@ pub(crate) fn is_ordered(column: &Column, rows: &Rows) -> bool {
 }
 
 pub(crate) fn runs_one_way(values: impl Iterator<Item = f64>) -> bool {
-    let (mut rose, mut fell, mut last) = (false, false, f64::NAN);
+    let mut rose = false;
+    let mut fell = false;
+    let mut last = f64::NAN;
     for value in values.filter(|value| !value.is_nan()) {
         (rose, fell, last) = (rose || value > last, fell || value < last, value);
         if rose && fell {
@@ -131,8 +134,8 @@ pub(crate) fn runs_one_way(values: impl Iterator<Item = f64>) -> bool {
 
 impl Table<'_> {
     /// A column of numbers or dates as numbers that rise with time, for each row of the table.
-    pub(crate) fn moments_of(&self, column: &Column, rows: &Rows) -> Result<Vec<f64>> {
-        let has_dates = column.texts().iter().any(|text| text.meaning == Meaning::Word);
+    pub(crate) fn timestamps(&self, column: &Column, rows: &Rows) -> Result<Vec<f64>> {
+        let has_dates = column.texts().iter().any(|text| text.meaning == Meaning::Text);
         let moments: Vec<f64> = if has_dates {
             let seconds = self.reading_of(column, rows)?;
             (0..column.rows()).map(|row| column.text_index(row).map_or(f64::NAN, |at| seconds[at])).collect()
@@ -162,7 +165,7 @@ impl Table<'_> {
         if let Some(seconds) = found.into_iter().min_by(|a, b| span(a).total_cmp(&span(b))) {
             return Ok(seconds);
         }
-        let is_stray = |text: &Text| text.meaning == Meaning::Word && !is_date_or_time(&text.written);
+        let is_stray = |text: &Text| text.meaning == Meaning::Text && !is_date_or_time(&text.written);
         let stray = (0..column.rows()).find(|&row| column.text_at(row).is_some_and(is_stray));
         let problem = match stray.and_then(|row| column.label(row)) {
             Some(word) => format!("{} is no date or number; correct it", quoted(&word)),
@@ -187,7 +190,7 @@ mod tests {
             ["29 Feb 2024 23.30.00", "2 March 2024 00.30.00"],
         ] {
             let table = Table::new(vec![Column::text("when", pair)]).unwrap();
-            let found = table.moments_of(&table.columns()[0], &Rows::All(2)).unwrap();
+            let found = table.timestamps(&table.columns()[0], &Rows::All(2)).unwrap();
             assert_eq!(found[1] - found[0], 25.0 * 3600.0, "{pair:?}");
         }
         assert!(is_date_or_time("18:00:00") && is_date_or_time("1949-01"));

@@ -3,14 +3,14 @@
 use crate::named::named_enum;
 
 /// What programs write for a gap. They are gaps in any letter case.
-pub(crate) const GAP_SYMBOLS: [&str; 14] = [
+pub(crate) const MISSING_SYMBOLS: [&str; 14] = [
     "", "NaN", "nan", "NaT", "?", "<NA>", "#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!",
     "#SPILL!",
 ];
 /// Those that are names as well: North America, not applicable, a null allele.
-pub(crate) const GAP_WORDS: [&str; 3] = ["NA", "N/A", "null"];
+pub(crate) const MISSING_WORDS: [&str; 3] = ["NA", "N/A", "null"];
 /// Gaps among numbers, and labels like any other among words.
-pub(crate) const GAPS_AMONG_NUMBERS: [&str; 11] =
+pub(crate) const MISSING_AMONG_NUMBERS: [&str; 11] =
     ["-", "--", "---", "–", "—", ".", "none", "nil", "missing", "n.a.", "\\n"];
 /// What may stand between thousands, whichever the decimal mark.
 const SPACERS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
@@ -19,11 +19,11 @@ const SPACERS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cell<'a> {
     /// No value.
-    Gap,
+    Missing,
     /// Never NaN.
     Number(f64),
     /// Any other text.
-    Word(&'a str),
+    Text(&'a str),
 }
 
 named_enum! {
@@ -42,15 +42,17 @@ impl<'a> Cell<'a> {
         let text = text.trim();
         match decimal.number(text) {
             Some(number) => Self::from(number),
-            None if is_gap_word(text) => Self::Gap,
-            None => Self::Word(text),
+            None if is_missing_word(text) => Self::Missing,
+            None => Self::Text(text),
         }
     }
 
     /// The same, in a column of numbers.
     pub(crate) fn among_numbers(self) -> Self {
         match self {
-            Self::Word(word) if is_gap_word(word) || is_one_of(&GAPS_AMONG_NUMBERS, word) => Self::Gap,
+            Self::Text(word) if is_missing_word(word) || is_one_of(&MISSING_AMONG_NUMBERS, word) => {
+                Self::Missing
+            }
             other => other,
         }
     }
@@ -61,13 +63,13 @@ fn is_one_of(words: &[&str], text: &str) -> bool {
     words.iter().any(|word| word.eq_ignore_ascii_case(text))
 }
 
-pub(crate) fn is_gap_word(text: &str) -> bool {
-    is_one_of(&GAP_SYMBOLS, text) || is_one_of(&GAP_WORDS, text)
+pub(crate) fn is_missing_word(text: &str) -> bool {
+    is_one_of(&MISSING_SYMBOLS, text) || is_one_of(&MISSING_WORDS, text)
 }
 
 /// Whether a word for a gap might be meant as a name, as `NA`, `Na` and `Nan` might.
-pub(super) fn could_be_a_name(gap_word: &str) -> bool {
-    gap_word.starts_with(char::is_alphabetic) && !GAP_SYMBOLS.contains(&gap_word)
+pub(super) fn could_be_a_name(missing_word: &str) -> bool {
+    missing_word.starts_with(char::is_alphabetic) && !MISSING_SYMBOLS.contains(&missing_word)
 }
 
 /// Each program writes true and false in its own letter case.
@@ -77,7 +79,7 @@ pub(crate) fn truth(text: &str) -> Option<bool> {
 
 impl From<f64> for Cell<'_> {
     fn from(number: f64) -> Self {
-        if number.is_nan() { Self::Gap } else { Self::Number(number) }
+        if number.is_nan() { Self::Missing } else { Self::Number(number) }
     }
 }
 
@@ -149,7 +151,7 @@ impl Decimal {
 }
 
 /// Whether a word is a number in some dress that we do not take off, such as "12 kg", "$5" or "<0.1".
-pub(crate) fn is_dressed_number(word: &str) -> bool {
+pub(crate) fn is_number_with_units(word: &str) -> bool {
     let bare = word.trim_start_matches(|c: char| !c.is_alphanumeric());
     let end = bare.find(|c: char| !c.is_numeric() && !".,".contains(c)).unwrap_or(bare.len());
     end > 0 && bare[end..].chars().filter(char::is_ascii_digit).count() <= usize::from(bare.contains(' '))

@@ -2,23 +2,32 @@
 
 use super::texts::{Meaning, Text};
 use super::{Cell, Column, ColumnType, Dataset, Table};
-use crate::text::quoted;
+use crate::error::{Error, Result};
+use crate::message::{Message, Remedy};
+use crate::text::{quoted, shortened};
 use crate::tiles::Rows;
-use crate::{Error, Result};
 
 impl<'a> Table<'a> {
-    /// One of its columns as plain numbers. The error names the first cell of `rows` that is none.
-    pub(crate) fn numbers_of(&self, column: &Column<'a>, rows: &Rows, advice: &str) -> Result<Column<'a>> {
+    /// One of its columns as plain numbers. The error names the first cell of `rows` that is none, and
+    /// ends with any further `advice`.
+    pub(crate) fn numbers_of(
+        &self,
+        column: &Column<'a>,
+        rows: &Rows,
+        advice: &Message,
+    ) -> Result<Column<'a>> {
         self.refuse_unreadable(column)?;
-        let is_word = |&row: &usize| matches!(column.cell(row).among_numbers(), Cell::Word(_));
+        let is_word = |&row: &usize| matches!(column.cell(row).among_numbers(), Cell::Text(_));
         if column.has_words()
             && let Some(row) = rows.iter().find(is_word)
         {
-            return Err(self.place(Some(row), Some(column)).error(format!(
-                "{} is not a number; correct it or remove this row, or give it to --missing if it \
-                 marks a gap{advice}",
-                quoted(&column.label(row).unwrap_or_default())
-            )));
+            let cell = column.label(row).unwrap_or_default();
+            let found = format!(
+                "{} is not a number; correct it or remove this row, or if it marks a gap, ",
+                quoted(&cell)
+            );
+            let problem = Message::from(found) + Remedy::DeclareMissing(shortened(&cell)) + advice.clone();
+            return Err(self.place(Some(row), Some(column)).error(problem));
         }
         self.refuse_mixed_percentages(column, rows)?;
         self.refuse_other_mark(column, rows)?;
@@ -81,7 +90,7 @@ impl<'a> Table<'a> {
     }
 
     pub(crate) fn as_numbers(&self, rows: &Rows) -> Result<Self> {
-        self.map(|column| self.numbers_of(column, rows, ""))
+        self.map(|column| self.numbers_of(column, rows, &Message::default()))
     }
 
     /// Refuses a column that has no logarithm.
@@ -115,8 +124,9 @@ impl<'a> Table<'a> {
 
 impl Dataset<'_> {
     /// The rows that have a target and a weight above zero: at least one.
-    pub(crate) fn answered_rows(&self) -> Result<Rows> {
-        let (rows, whole) = (self.inputs.rows(), self.inputs.place(None, None));
+    pub(crate) fn labelled_rows(&self) -> Result<Rows> {
+        let rows = self.inputs.rows();
+        let whole = self.inputs.place(None, None);
         if self.inputs.columns().is_empty() || self.targets.columns().is_empty() {
             return Err(whole
                 .error("at least one input column and one target column are needed; check the separator"));
@@ -151,7 +161,7 @@ impl Dataset<'_> {
     /// The rows that have an input as well: at least one.
     pub(crate) fn usable_rows(&self) -> Result<Rows> {
         let problem = "no row has both an input and a target; fill some in";
-        Some(self.inputs.filled_rows(&self.answered_rows()?))
+        Some(self.inputs.filled_rows(&self.labelled_rows()?))
             .filter(|rows| rows.count() > 0)
             .ok_or_else(|| self.inputs.place(None, None).error(problem))
     }

@@ -2,7 +2,7 @@
 
 use ndarray::ArrayView1;
 
-use crate::model::likeliest;
+use crate::model::argmax;
 use crate::named::named_enum;
 
 /// The part of a logistic output's range that targets are kept to, since it never reaches 0 or 1.
@@ -51,7 +51,7 @@ impl Coding {
 
     /// Whether a row's outputs give the class that its targets stand for.
     pub(crate) fn is_correct(self, outputs: &[f64], targets: &[f64], classes: usize) -> bool {
-        let highest = |values| likeliest(ArrayView1::from(values));
+        let highest = |values| argmax(ArrayView1::from(values));
         match (self, outputs) {
             (Self::OneOutput, _) => (outputs[0] - targets[0]).abs() < MARGIN * step(classes),
             (Self::Cutoff, _) => highest(outputs) == highest(targets),

@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use ndarray::{ArcArray1, ArrayView1, ShapeBuilder, s};
 
-use super::missing::MissingCodes;
+use super::missing::Sentinels;
 use super::spelling::Spelling;
 use super::texts::{Meaning, Text, Texts};
 use super::{Cell, ColumnBuilder, Decimal};
-use crate::Result;
+use crate::error::Result;
 use crate::simd::TILE_ROWS;
 use crate::tiles::{Rows, TileRows};
 
@@ -40,7 +40,7 @@ pub(crate) enum ColumnType {
 
 /// Which of the words for a gap are names in a column.
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum GapWordsAsNames {
+enum MissingWordsAsNames {
     None,
     /// `NA` and its like.
     Likely,
@@ -58,14 +58,21 @@ pub struct Column<'a> {
     pub(crate) column_type: ColumnType,
     /// How the numbers that have no text were written.
     pub(crate) spelling: Spelling,
-    names: GapWordsAsNames,
+    names: MissingWordsAsNames,
 }
 
 impl<'a> Column<'a> {
     fn new(name: impl Into<String>, numbers: Numbers<'a>) -> Self {
         let spelling = Spelling { is_single: matches!(numbers, Numbers::Singles(_)), ..Spelling::default() };
         let column_type = ColumnType::Values;
-        Self { name: name.into(), numbers, texts: None, column_type, spelling, names: GapWordsAsNames::None }
+        Self {
+            name: name.into(),
+            numbers,
+            texts: None,
+            column_type,
+            spelling,
+            names: MissingWordsAsNames::None,
+        }
     }
 
     /// A column that owns its numbers. NaN is a gap.
@@ -112,9 +119,9 @@ impl<'a> Column<'a> {
         let mut builder = ColumnBuilder::default();
         for cell in cells {
             match cell {
-                Cell::Gap => builder.push_gap(),
+                Cell::Missing => builder.push_missing(),
                 Cell::Number(number) => builder.push_number(number),
-                Cell::Word(word) => builder.push_word(word),
+                Cell::Text(word) => builder.push_verbatim(word),
             }
         }
         builder.finish(name)
@@ -132,9 +139,9 @@ impl<'a> Column<'a> {
     /// The cell in a row. True and false are 1 and 0.
     pub fn cell(&self, row: usize) -> Cell<'_> {
         match Cell::from(self.number(row)) {
-            Cell::Gap => match self.text_at(row) {
-                Some(text) if self.is_word(text) => Cell::Word(&text.written),
-                _ => Cell::Gap,
+            Cell::Missing => match self.text_at(row) {
+                Some(text) if self.is_word(text) => Cell::Text(&text.written),
+                _ => Cell::Missing,
             },
             number => number,
         }
@@ -166,9 +173,13 @@ impl<'a> Column<'a> {
     /// Whether one of its texts is neither a number nor a gap.
     pub(super) fn is_word(&self, text: &Text) -> bool {
         match text.meaning {
-            Meaning::Word => true,
-            Meaning::Gap => self.column_type == ColumnType::Text || self.names == GapWordsAsNames::All,
-            Meaning::GapOrName => self.column_type == ColumnType::Text || self.names != GapWordsAsNames::None,
+            Meaning::Text => true,
+            Meaning::Missing => {
+                self.column_type == ColumnType::Text || self.names == MissingWordsAsNames::All
+            }
+            Meaning::MissingOrName => {
+                self.column_type == ColumnType::Text || self.names != MissingWordsAsNames::None
+            }
             Meaning::Number(_) | Meaning::Percentage(_) | Meaning::Truth(_) => false,
         }
     }
@@ -212,7 +223,7 @@ impl<'a> Column<'a> {
 
     /// The same, but `None` for any gap.
     pub(crate) fn key(&self, row: usize) -> Option<u64> {
-        if self.cell(row) == Cell::Gap { None } else { self.written_key(row) }
+        if self.cell(row) == Cell::Missing { None } else { self.written_key(row) }
     }
 
     /// Whether every cell holds a number.
@@ -258,7 +269,7 @@ impl<'a> Column<'a> {
     }
 
     /// The same with empty cells in place of the codes.
-    pub(super) fn without(&self, codes: &MissingCodes) -> Self {
+    pub(super) fn without(&self, codes: &Sentinels) -> Self {
         let is_code = |number| codes.has_number(number, self.spelling.is_single);
         let is_coded_text = |text: &Text| codes.has_text(text);
         if codes.is_empty() || !(self.texts().iter().any(is_coded_text) || self.any_number(is_code)) {
@@ -266,8 +277,9 @@ impl<'a> Column<'a> {
         }
         let coded_texts: Vec<bool> = self.texts().iter().map(is_coded_text).collect();
         let number = |row| {
-            let is_gap = self.text_index(row).map_or_else(|| is_code(self.number(row)), |at| coded_texts[at]);
-            if is_gap { f64::NAN } else { self.number(row) }
+            let is_missing =
+                self.text_index(row).map_or_else(|| is_code(self.number(row)), |at| coded_texts[at]);
+            if is_missing { f64::NAN } else { self.number(row) }
         };
         let mut column =
             Self { numbers: Numbers::Owned((0..self.rows()).map(number).collect()), ..self.clone() };
@@ -279,12 +291,12 @@ impl<'a> Column<'a> {
 
     /// The same with `NA` and its like as names.
     pub(super) fn keeping_names(&self) -> Self {
-        Self { names: GapWordsAsNames::Likely, ..self.clone() }
+        Self { names: MissingWordsAsNames::Likely, ..self.clone() }
     }
 
     /// The same with no gaps but its empty cells.
     pub(super) fn keeping_all_words(&self) -> Self {
-        Self { names: GapWordsAsNames::All, ..self.clone() }
+        Self { names: MissingWordsAsNames::All, ..self.clone() }
     }
 
     /// Its numbers alone, with gaps in place of its words.

@@ -1,8 +1,8 @@
 //! A table's columns, by the part that they play.
 
 use super::{Column, Table};
+use crate::error::{Error, Result};
 use crate::tiles::TileRows;
-use crate::{Error, Result};
 
 /// Rows to learn from or to test on.
 #[derive(Clone, Debug)]
@@ -68,7 +68,8 @@ impl<'a> Table<'a> {
         let groups = single("group", &roles.group).transpose()?;
         let time = single("time", &roles.time).transpose()?;
 
-        let (wanted, ignored) = (self.pick(&roles.inputs)?, self.pick(&roles.ignore)?);
+        let wanted = self.pick(&roles.inputs)?;
+        let ignored = self.pick(&roles.ignore)?;
         let is_input = |index: &usize| {
             let free = parts[*index].is_none();
             // A group or a time that is asked for by name is an input as well.
@@ -77,6 +78,13 @@ impl<'a> Table<'a> {
         };
         let inputs = self.select((0..parts.len()).filter(is_input));
         Ok(Dataset { inputs, targets: self.with_columns(targets), weights, groups, time })
+    }
+}
+
+impl<'a> From<Table<'a>> for Dataset<'a> {
+    /// For a model to test on, which finds both its inputs and its targets among the table's columns.
+    fn from(table: Table<'a>) -> Self {
+        Self::new(table.clone(), table)
     }
 }
 

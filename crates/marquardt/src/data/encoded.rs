@@ -1,7 +1,7 @@
 //! A dataset as a network sees it. Rows are encoded as they are read, so nothing is copied whole.
 
 use super::{Classes, Column, Dataset, Feature, Schema, Targets};
-use crate::Result;
+use crate::error::Result;
 use crate::tiles::{Field, Rows, Source, TileRows};
 
 #[derive(Clone)]
@@ -9,7 +9,7 @@ pub struct Encoded<'a> {
     schema: &'a Schema,
     /// Its columns are in the schema's order, with class numbers in place of labels.
     data: Dataset<'a>,
-    has_gaps: bool,
+    has_missing: bool,
     features: &'a [Feature],
 }
 
@@ -22,12 +22,12 @@ impl<'a> Encoded<'a> {
         }
         let targets = data.targets.columns();
         if let Targets::Quantities(quantities) = &schema.targets {
-            let mut logged = targets.iter().zip(quantities).filter(|(_, target)| target.warp.is_some());
+            let mut logged = targets.iter().zip(quantities).filter(|(_, target)| target.transform.is_some());
             logged.try_for_each(|(column, _)| data.targets.require_positive(column, rows))?;
         }
         // A row whose only target is a gap is not among the rows.
-        let has_gaps = targets.len() > 1 && !targets.iter().all(Column::is_complete);
-        Ok(Self { schema, data, has_gaps, features: &schema.features[..schema.plain_width()] })
+        let has_missing = targets.len() > 1 && !targets.iter().all(Column::is_complete);
+        Ok(Self { schema, data, has_missing, features: &schema.features[..schema.plain_width()] })
     }
 
     /// With the schema's ramps after the inputs.
@@ -60,8 +60,8 @@ impl Source for Encoded<'_> {
         }
     }
 
-    fn has_gaps(&self) -> bool {
-        self.has_gaps
+    fn has_missing(&self) -> bool {
+        self.has_missing
     }
 
     fn read(&self, field: Field, rows: &TileRows, out: &mut [f64]) {

@@ -26,8 +26,10 @@ fn throw([speed, angle, height, mass, wind]: [f64; 5]) -> f64 {
     const GRAVITY: f64 = 9.81;
     const TIME_STEP: f64 = 1e-3;
     let drag = 0.5 * 1.2 * 0.47 * PI * 0.035 * 0.035 / mass;
-    let (mut x, mut y) = (0.0, height);
-    let (mut along, mut up) = (speed * angle.to_radians().cos(), speed * angle.to_radians().sin());
+    let mut x = 0.0;
+    let mut y = height;
+    let mut along = speed * angle.to_radians().cos();
+    let mut up = speed * angle.to_radians().sin();
     while y > 0.0 {
         let slowing = drag * (along - wind).hypot(up) * TIME_STEP;
         along -= slowing * (along - wind);
@@ -41,7 +43,10 @@ fn throw([speed, angle, height, mass, wind]: [f64; 5]) -> f64 {
 /// second by a noisy sensor. The target is `level_m`.
 pub fn example_series_csv(rows: usize, seed: u64) -> String {
     let mut random = generator(seed, Stream::Example, 1);
-    let (mut text, mut pump, mut flow, mut level) = ("time_s,pump_v,level_m\n".to_owned(), 0.0, 0.0, 0.5f64);
+    let mut text = "time_s,pump_v,level_m\n".to_owned();
+    let mut pump = 0.0;
+    let mut flow = 0.0;
+    let mut level = 0.5f64;
     for second in 0..rows {
         if second % 25 == 0 {
             pump = random.random_range(1.0..10.0);

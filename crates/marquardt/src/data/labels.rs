@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::cell::{is_gap_word, truth};
+use super::cell::{is_missing_word, truth};
 use super::column::ColumnType;
 use super::spelling::is_code;
 use super::{Column, Decimal};
@@ -62,7 +62,7 @@ pub(super) fn learn(column: &Column, firsts: &[usize]) -> (Vec<String>, bool) {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Match {
     Label(usize),
-    Gap,
+    Missing,
     Unseen,
 }
 
@@ -109,7 +109,7 @@ impl<'l> LabelIndex<'l> {
     }
 
     pub fn find_cell(&self, column: &Column, row: usize) -> Match {
-        let Some(text) = column.label(row) else { return Match::Gap };
+        let Some(text) = column.label(row) else { return Match::Missing };
         // A true number has no spelling, so even an exact label can only be found by its value.
         let is_true_number = column.column_type == ColumnType::Values && column.text_at(row).is_none();
         let value = match column.number(row) {
@@ -121,7 +121,7 @@ impl<'l> LabelIndex<'l> {
         let widened = || self.find(&text, value.and(Some(column.number(row))));
         match self.find(&text, value).or_else(widened) {
             Some(label) => Match::Label(label),
-            None if is_gap_word(&text) => Match::Gap,
+            None if is_missing_word(&text) => Match::Missing,
             None => Match::Unseen,
         }
     }

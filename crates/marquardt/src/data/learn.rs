@@ -1,15 +1,16 @@
 //! Learns a schema from the training rows.
 
+use super::infer::{InputKind, category_advice, infer_column_type};
 use super::targets::infer_task;
-use super::understand::{CATEGORY_ADVICE, Kind, understand};
-use super::warp::Quantiles;
+use super::transform::Quantiles;
 use super::{
-    Category, Classes, Column, Dataset, Encoding, Feature, Input, Quantity, Reason, Schema, Table, Targets,
-    Task,
+    Category, Classes, Column, Dataset, Encoding, Feature, Input, NumericColumn, Reason, Schema, Table,
+    Targets, Task,
 };
+use crate::error::{Error, Result};
+use crate::message::{Message, Remedy};
 use crate::simd::vectors::median;
 use crate::tiles::Rows;
-use crate::{Error, Result};
 
 /// The most inputs that a network may have once categories are spelled out.
 const MAX_FEATURES: usize = 100_000;
@@ -19,7 +20,7 @@ const MAX_LABEL_BYTES: usize = 10 << 20;
 /// What the user says of the columns.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Hints {
+pub struct ColumnOptions {
     /// Inputs that hold categories, whatever they look like. Lists are as
     /// [`Table::pick`](super::Table::pick) takes them.
     pub categorical: Vec<String>,
@@ -34,16 +35,16 @@ pub struct Hints {
 /// What may be done to columns besides standardising them.
 #[derive(Clone, Copy)]
 pub(crate) struct Scaling {
-    pub warp_inputs: bool,
+    pub transform_inputs: bool,
     /// How many to make of each input.
     pub ramps: usize,
     pub log_targets: bool,
     /// Whether the loss will see past wild targets, so that their scaling should too.
-    pub wild_targets: bool,
+    pub robust_targets: bool,
 }
 
 /// A schema that knows what its columns are, and not yet their scaling.
-pub(crate) struct Draft {
+pub(crate) struct SchemaBuilder {
     /// For each input; `None` for numbers.
     categories: Vec<Option<Category>>,
     left_out: Vec<(String, Reason)>,
@@ -51,33 +52,36 @@ pub(crate) struct Draft {
     task: Task,
 }
 
-impl Draft {
+impl SchemaBuilder {
     /// With it come the data as [`Schema::align`] would give it, and the usable rows.
     pub fn new<'a>(
         data: &Dataset<'a>,
-        hints: &Hints,
+        options: &ColumnOptions,
         task: Option<Task>,
     ) -> Result<(Self, Dataset<'a>, Rows)> {
         let header = data.header().into_iter().map(str::to_owned).collect();
-        let (table, targets) =
-            (data.inputs.without_codes(&hints.missing)?, data.targets.without_codes(&hints.missing)?);
+        let table = data.inputs.without_sentinels(&options.missing)?;
+        let targets = data.targets.without_sentinels(&options.missing)?;
         let mut data = Dataset { targets, ..data.clone() };
-        let rows = data.answered_rows()?;
+        let rows = data.labelled_rows()?;
         let task = task.map_or_else(|| infer_task(&data.targets, &rows), Ok)?;
         data.targets = match task {
             Task::Regress => data.targets.as_numbers(&rows)?,
-            Task::Classify => data.targets.map(|column| with_every_class(&data.targets, column, hints))?,
+            Task::Classify => data.targets.map(|column| with_every_class(&data.targets, column, options))?,
         };
-        let (rows, categorical) = (data.answered_rows()?, table.pick(&hints.categorical)?);
-        let (mut columns, mut categories, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
+        let rows = data.labelled_rows()?;
+        let categorical = table.pick(&options.categorical)?;
+        let mut columns = Vec::new();
+        let mut categories = Vec::new();
+        let mut left_out = Vec::new();
         for (index, column) in table.columns().iter().enumerate() {
-            match understand(&table, column, &rows, categorical.contains(&index), hints)? {
-                Kind::LeftOut(reason) => left_out.push((column.name.clone(), reason)),
-                Kind::Numbers => {
-                    columns.push(table.numbers_of(column, &rows, CATEGORY_ADVICE)?);
+            match infer_column_type(&table, column, &rows, categorical.contains(&index), options)? {
+                InputKind::LeftOut(reason) => left_out.push((column.name.clone(), reason)),
+                InputKind::Numbers => {
+                    columns.push(table.numbers_of(column, &rows, &category_advice())?);
                     categories.push(None);
                 }
-                Kind::Category(category) => {
+                InputKind::Category(category) => {
                     columns.push(category.level_numbers(&table, column, &rows)?);
                     categories.push(Some(category));
                 }
@@ -103,33 +107,42 @@ impl Draft {
         Err(table.place(None, None).error(problem))
     }
 
-    pub fn finish(self, data: &Dataset, rows: &Rows, hints: &Hints, scaling: Scaling) -> Result<Schema> {
-        let (mut inputs, mut features, mut ramps) = (Vec::new(), Vec::new(), Vec::new());
-        let columns = Quantity::learn(&data.inputs, data, rows)?.into_iter().zip(data.inputs.columns());
-        for (input, ((mut quantity, column), category)) in columns.zip(self.categories).enumerate() {
-            let (feature, gaps) = (|encoding| Feature { input, encoding }, quantity.gaps);
+    pub fn finish(
+        self,
+        data: &Dataset,
+        rows: &Rows,
+        options: &ColumnOptions,
+        scaling: Scaling,
+    ) -> Result<Schema> {
+        let mut inputs = Vec::new();
+        let mut features = Vec::new();
+        let mut ramps = Vec::new();
+        let columns = NumericColumn::learn(&data.inputs, data, rows)?.into_iter().zip(data.inputs.columns());
+        for (input, ((mut numeric, column), category)) in columns.zip(self.categories).enumerate() {
+            let feature = |encoding| Feature { input, encoding };
+            let has_missing = numeric.has_missing;
             if let Some(category) = category {
                 features.extend((0..category.levels.len()).map(|level| feature(Encoding::Level { level })));
-                inputs.push(Input::Category(Category { gaps, ..category }));
+                inputs.push(Input::Category(Category { has_missing, ..category }));
             } else {
-                if !hints.allow_codes {
-                    quantity.refuse_codes(&data.inputs, column, rows)?;
+                if !options.allow_codes {
+                    numeric.refuse_sentinels(&data.inputs, column, rows)?;
                 }
                 let quantiles = Quantiles::of(column, rows);
-                if scaling.warp_inputs {
-                    quantity.warp_if_needed(&quantiles);
+                if scaling.transform_inputs {
+                    numeric.transform_if_needed(&quantiles);
                 } else {
-                    quantity.ignore_wild_values(&quantiles);
+                    numeric.ignore_extreme_outliers(&quantiles);
                 }
                 features.push(feature(Encoding::Scaled));
-                ramps.extend(quantiles.ramps(&quantity, scaling.ramps).into_iter().map(feature));
-                inputs.push(Input::Number(quantity));
+                ramps.extend(quantiles.ramps(&numeric, scaling.ramps).into_iter().map(feature));
+                inputs.push(Input::Number(numeric));
             }
-            features.extend(gaps.then(|| feature(Encoding::Gap)));
+            features.extend(has_missing.then(|| feature(Encoding::Missing)));
         }
         features.extend(ramps);
         let targets = match self.task {
-            Task::Regress => Targets::Quantities(quantities(data, rows, hints, scaling)?),
+            Task::Regress => Targets::Quantities(quantities(data, rows, options, scaling)?),
             Task::Classify if scaling.log_targets => {
                 return Err(Error::option(
                     "log_target",
@@ -138,8 +151,11 @@ impl Draft {
             }
             Task::Classify => Targets::Classes(Classes::learn(&data.targets, rows)?),
         };
-        let (left_out, header, missing) = (self.left_out, self.header, hints.missing.clone());
-        let (named, decimal_comma) = (data.inputs.named, data.inputs.has_decimal_commas());
+        let left_out = self.left_out;
+        let header = self.header;
+        let missing = options.missing.clone();
+        let named = data.inputs.named;
+        let decimal_comma = data.inputs.has_decimal_commas();
         let schema = Schema { inputs, features, targets, missing, left_out, header, named, decimal_comma };
         let labels = schema.inputs.iter().flat_map(Input::levels).chain(schema.targets.labels());
         if labels.map(String::len).sum::<usize>() > MAX_LABEL_BYTES {
@@ -153,25 +169,30 @@ impl Draft {
 }
 
 /// A column of classes, unless it is unclear whether one of its words is a class or a gap.
-fn with_every_class<'a>(table: &Table, column: &Column<'a>, hints: &Hints) -> Result<Column<'a>> {
+fn with_every_class<'a>(table: &Table, column: &Column<'a>, options: &ColumnOptions) -> Result<Column<'a>> {
     if !column.has_words() {
         return Ok(column.clone());
     }
-    let column = if hints.allow_codes { column.keeping_names() } else { column.clone() };
+    let column = if options.allow_codes { column.keeping_names() } else { column.clone() };
     table.refuse_doubtful_class(&column)?;
     Ok(column)
 }
 
-fn quantities(data: &Dataset, rows: &Rows, hints: &Hints, scaling: Scaling) -> Result<Vec<Quantity>> {
-    let mut targets = Quantity::learn(&data.targets, data, rows)?;
+fn quantities(
+    data: &Dataset,
+    rows: &Rows,
+    options: &ColumnOptions,
+    scaling: Scaling,
+) -> Result<Vec<NumericColumn>> {
+    let mut targets = NumericColumn::learn(&data.targets, data, rows)?;
     for (target, column) in targets.iter_mut().zip(data.targets.columns()) {
-        if !hints.allow_codes {
-            target.refuse_codes(&data.targets, column, rows)?;
+        if !options.allow_codes {
+            target.refuse_sentinels(&data.targets, column, rows)?;
         }
         if scaling.log_targets {
             data.targets.require_positive(column, rows)?;
             target.take_logarithms(&Quantiles::of(column, rows));
-        } else if scaling.wild_targets {
+        } else if scaling.robust_targets {
             target.ignore_outliers(&Quantiles::of(column, rows));
         }
     }
@@ -182,13 +203,14 @@ fn quantities(data: &Dataset, rows: &Rows, hints: &Hints, scaling: Scaling) -> R
 pub(crate) struct SeriesColumns<'a> {
     /// The targets and then the inputs, as numbers; and the scaling of each.
     pub table: Table<'a>,
-    pub scales: Vec<Quantity>,
+    pub scales: Vec<NumericColumn>,
     pub left_out: Vec<(String, Reason)>,
 }
 
 impl<'a> SeriesColumns<'a> {
-    pub fn new(data: &Dataset<'a>, hints: &Hints) -> Result<Self> {
-        let (inputs, rows) = (data.inputs.without_codes(&hints.missing)?, Rows::All(data.targets.rows()));
+    pub fn new(data: &Dataset<'a>, options: &ColumnOptions) -> Result<Self> {
+        let inputs = data.inputs.without_sentinels(&options.missing)?;
+        let rows = Rows::All(data.targets.rows());
         let lengths = inputs.columns().iter().chain(&data.groups).chain(&data.time).map(Column::rows);
         if data.weights.is_some()
             || rows.count() == 0
@@ -198,23 +220,24 @@ impl<'a> SeriesColumns<'a> {
                 "a series needs rows, as many of inputs as of targets, and takes no weights; give those",
             ));
         }
-        let (mut columns, mut left_out) =
-            (data.targets.without_codes(&hints.missing)?.columns().to_vec(), Vec::new());
+        let mut columns = data.targets.without_sentinels(&options.missing)?.columns().to_vec();
+        let mut left_out = Vec::new();
         for column in inputs.columns() {
-            match understand(&inputs, column, &rows, false, hints)? {
-                Kind::LeftOut(reason) => left_out.push((column.name.clone(), reason)),
-                _ if !hints.keep_identifiers && inputs.named && is_clock(column) => {
+            match infer_column_type(&inputs, column, &rows, false, options)? {
+                InputKind::LeftOut(reason) => left_out.push((column.name.clone(), reason)),
+                _ if !options.keep_identifiers && inputs.named && is_clock(column) => {
                     left_out.push((column.name.clone(), Reason::Dates))
                 }
                 _ => columns.push(column.clone()),
             }
         }
-        let advice = "; a series takes only numbers, so leave other columns out with --ignore";
+        let advice =
+            Message::from("; a series takes only numbers, so if the column holds text, ") + Remedy::LeaveOut;
         let table = data.targets.with_columns(columns);
-        let table = table.map(|column| table.numbers_of(column, &rows, advice))?;
-        let scales = Quantity::learn(&table, data, &rows)?;
-        let mut checked = scales.iter().zip(table.columns()).filter(|_| !hints.allow_codes);
-        checked.try_for_each(|(scale, column)| scale.refuse_codes(&table, column, &rows))?;
+        let table = table.map(|column| table.numbers_of(column, &rows, &advice))?;
+        let scales = NumericColumn::learn(&table, data, &rows)?;
+        let mut checked = scales.iter().zip(table.columns()).filter(|_| !options.allow_codes);
+        checked.try_for_each(|(scale, column)| scale.refuse_sentinels(&table, column, &rows))?;
         Ok(Self { table, scales, left_out })
     }
 }

@@ -6,8 +6,9 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::spelling::is_code;
 use super::texts::{Meaning, Text};
-use super::{Column, Decimal, Quantity, Table};
-use crate::Result;
+use super::{Column, Decimal, NumericColumn, Table};
+use crate::error::Result;
+use crate::message::{Message, Remedy};
 use crate::text::{counted, quoted};
 use crate::tiles::Rows;
 
@@ -26,12 +27,12 @@ const MOST_OVERLOADS: usize = 4;
 const FEW_VALUES: usize = 5;
 
 /// The cells that the user says are gaps.
-pub(crate) struct MissingCodes {
+pub(crate) struct Sentinels {
     pub texts: Vec<String>,
     pub numbers: Vec<f64>,
 }
 
-impl MissingCodes {
+impl Sentinels {
     pub fn new(codes: &[String]) -> Self {
         let texts: Vec<String> = codes.iter().map(|code| code.trim().nfc().collect()).collect();
         let mut numbers = Vec::new();
@@ -68,29 +69,36 @@ impl MissingCodes {
 
 impl Table<'_> {
     /// The same with gaps in place of the `missing` codes.
-    pub fn without_codes(&self, missing: &[String]) -> Result<Self> {
-        let codes = MissingCodes::new(missing);
+    pub fn without_sentinels(&self, missing: &[String]) -> Result<Self> {
+        let codes = Sentinels::new(missing);
         self.map(|column| Ok(column.without(&codes)))
     }
 
     /// Refuses a column of classes with a cell such as `NA`, which would cost its rows if it were a class.
     pub(super) fn refuse_doubtful_class(&self, column: &Column) -> Result<()> {
-        let is_doubtful = |text: &Text| text.meaning == Meaning::GapOrName && !column.is_word(text);
+        let is_doubtful = |text: &Text| text.meaning == Meaning::MissingOrName && !column.is_word(text);
         let Some(index) = column.texts().iter().position(is_doubtful) else { return Ok(()) };
         let rows = Rows::All(column.rows()).filter(|row| column.text_index(row) == Some(index));
         let word = &column.texts()[index].written;
-        Err(self.place(Some(rows.get(0)), Some(column)).error(format!(
-            "{} stands in {}, and could be a class or a gap. If it marks a gap, give --missing {word}; if it is \
-             a class, give --allow-codes",
+        let found = format!(
+            "{} stands in {}, and could be a class or a gap",
             quoted(word),
-            counted(rows.count(), "row"),
-        )))
+            counted(rows.count(), "row")
+        );
+        Err(self.place(Some(rows.get(0)), Some(column)).error(ask_about_code(found, word, "a class")))
     }
 }
 
-impl Quantity {
+/// Asks whether `code` marks a missing value, or is what it `otherwise` would be.
+fn ask_about_code(found: String, code: &str, otherwise: &str) -> Message {
+    let if_missing = Message::from(". If it marks a gap, ") + Remedy::DeclareMissing(code.to_owned());
+    let if_not = Message::from(format!("; if it is {otherwise}, ")) + Remedy::AllowCodes;
+    Message::from(found) + if_missing + if_not
+}
+
+impl NumericColumn {
     /// Refuses a value that looks like a code for "no reading", and lies far from the rest.
-    pub(super) fn refuse_codes(&self, table: &Table, column: &Column, rows: &Rows) -> Result<()> {
+    pub(super) fn refuse_sentinels(&self, table: &Table, column: &Column, rows: &Rows) -> Result<()> {
         let is_far_code = |&code: &f64| looks_like_a_code(code) && lies_apart(code, column, rows);
         let Some(code) =
             self.overload(column, rows).or_else(|| [self.lowest, self.highest].into_iter().find(is_far_code))
@@ -99,11 +107,10 @@ impl Quantity {
         };
         let coded = rows.filter(|row| column.number(row) == code);
         let [low, high] = range_without(code, column, rows).map(shortest);
-        let (code, count) = (shortest(code), counted(coded.count(), "row"));
-        Err(table.place(Some(coded.get(0)), Some(column)).error(format!(
-            "{code} stands in {count}, far from the other values ({low} to {high}). If it marks a gap, give \
-             --missing {code}; if it is a true value, give --allow-codes"
-        )))
+        let code = shortest(code);
+        let count = counted(coded.count(), "row");
+        let found = format!("{code} stands in {count}, far from the other values ({low} to {high})");
+        Err(table.place(Some(coded.get(0)), Some(column)).error(ask_about_code(found, &code, "a true value")))
     }
 
     /// The largest value, if it is one of a few that dwarf all the others.

@@ -6,7 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 use wildmatch::WildMatch;
 
 use super::Table;
-use crate::{Place, Result};
+use crate::error::{Place, Result};
 
 /// Names that an error lists.
 const LISTED: usize = 12;
@@ -137,7 +137,9 @@ impl Table<'_> {
         if self.columns().iter().map(|column| &column.name).eq(names) {
             return Ok(self.clone());
         }
-        let (index, mut taken, mut found) = (self.index(), HashMap::new(), Vec::new());
+        let index = self.index();
+        let mut taken = HashMap::new();
+        let mut found = Vec::new();
         for name in names {
             found.push(index.named(name)?);
             if let Some(other) = taken.insert(found[found.len() - 1], name) {

@@ -3,14 +3,14 @@
 use std::fmt;
 
 use super::{Column, Dataset, Input, Schema, Targets};
-
+use crate::message::{Remedy, Wording};
 use crate::text::{counted, figure, listed, printable};
 use crate::tiles::Rows;
 
 /// Rows in which an input is tried on its own, and the fewest from which that means anything.
 const SAMPLE_ROWS: (usize, usize) = (2000, 30);
 /// The share of a target's variation that an input leaves unexplained when it all but gives it away.
-const GIVEAWAY: f64 = 0.01;
+const LEAKAGE: f64 = 0.01;
 /// Inputs past which ordinary ones are only counted.
 const LISTED: usize = 40;
 
@@ -27,15 +27,16 @@ pub struct Overview<'a> {
 impl Overview<'_> {
     /// Each input that alone all but gives a target away, with that target. If it will not be known when
     /// predicting, such as a result that was worked out from the target, the model is useless.
-    pub fn giveaways(&self) -> Vec<(&str, &str)> {
-        let (inputs, sample) = (self.data.inputs.columns(), self.rows.shuffled_sample(SAMPLE_ROWS.0));
+    pub fn leakage(&self) -> Vec<(&str, &str)> {
+        let inputs = self.data.inputs.columns();
+        let sample = self.rows.shuffled_sample(SAMPLE_ROWS.0);
         let classes = matches!(self.schema.targets, Targets::Classes(_));
         let pairs = inputs
             .iter()
             .flat_map(|input| self.data.targets.columns().iter().take(10).map(move |target| (input, target)));
         pairs
             .filter(|(input, target)| {
-                inputs.len() > 1 && unexplained(input, target, &sample, classes) < GIVEAWAY
+                inputs.len() > 1 && unexplained(input, target, &sample, classes) < LEAKAGE
             })
             .map(|(input, target)| (&input.name[..], &target.name[..]))
             .collect()
@@ -48,21 +49,21 @@ impl Overview<'_> {
 
     fn lines(&self) -> Vec<(&str, String)> {
         let range =
-            |q: &super::Quantity| format!("numbers from {} to {}", figure(q.lowest), figure(q.highest));
+            |q: &super::NumericColumn| format!("numbers from {} to {}", figure(q.lowest), figure(q.highest));
         let mut lines = Vec::new();
         for (index, (input, column)) in self.schema.inputs.iter().zip(self.data.inputs.columns()).enumerate()
         {
             let kind = match input {
-                Input::Number(_) if index >= LISTED && !input.has_gaps() => continue,
-                Input::Number(quantity) if quantity.spread == 0.0 => {
-                    format!("always {}", figure(quantity.center))
+                Input::Number(_) if index >= LISTED && !input.has_missing() => continue,
+                Input::Number(numeric) if numeric.scale == 0.0 => {
+                    format!("always {}", figure(numeric.center))
                 }
-                Input::Number(quantity) => range(quantity),
+                Input::Number(numeric) => range(numeric),
                 Input::Category(category) => format!("categories: {}", listed(&category.levels)),
             };
             lines.push((
                 input.name(),
-                kind + &if input.has_gaps() { self.gaps(column) } else { String::new() },
+                kind + &if input.has_missing() { self.gaps(column) } else { String::new() },
             ));
         }
         let others = self.schema.inputs.len() - lines.len();
@@ -99,29 +100,34 @@ fn unexplained(input: &Column, target: &Column, sample: &[usize], classes: bool)
     if rows.len() < SAMPLE_ROWS.1.max(10 * borders) { 1.0 } else { sorted / at_random }
 }
 
+impl Overview<'_> {
+    /// Its text, with any remedies in another interface's terms.
+    pub fn worded(&self, wording: Wording) -> String {
+        let mut text = self.data.inputs.notes().to_vec();
+        let columns = self.lines();
+        let width = columns.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0).min(40);
+        for (name, kind) in &columns {
+            text.push(format!("  {:width$}  {}", printable(name), printable(kind)));
+        }
+        let used = self.usable_rows;
+        let all = self.data.inputs.rows();
+        text.push(if used == all {
+            format!("Using all {all} rows.")
+        } else {
+            format!("Using {used} of {all} rows; the others have no target, no inputs or no weight.")
+        });
+        for (input, target) in self.leakage().into_iter().take(LISTED) {
+            let remedy = wording(&Remedy::LeaveOut);
+            text.push(format!(
+                "{input:?} alone all but gives {target:?} away; if it is unknown when predicting, {remedy}."
+            ));
+        }
+        text.join("\n") + "\n"
+    }
+}
+
 impl fmt::Display for Overview<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.data.inputs.notes().iter().try_for_each(|note| writeln!(out, "{note}"))?;
-        let lines = self.lines();
-        let width = lines.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0).min(40);
-        lines.iter().try_for_each(|(name, kind)| {
-            writeln!(out, "  {:width$}  {}", printable(name), printable(kind))
-        })?;
-        let all = self.data.inputs.rows();
-        match all - self.usable_rows {
-            0 => writeln!(out, "Using all {all} rows.")?,
-            _ => writeln!(
-                out,
-                "Using {} of {all} rows; the others have no target, no inputs or no weight.",
-                self.usable_rows
-            )?,
-        }
-        self.giveaways().into_iter().take(LISTED).try_for_each(|(input, target)| {
-            writeln!(
-                out,
-                "{input:?} alone all but gives {target:?} away; if it is unknown when \
-             predicting, --ignore it."
-            )
-        })
+        out.write_str(&self.worded(Remedy::in_rust))
     }
 }

@@ -13,7 +13,8 @@ impl<'a> Dataset<'a> {
         let columns =
             self.inputs.columns().iter().chain(self.targets.columns()).chain(&self.groups).chain(&self.time);
         let originals = first_equals(&columns.cloned().collect::<Vec<_>>(), rows);
-        let (mut weights, mut listings) = (vec![0.0; self.inputs.rows()], vec![0; self.inputs.rows()]);
+        let mut weights = vec![0.0; self.inputs.rows()];
+        let mut listings = vec![0; self.inputs.rows()];
         for (row, &first) in rows.iter().zip(&originals) {
             weights[first] += self.weight(row);
             listings[first] += 1;
@@ -23,7 +24,8 @@ impl<'a> Dataset<'a> {
         // Where nearly all rows repeat, the columns have few values, and repeats are true observations.
         // They stay apart, or a fold would hold all the rows of one kind and training none.
         let apart = rows.count() / copies > 4 * distinct;
-        let (mut seen, mut shares) = (vec![0; listings.len()], vec![0.0; listings.len()]);
+        let mut seen = vec![0; listings.len()];
+        let mut shares = vec![0.0; listings.len()];
         let mut kept = Vec::new();
         let mut counts = vec![0.0; listings.len()];
         for (row, first) in rows.iter().zip(originals) {
@@ -35,7 +37,8 @@ impl<'a> Dataset<'a> {
                 kept.push(row);
             }
         }
-        let (total, count) = (shares.iter().sum::<f64>(), kept.len() as f64);
+        let total = shares.iter().sum::<f64>();
+        let count = kept.len() as f64;
         shares.iter_mut().for_each(|share| *share = *share * count / total);
         (
             Self { weights: Some(Column::numbers("weight", shares)), ..self.clone() },

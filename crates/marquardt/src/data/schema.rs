@@ -2,36 +2,33 @@
 
 use std::collections::HashSet;
 
-use serde::{Deserialize, Serialize};
-
-use super::{Column, Dataset, LabelIndex, Layout, Match, Quantity, Reason, Table, Targets};
+use super::{Column, Dataset, LabelIndex, Layout, Match, NumericColumn, Reason, Table, Targets};
+use crate::error::{Place, Result};
+use crate::message::{Message, Remedy};
 use crate::text::{listed, quoted};
 use crate::tiles::Rows;
-use crate::{Place, Result};
 
 /// In place of a level's number, for a label that training never saw. A network sees it as a gap.
 pub(crate) const UNSEEN: f64 = -1.0;
 
 /// A column of categories.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Category {
     /// The column's name.
     pub name: String,
     /// Its labels in training: numbers first, and each kind in order.
     pub levels: Vec<String>,
     /// Whether a label must be written just so. If not, it is a number that may be spelled in any way.
-    #[serde(default)]
     pub exact: bool,
     /// Whether it had gaps in training.
-    pub gaps: bool,
+    pub has_missing: bool,
 }
 
 /// A column that a model takes.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Input {
     /// Numbers.
-    Number(Quantity),
+    Number(NumericColumn),
     /// Labels.
     Category(Category),
 }
@@ -40,20 +37,21 @@ impl Input {
     /// The column's name.
     pub fn name(&self) -> &str {
         match self {
-            Self::Number(Quantity { name, .. }) | Self::Category(Category { name, .. }) => name,
+            Self::Number(NumericColumn { name, .. }) | Self::Category(Category { name, .. }) => name,
         }
     }
 
     /// Whether it had gaps in training.
-    pub fn has_gaps(&self) -> bool {
+    pub fn has_missing(&self) -> bool {
         match self {
-            Self::Number(Quantity { gaps, .. }) | Self::Category(Category { gaps, .. }) => *gaps,
+            Self::Number(NumericColumn { has_missing, .. })
+            | Self::Category(Category { has_missing, .. }) => *has_missing,
         }
     }
 
     /// Its scaling, if it holds numbers.
-    pub fn quantity(&self) -> Option<&Quantity> {
-        if let Self::Number(quantity) = self { Some(quantity) } else { None }
+    pub fn numeric(&self) -> Option<&NumericColumn> {
+        if let Self::Number(numeric) = self { Some(numeric) } else { None }
     }
 
     /// Its labels; none if it holds numbers.
@@ -63,18 +61,16 @@ impl Input {
 }
 
 /// One input of a network.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Feature {
     /// The index of the model's input that it is made from.
     pub input: usize,
     /// How it is made.
-    #[serde(flatten)]
     pub encoding: Encoding,
 }
 
 /// How a network's input is made from a column.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[expect(missing_docs, reason = "each variant's text names its fields")]
 pub enum Encoding {
     /// The standardised number. A gap is 0, which is the mean.
@@ -82,14 +78,14 @@ pub enum Encoding {
     /// 1 for the category's `level`, and otherwise 0.
     Level { level: usize },
     /// 1 for a gap, and otherwise 0.
-    Gap,
+    Missing,
     /// Climbs from −1 to 1 as the standardised number goes `from` one value `to` another, and is flat
     /// elsewhere. Ramps let a network make the sharp, local changes that trees are good at.
     Ramp { from: f64, to: f64 },
 }
 
 /// A model's columns.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Schema {
     /// The inputs, in order.
     pub inputs: Vec<Input>,
@@ -106,7 +102,6 @@ pub struct Schema {
     /// False if that table had no header itself, so that these names are made up.
     pub named: bool,
     /// Whether that table had decimal commas, which settles what `1.500` means in a later file.
-    #[serde(default)]
     pub decimal_comma: bool,
 }
 
@@ -145,9 +140,9 @@ impl Schema {
         match (feature.encoding, &self.inputs[feature.input]) {
             (Encoding::Level { level }, _) => each(&|value| f64::from(value == level as f64)),
             (_, Input::Category(_)) => each(&|value| f64::from(value.is_nan() || value == UNSEEN)),
-            (Encoding::Gap, _) => each(&|value| f64::from(value.is_nan())),
-            (encoding, Input::Number(quantity)) => {
-                quantity.standardize(values);
+            (Encoding::Missing, _) => each(&|value| f64::from(value.is_nan())),
+            (encoding, Input::Number(numeric)) => {
+                numeric.standardize(values);
                 values.iter_mut().for_each(|value| *value = if value.is_nan() { 0.0 } else { *value });
                 encoding.bend(values);
             }
@@ -165,15 +160,17 @@ impl Schema {
         if table.origin.is_none() {
             return table.under_one_of(&[self.offered(), inputs]);
         }
-        let (all, targets) = (Vec::from_iter(self.header.iter().map(String::as_str)), self.targets.names());
-        let questions = all.iter().copied().filter(|name| !targets.contains(name)).collect();
-        table.under_one_of(&[all, questions, self.offered(), [&inputs[..], &targets].concat(), inputs])
+        let all = Vec::from_iter(self.header.iter().map(String::as_str));
+        let targets = self.targets.names();
+        let input_columns = all.iter().copied().filter(|name| !targets.contains(name)).collect();
+        table.under_one_of(&[all, input_columns, self.offered(), [&inputs[..], &targets].concat(), inputs])
     }
 
     /// The columns of `table` that the model takes, in its order. In `rows`, a category is given as the
     /// number of its level.
     pub(crate) fn inputs_of<'a>(&self, table: &Table<'a>, rows: &Rows) -> Result<Table<'a>> {
-        let table = self.name_columns(table)?.matching(&self.input_names())?.without_codes(&self.missing)?;
+        let table =
+            self.name_columns(table)?.matching(&self.input_names())?.without_sentinels(&self.missing)?;
         let mut inputs = self.inputs.iter();
         table.map(|column| match inputs.next() {
             Some(Input::Category(category)) => category.level_numbers(&table, column, rows),
@@ -193,13 +190,16 @@ impl Schema {
             && column.spelling.mark.is_none()
             && let Some(row) = rows.iter().find(has_point)
         {
-            return Err(table.place(Some(row), Some(column)).error(format!(
+            let found = format!(
                 "the point in {} could stand before decimals or, as in the training table, between thousands; \
-                 say which mark comes before decimals, with --decimal point or --decimal comma",
+                 to say which mark comes before decimals, ",
                 quoted(&column.label(row).unwrap_or_default())
-            )));
+            );
+            return Err(table
+                .place(Some(row), Some(column))
+                .error(Message::from(found) + Remedy::GiveDecimalMark));
         }
-        table.numbers_of(column, rows, "")
+        table.numbers_of(column, rows, &Message::default())
     }
 
     /// A sentence on the first cell of `table` with a category that training never saw, if there is one.
@@ -213,7 +213,7 @@ impl Schema {
         let table = self.name_columns(table).ok()?.matching(&self.input_names()).ok()?;
         for (place, input) in self.inputs.iter().enumerate() {
             let Input::Category(category) = input else { continue };
-            let one = table.select([place]).without_codes(&self.missing).ok()?.unknown_as_missing(true);
+            let one = table.select([place]).without_sentinels(&self.missing).ok()?.unknown_as_missing(true);
             let column = &one.columns()[0];
             let levels = category.level_numbers(&one, column, rows).ok()?;
             if let Some(row) = rows.iter().find(|&row| levels.number(row) == UNSEEN) {
@@ -232,13 +232,13 @@ impl Schema {
         } else {
             self.name_columns(&data.targets)
         };
-        let targets = targets?.matching(&names)?.without_codes(&self.missing)?;
+        let targets = targets?.matching(&names)?.without_sentinels(&self.missing)?;
         let targets = targets.map(|column| match &self.targets {
             Targets::Quantities(_) => self.numbers_of(&targets, column, &Rows::All(targets.rows())),
-            Targets::Classes(classes) => Ok(classes.telling_gaps_in(column)),
+            Targets::Classes(classes) => Ok(classes.marking_missing_in(column)),
         })?;
         let data = Dataset { targets, ..data.clone() };
-        let data = Dataset { inputs: self.inputs_of(&data.inputs, &data.answered_rows()?)?, ..data };
+        let data = Dataset { inputs: self.inputs_of(&data.inputs, &data.labelled_rows()?)?, ..data };
         let rows = data.usable_rows()?;
         data.inputs
             .first_infinity(&rows)
@@ -251,7 +251,8 @@ impl Encoding {
     /// Takes standardised numbers up the ramp, if this is one.
     pub(crate) fn bend(self, values: &mut [f64]) {
         if let Self::Ramp { from, to } = self {
-            let (middle, slope) = (0.5 * (from + to), 2.0 / (to - from));
+            let middle = 0.5 * (from + to);
+            let slope = 2.0 / (to - from);
             values.iter_mut().for_each(|value| *value = ((*value - middle) * slope).clamp(-1.0, 1.0));
         }
     }
@@ -281,15 +282,18 @@ impl Category {
         let index = self.index();
         column.numbered(rows, |row| match index.find_cell(column, row) {
             Match::Label(level) => Ok(level as f64),
-            Match::Gap => Ok(f64::NAN),
+            Match::Missing => Ok(f64::NAN),
             Match::Unseen if table.unknown_is_missing => Ok(UNSEEN),
             Match::Unseen => {
                 let known: Vec<String> = self.levels.iter().map(|level| quoted(level)).collect();
-                Err(table.place(Some(row), Some(column)).error(format!(
-                    "training saw no category {}, only {}; correct it, or treat it as a gap with --unknown missing",
+                let found = format!(
+                    "training saw no category {}, only {}; correct it, or to treat it as a gap, ",
                     quoted(&column.label(row).unwrap_or_default()),
-                    listed(&known),
-                )))
+                    listed(&known)
+                );
+                Err(table
+                    .place(Some(row), Some(column))
+                    .error(Message::from(found) + Remedy::UnknownAsMissing))
             }
         })
     }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use ndarray::{Array2, ArrayView1, ArrayView2};
 
 use super::Column;
+use crate::error::{Place, Result};
 use crate::tiles::Rows;
-use crate::{Place, Result};
 
 /// What each row of a pattern file holds.
 #[derive(Clone, Debug)]

@@ -1,15 +1,14 @@
 //! What a model predicts: quantities or classes.
 
-use serde::{Deserialize, Serialize};
-
-use super::cell::{is_dressed_number, is_gap_word};
+use super::cell::{is_missing_word, is_number_with_units};
+use super::infer::{hardly_repeats, is_numeric};
 use super::spelling::is_code;
-use super::understand::{hardly_repeats, is_numeric};
-use super::{Coding, Column, ColumnType, LabelIndex, Match, MissingCodes, Quantity, Table, labels};
+use super::{Coding, Column, ColumnType, LabelIndex, Match, NumericColumn, Sentinels, Table, labels};
+use crate::error::{Error, Result};
+use crate::message::{Message, Remedy};
 use crate::named::named_enum;
 use crate::text::quoted;
 use crate::tiles::Rows;
-use crate::{Error, Result};
 
 /// Up to this many repeating whole numbers could be classes as well as quantities.
 const AMBIGUOUS_LEVELS: usize = 20;
@@ -27,7 +26,7 @@ named_enum! {
 }
 
 /// A column of classes.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Classes {
     /// The column's name.
     pub name: String,
@@ -36,10 +35,8 @@ pub struct Classes {
     /// Whether the labels were given as numbers, or as true and false.
     pub numeric: bool,
     /// Whether a label must be written just so. If not, a number may be spelled in any way.
-    #[serde(default)]
     pub exact: bool,
     /// How the network's outputs stand for them.
-    #[serde(default)]
     pub coding: Coding,
 }
 
@@ -89,21 +86,22 @@ impl Classes {
     }
 
     /// The column with gaps for those of its words that are gaps to these classes, and for no others.
-    pub(super) fn telling_gaps_in<'a>(&self, column: &Column<'a>) -> Column<'a> {
+    pub(super) fn marking_missing_in<'a>(&self, column: &Column<'a>) -> Column<'a> {
         let index = self.index();
         let texts = column.texts().iter().map(|text| text.written.clone());
         let (classes, gaps): (Vec<_>, Vec<_>) =
-            texts.filter(|text| is_gap_word(text)).partition(|text| index.find_text(text).is_some());
-        let column = column.without(&MissingCodes::new(&gaps));
+            texts.filter(|text| is_missing_word(text)).partition(|text| index.find_text(text).is_some());
+        let column = column.without(&Sentinels::new(&gaps));
         if classes.is_empty() { column } else { column.keeping_all_words() }
     }
 
     /// The table's one column, with each class's number in place of its label.
     pub(super) fn numbers(&self, table: &Table, rows: &Rows) -> Result<Column<'static>> {
-        let (column, index) = (&table.columns()[0], self.index());
+        let column = &table.columns()[0];
+        let index = self.index();
         column.numbered(rows, |row| match index.find_cell(column, row) {
             Match::Label(class) => Ok(class as f64),
-            Match::Gap | Match::Unseen => Err(table.place(Some(row), Some(column)).error(format!(
+            Match::Missing | Match::Unseen => Err(table.place(Some(row), Some(column)).error(format!(
                 "the model has no class {}; train afresh on rows that include it",
                 quoted(&column.label(row).unwrap_or_default())
             ))),
@@ -112,11 +110,10 @@ impl Classes {
 }
 
 /// What a model predicts.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Targets {
     /// A number for each of these columns.
-    Quantities(Vec<Quantity>),
+    Quantities(Vec<NumericColumn>),
     /// A probability for each class.
     Classes(Classes),
 }
@@ -128,7 +125,7 @@ impl Targets {
     }
 
     /// The quantities; none for classes.
-    pub fn quantities(&self) -> &[Quantity] {
+    pub fn quantities(&self) -> &[NumericColumn] {
         if let Self::Quantities(quantities) = self { quantities } else { &[] }
     }
 
@@ -140,9 +137,7 @@ impl Targets {
     /// The target columns' names.
     pub fn names(&self) -> Vec<&str> {
         match self {
-            Self::Quantities(quantities) => {
-                quantities.iter().map(|quantity| quantity.name.as_str()).collect()
-            }
+            Self::Quantities(quantities) => quantities.iter().map(|numeric| numeric.name.as_str()).collect(),
             Self::Classes(classes) => vec![&classes.name],
         }
     }
@@ -174,7 +169,7 @@ pub(super) fn infer_task(targets: &Table, rows: &Rows) -> Result<Task> {
     let count = values.as_ref().map_or(usize::MAX, Vec::len);
     if column.has_words() || column.column_type == ColumnType::Text {
         // Numbers with a few stray words, or with units, are quantities with faults, which regression names.
-        let has_units = column.words().count() > AMBIGUOUS_LEVELS && column.words().all(is_dressed_number);
+        let has_units = column.words().count() > AMBIGUOUS_LEVELS && column.words().all(is_number_with_units);
         if has_units || (count > 2 && is_numeric(column, rows)) {
             return Ok(Task::Regress);
         }
@@ -208,10 +203,11 @@ fn refuse_unrepeated(table: &Table, column: &Column, rows: &Rows) -> Result<()> 
     if !hardly_repeats(distinct, rows.count()) {
         return Ok(());
     }
-    Err(table.place(Some(rows.get(0)), Some(column)).error(format!(
+    let found = format!(
         "{} is not a number, and {distinct} different cells in {} rows are too many for classes; write one \
-         plain number in each cell, or give --task classify if these are classes",
+         plain number in each cell, or if these are classes, ",
         quoted(&column.label(rows.get(0)).unwrap_or_default()),
         rows.count()
-    )))
+    );
+    Err(table.place(Some(rows.get(0)), Some(column)).error(Message::from(found) + Remedy::Classify))
 }

@@ -1,7 +1,6 @@
 //! The cells of a column that have a text: words, words for a gap, and numbers with a spelling of their own.
 
 use foldhash::HashMap;
-
 use unicode_normalization::UnicodeNormalization;
 
 use super::Cell;
@@ -13,11 +12,11 @@ pub(crate) enum Meaning {
     Number(f64),
     Percentage(f64),
     Truth(bool),
-    Word,
+    Text,
     /// A gap beyond doubt, such as `#N/A`.
-    Gap,
+    Missing,
     /// A gap or a name, such as `NA`.
-    GapOrName,
+    MissingOrName,
 }
 
 impl Meaning {
@@ -26,9 +25,9 @@ impl Meaning {
         match cell {
             Cell::Number(number) if text.ends_with('%') => Self::Percentage(number),
             Cell::Number(number) => Self::Number(number),
-            Cell::Word(word) => truth(word).map_or(Self::Word, Self::Truth),
-            Cell::Gap if could_be_a_name(text) => Self::GapOrName,
-            Cell::Gap => Self::Gap,
+            Cell::Text(word) => truth(word).map_or(Self::Text, Self::Truth),
+            Cell::Missing if could_be_a_name(text) => Self::MissingOrName,
+            Cell::Missing => Self::Missing,
         }
     }
 
@@ -37,7 +36,7 @@ impl Meaning {
         match self {
             Self::Number(number) | Self::Percentage(number) => number,
             Self::Truth(truth) => f64::from(truth),
-            Self::Word | Self::Gap | Self::GapOrName => f64::NAN,
+            Self::Text | Self::Missing | Self::MissingOrName => f64::NAN,
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::{Encoding, Feature, FoldedLayer, Input, Model, Network, Targets};
+use crate::data::{Encoding, Feature, Input, Targets};
+use crate::model::{FoldedLayer, Model, Network};
 
 impl Model {
     /// One network's [folded layers](Model::folded_layers) as JSON. The first also has its `inputs`.
@@ -20,18 +21,25 @@ impl Model {
 pub fn write(model: &Model) -> Vec<u8> {
     let schema = model.schema();
     let feature = |feature: &Feature| {
-        let (mut json, input) = (json!(feature), &schema.inputs[feature.input]);
-        if let (Encoding::Ramp { from, to }, Some(own)) = (feature.encoding, input.quantity()) {
+        let input = &schema.inputs[feature.input];
+        let mut json = match feature.encoding {
+            Encoding::Scaled => json!({"kind": "scaled"}),
+            Encoding::Missing => json!({"kind": "gap"}),
+            Encoding::Level { level } => json!({"kind": "level", "level": level}),
+            Encoding::Ramp { .. } => json!({"kind": "ramp"}),
+        };
+        json["input"] = feature.input.into();
+        if let (Encoding::Ramp { from, to }, Some(own)) = (feature.encoding, input.numeric()) {
             (json["from"], json["to"]) =
-                ((from * own.spread + own.center).into(), (to * own.spread + own.center).into());
+                ((from * own.scale + own.center).into(), (to * own.scale + own.center).into());
         }
         json
     };
-    let input = |input: &Input| match input.quantity() {
+    let input = |input: &Input| match input.numeric() {
         Some(own) => {
             json!({
                 "name": own.name,
-                "warp": own.warp,
+                "warp": own.transform.map(|transform| match transform { crate::data::Transform::Log => json!({"kind": "log"}), crate::data::Transform::Asinh{center, width} => json!({"kind": "asinh", "center": center, "width": width})}),
                 "fill": own.center,
                 "lowest": own.lowest,
                 "highest": own.highest,

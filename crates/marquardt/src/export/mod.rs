@@ -10,9 +10,10 @@ mod source;
 mod workbook;
 
 use self::program::Program;
+use crate::error::{Error, Result};
+use crate::model::Model;
 use crate::named::named_enum;
 use crate::options::require;
-use crate::{Error, Model, Result};
 
 named_enum! {
     /// What a model can be written as.
@@ -79,7 +80,7 @@ impl Export {
             "MATLAB calls a function by the name of its file, and cannot call one {name:?}; give the file \
              a name of letters, digits and underscores that MATLAB does not use itself, such as my_model.m"
         );
-        Err(crate::Place::default().error(problem))
+        Err(crate::error::Place::default().error(problem))
     }
 }
 

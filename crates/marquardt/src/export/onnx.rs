@@ -135,7 +135,8 @@ impl Builder {
     }
 
     fn constant(&mut self, element: i32, sizes: &[usize], bytes: Vec<u8>) -> String {
-        let (name, sizes) = (self.fresh_name(), sizes.iter().map(|&size| size as i64).collect());
+        let name = self.fresh_name();
+        let sizes = sizes.iter().map(|&size| size as i64).collect();
         self.graph.constants.push(Tensor { sizes, element, name: name.clone(), bytes });
         name
     }

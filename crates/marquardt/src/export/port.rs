@@ -6,7 +6,7 @@
 use unicode_normalization::UnicodeNormalization;
 
 use crate::data::{
-    Category, Decimal, GAP_SYMBOLS, GAP_WORDS, GAPS_AMONG_NUMBERS, Input, MissingCodes, value_of,
+    Category, Decimal, Input, MISSING_AMONG_NUMBERS, MISSING_SYMBOLS, MISSING_WORDS, Sentinels, value_of,
 };
 
 /// How programs write true and false.
@@ -25,7 +25,7 @@ pub struct Port {
     /// Its range in training, a usual value, and whether it had gaps.
     pub range: [f64; 2],
     pub usual: f64,
-    pub gaps: bool,
+    pub has_missing: bool,
 }
 
 impl Port {
@@ -40,7 +40,7 @@ impl Port {
                 spellings: Vec::new(),
                 range: [quantity.lowest, quantity.highest],
                 usual: quantity.restore(0.0).clamp(quantity.lowest, quantity.highest),
-                gaps: quantity.gaps,
+                has_missing: quantity.has_missing,
             },
         }
     }
@@ -69,7 +69,7 @@ impl Port {
             codes,
             is_text,
             spellings,
-            gaps: category.gaps,
+            has_missing: category.has_missing,
         }
     }
 
@@ -84,15 +84,15 @@ impl Port {
 }
 
 /// The texts that are gaps unless they are a label: the user's codes, and the usual words.
-pub fn gap_words(missing: &MissingCodes) -> Vec<String> {
+pub fn gap_words(missing: &Sentinels) -> Vec<String> {
     let decomposed = missing.texts.iter().map(|code| code.nfd().collect());
-    let usual = in_each_case(GAP_SYMBOLS.into_iter().chain(GAP_WORDS));
+    let usual = in_each_case(MISSING_SYMBOLS.into_iter().chain(MISSING_WORDS));
     distinct(missing.texts.iter().cloned().chain(decomposed).chain(usual))
 }
 
 /// The further texts that are gaps where a number is needed.
 pub fn gap_words_among_numbers() -> Vec<String> {
-    distinct(in_each_case(GAPS_AMONG_NUMBERS.into_iter()))
+    distinct(in_each_case(MISSING_AMONG_NUMBERS.into_iter()))
 }
 
 fn in_each_case(words: impl Iterator<Item = &'static str>) -> impl Iterator<Item = String> {

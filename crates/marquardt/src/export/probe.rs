@@ -4,9 +4,11 @@ use rand::RngExt;
 
 use super::expression::Values;
 use super::program::Program;
+use crate::data::{Column, Input, Table};
+use crate::error::{Error, Result};
+use crate::model::Model;
 use crate::random::{Stream, generator};
 use crate::text::{printable, rounded};
-use crate::{Column, Error, Input, Model, Result, Table};
 
 /// Rows on which the loss of precision is measured.
 const PRECISION_ROWS: usize = 200;
@@ -53,7 +55,7 @@ pub fn scales(model: &Model, outputs: &[f64]) -> Vec<f64> {
     let scale = |(index, &value): (usize, &f64)| match targets.get(index) {
         // A probability.
         None => 1.0,
-        Some(target) if target.spread == 0.0 => value.abs(),
+        Some(target) if target.scale == 0.0 => value.abs(),
         Some(target) => 1.0 / target.slope_at(value),
     };
     outputs.iter().enumerate().map(scale).collect()
@@ -76,8 +78,8 @@ pub fn single_precision_loss(model: &Model, program: &Program) -> Result<f64> {
         return Ok(loss);
     }
     let quantities =
-        model.schema().inputs.iter().filter_map(Input::quantity).chain(model.schema().targets.quantities());
-    let offset = |quantity: &&crate::Quantity| quantity.center.abs() * quantity.gain();
+        model.schema().inputs.iter().filter_map(Input::numeric).chain(model.schema().targets.quantities());
+    let offset = |quantity: &&crate::data::NumericColumn| quantity.center.abs() * quantity.inv_scale();
     let remedy = match quantities.max_by(|a, b| offset(a).total_cmp(&offset(b))) {
         Some(worst) if offset(&worst) * f64::from(f32::EPSILON) > 0.01 * SINGLE_TOLERANCE => {
             format!(

@@ -12,8 +12,9 @@ use super::expression::Expr::{self, Argument, Number};
 use super::expression::{Op, sum};
 use super::port::{Port, gap_words};
 use super::{Cost, Export};
-use crate::data::{Coding, Encoding, Feature, Input, MissingCodes, Quantity, Targets, Warp};
-use crate::{Activation, Model, Network};
+use crate::data::{Coding, Encoding, Feature, Input, NumericColumn, Sentinels, Targets, Transform};
+use crate::model::{Model, Network};
+use crate::network::Activation;
 
 pub struct Dense {
     pub inputs: usize,
@@ -48,7 +49,7 @@ impl Program {
     pub fn new(model: &Model) -> Self {
         let schema = model.schema();
         let inputs: Vec<Port> = schema.inputs.iter().map(Port::new).collect();
-        let missing = MissingCodes::new(&schema.missing);
+        let missing = Sentinels::new(&schema.missing);
         let mut steps: Vec<Expr> = inputs
             .iter()
             .enumerate()
@@ -60,7 +61,7 @@ impl Program {
             let known = inputs[index].codes.iter().map(|&code| is_level(index, code));
             steps.push(unless_gap(
                 index,
-                input.quantity().map_or_else(|| Number(1.0) - sum(known), |own| scaled(index, own)),
+                input.numeric().map_or_else(|| Number(1.0) - sum(known), |own| scaled(index, own)),
             ));
         }
         let empty =
@@ -137,13 +138,13 @@ fn is_level(index: usize, code: f64) -> Expr {
     Op::IfEqual.of([Expr::Input(index), Number(code), Number(1.0), Number(0.0)])
 }
 
-fn scaled(index: usize, input: &Quantity) -> Expr {
-    let warped = match input.warp {
+fn scaled(index: usize, input: &NumericColumn) -> Expr {
+    let warped = match input.transform {
         None => Expr::Input(index),
-        Some(Warp::Log) => Op::Log.of([Expr::Input(index)]),
-        Some(Warp::Asinh { center, width }) => Op::Asinh.of([(Expr::Input(index) - center) / width]),
+        Some(Transform::Log) => Op::Log.of([Expr::Input(index)]),
+        Some(Transform::Asinh { center, width }) => Op::Asinh.of([(Expr::Input(index) - center) / width]),
     };
-    (warped - input.center) * input.gain()
+    (warped - input.center) * input.inv_scale()
 }
 
 fn feature(
@@ -151,12 +152,13 @@ fn feature(
     input: &Input,
     ports: &[Port],
 ) -> (Expr, usize, Expr) {
-    let (raw, scaled) = (|| Expr::Input(index), || Expr::Step(ports.len() + index));
-    let slope = input.quantity().map_or(Number(0.0), |own| match own.warp {
-        None => Number(own.gain()),
-        Some(Warp::Log) => Number(own.gain()) / raw(),
-        Some(Warp::Asinh { center, width }) => {
-            Number(own.gain()) / Op::Sqrt.of([(raw() - center) * (raw() - center) + width * width])
+    let raw = || Expr::Input(index);
+    let scaled = || Expr::Step(ports.len() + index);
+    let slope = input.numeric().map_or(Number(0.0), |own| match own.transform {
+        None => Number(own.inv_scale()),
+        Some(Transform::Log) => Number(own.inv_scale()) / raw(),
+        Some(Transform::Asinh { center, width }) => {
+            Number(own.inv_scale()) / Op::Sqrt.of([(raw() - center) * (raw() - center) + width * width])
         }
     });
     let (value, slope) = match encoding {
@@ -164,9 +166,10 @@ fn feature(
         Encoding::Level { level } => {
             (unless_gap(index, is_level(index, ports[index].codes[level])), Number(0.0))
         }
-        Encoding::Gap => (Expr::Step(index), Number(0.0)),
+        Encoding::Missing => (Expr::Step(index), Number(0.0)),
         Encoding::Ramp { from, to } => {
-            let (steepness, line) = (2.0 / (to - from), (scaled() - 0.5 * (from + to)) * (2.0 / (to - from)));
+            let steepness = 2.0 / (to - from);
+            let line = (scaled() - 0.5 * (from + to)) * (2.0 / (to - from));
             let inside = Op::IfLess.of([scaled(), Number(to), slope * steepness, Number(0.0)]);
             let slope = Op::IfLess.of([scaled(), Number(from), Number(0.0), inside]);
             (Op::Min.of([Op::Max.of([line, Number(-1.0)]), Number(1.0)]), unless_gap(index, slope))
@@ -205,7 +208,8 @@ fn activation(activation: Option<Activation>) -> [Expr; 2] {
     let sigmoid = |steepness: f64| {
         [logistic(steepness), logistic(steepness) * (Number(1.0) - logistic(steepness)) * steepness]
     };
-    let (tanh, positive) = (|| Op::Tanh.of([Argument]), Op::Max.of([Argument, Number(0.0)]));
+    let tanh = || Op::Tanh.of([Argument]);
+    let positive = Op::Max.of([Argument, Number(0.0)]);
     match activation {
         None => [Argument, Number(1.0)],
         Some(Activation::Tanh) => [tanh(), Number(1.0) - tanh() * tanh()],
@@ -223,15 +227,15 @@ fn activation(activation: Option<Activation>) -> [Expr; 2] {
     }
 }
 
-fn output(target: &Quantity) -> (String, [Expr; 2]) {
-    let line = Argument * target.spread + target.center;
+fn output(target: &NumericColumn) -> (String, [Expr; 2]) {
+    let line = Argument * target.scale + target.center;
     let power = || Op::Exp.of([line.clone()]);
     (
         target.name.clone(),
-        if target.warp.is_some() {
-            [power(), power() * target.spread]
+        if target.transform.is_some() {
+            [power(), power() * target.scale]
         } else {
-            [line, Number(target.spread)]
+            [line, Number(target.scale)]
         },
     )
 }

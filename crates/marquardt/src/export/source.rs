@@ -8,7 +8,8 @@ use super::port::{Port, TRUTHS, gap_words_among_numbers};
 use super::probe::{self, Probe, SINGLE_TOLERANCE};
 use super::program::Program;
 use super::{Export, Format};
-use crate::{Model, Result};
+use crate::error::Result;
+use crate::model::Model;
 
 /// Made-up rows that the C file tests itself on.
 const CASES: usize = 3;
@@ -191,7 +192,7 @@ pub fn write(model: &Model, program: &Program, export: &Export) -> Result<String
             "codes": Value::from_iter(port.spellings.iter().map(|&(_, code)| number(code))),
             "values": Value::from_iter(port.values().into_iter().map(|(value, code)| vec![number(value), number(code)])),
             "range": list(&port.range),
-            "gaps": port.gaps,
+            "gaps": port.has_missing,
         })
     };
     let layer = |layer: &super::program::Dense| {

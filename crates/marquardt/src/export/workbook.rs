@@ -10,7 +10,7 @@ use rust_xlsxwriter::{DataValidation, Format, Formula, Workbook, Worksheet, Xlsx
 use super::expression::{Expr, Syntax};
 use super::port::{Port, gap_words_among_numbers};
 use super::program::Program;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Excel's limit on a formula's characters.
 const LONGEST_FORMULA: usize = 8192;
@@ -60,7 +60,8 @@ fn column_number(column: usize) -> Written<u16> {
 
 impl Sheets<'_> {
     fn workbook(&self) -> Written<Vec<u8>> {
-        let (mut workbook, (networks, sums)) = (Workbook::new(), self.networks()?);
+        let mut workbook = Workbook::new();
+        let (networks, sums) = self.networks()?;
         for sheet in [self.front(sums)?, self.steps()?, networks, self.labels()?] {
             workbook.push_worksheet(sheet);
         }
@@ -114,17 +115,18 @@ impl Sheets<'_> {
     fn as_number(&self, input: usize, port: &Port) -> String {
         let typed = format!("Model!B{}", FIRST_INPUT as usize + input + 1);
         let words = self.0.gap_words.len() + if port.is_text { 0 } else { gap_words_among_numbers().len() };
-        let is_gap = format!("SUMPRODUCT(EXACT({typed},Labels!$B$1:{})*1)>0", cell(0, words as u16));
+        let is_missing = format!("SUMPRODUCT(EXACT({typed},Labels!$B$1:{})*1)>0", cell(0, words as u16));
         if !port.is_text {
-            return format!("IF({is_gap},\"\",{typed}+0)");
+            return format!("IF({is_missing},\"\",{typed}+0)");
         }
         let [texts, codes] = [0, 1].map(|down| self.spellings(input, port.spellings.len(), down));
         let matches = format!("EXACT({typed},{texts})");
-        format!("IF(SUMPRODUCT({matches}*1)>0,SUMPRODUCT({matches}*{codes}),IF({is_gap},\"\",-1))")
+        format!("IF(SUMPRODUCT({matches}*1)>0,SUMPRODUCT({matches}*{codes}),IF({is_missing},\"\",-1))")
     }
 
     fn steps(&self) -> Written<Worksheet> {
-        let (mut sheet, program) = (sheet("Steps")?, self.0);
+        let mut sheet = sheet("Steps")?;
+        let program = self.0;
         for (row, port) in program.inputs.iter().enumerate() {
             put(&mut sheet, (row, 1), self.as_number(row, port))?;
             sheet.write_string(row as u32, 0, &port.name)?;
@@ -147,14 +149,17 @@ impl Sheets<'_> {
 
     /// With the sheet comes the row that has the sums over the networks.
     fn networks(&self) -> Written<(Worksheet, usize)> {
-        let (mut sheet, mut row, mut sums) = (sheet("Networks")?, 0, vec![Vec::new(); self.0.outputs.len()]);
+        let mut sheet = sheet("Networks")?;
+        let mut row = 0;
+        let mut sums = vec![Vec::new(); self.0.outputs.len()];
         for (number, (share, layers)) in self.0.networks.iter().enumerate() {
             let mut sources: Vec<String> = (0..layers[0].inputs)
                 .map(|feature| format!("Steps!B{}", self.feature_row(feature) + 1))
                 .collect();
             for (index, layer) in layers.iter().enumerate() {
                 sheet.write_string(row as u32, 0, format!("Network {}, layer {}", number + 1, index + 1))?;
-                let (first, last) = (row as u32 + 1, (row + 1 + layer.inputs) as u32);
+                let first = row as u32 + 1;
+                let last = (row + 1 + layer.inputs) as u32;
                 for (source, place) in ["1".to_owned()].into_iter().chain(sources.drain(..)).zip(row + 1..) {
                     put(&mut sheet, (place, 0), source)?;
                 }
@@ -183,8 +188,10 @@ impl Sheets<'_> {
     }
 
     fn front(&self, sums: usize) -> Written<Worksheet> {
-        let (mut sheet, program) = (sheet("Model")?, self.0);
-        let (bold, entry) = (Format::new().set_bold(), Format::new().set_background_color("#FFF6D6"));
+        let mut sheet = sheet("Model")?;
+        let program = self.0;
+        let bold = Format::new().set_bold();
+        let entry = Format::new().set_background_color("#FFF6D6");
         sheet.set_column_range_width(1, 4, 16)?.write_string(
             0,
             0,
@@ -214,7 +221,8 @@ impl Sheets<'_> {
                 put(&mut sheet, (row as usize, 4), outside)?;
             }
         }
-        let (first, count) = (FIRST_INPUT as usize + program.inputs.len() + 2, program.outputs.len());
+        let first = FIRST_INPUT as usize + program.inputs.len() + 2;
+        let count = program.outputs.len();
         sheet.write_row_with_format(
             first as u32 - 1,
             0,

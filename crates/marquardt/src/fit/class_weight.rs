@@ -1,9 +1,9 @@
 //! Class weights, as factors on the rows' weights.
 
 use crate::data::{Column, Dataset, Encoded, Schema, Targets};
+use crate::error::{Error, Result};
 use crate::options::ClassWeight;
 use crate::tiles::Rows;
-use crate::{Error, Result};
 
 /// The dataset with each row's weight multiplied by that of its class.
 pub fn apply<'a>(

@@ -4,12 +4,13 @@ use rand::RngExt;
 
 use super::job::Job;
 use super::plan::Plan;
-use crate::data::{Coding, Input, Quantity, REACHABLE, Schema, Targets};
+use crate::data::{Coding, Input, NumericColumn, REACHABLE, Schema, Targets};
+use crate::error::{Error, Result};
 use crate::model::correct_rows;
 use crate::network::{Activation, Shape, starting_weights};
 use crate::optimize::{Objective, Point};
+use crate::options::Classic;
 use crate::random::Random;
-use crate::{Classic, Error, Result};
 
 /// The most weights whose slopes are checked, since each costs two passes.
 const CHECKED_WEIGHTS: usize = 500;
@@ -19,7 +20,7 @@ const NUDGE: f64 = 1e-5;
 impl Classic {
     /// Replaces the usual scaling and class coding.
     pub(super) fn adapt_schema(&self, mut schema: Schema) -> Result<Schema> {
-        let leave = |quantity: &mut Quantity| (quantity.center, quantity.spread) = (0.0, 1.0);
+        let leave = |quantity: &mut NumericColumn| (quantity.center, quantity.scale) = (0.0, 1.0);
         if self.unscaled {
             for input in &mut schema.inputs {
                 if let Input::Number(quantity) = input {
@@ -41,8 +42,8 @@ impl Classic {
             Targets::Quantities(targets) if self.unscaled => targets.iter_mut().for_each(leave),
             Targets::Quantities(targets) if self.output_activation.is_some() => {
                 for target in targets {
-                    target.spread = (target.highest - target.lowest) / (REACHABLE[1] - REACHABLE[0]);
-                    target.center = target.lowest - REACHABLE[0] * target.spread;
+                    target.scale = (target.highest - target.lowest) / (REACHABLE[1] - REACHABLE[0]);
+                    target.center = target.lowest - REACHABLE[0] * target.scale;
                 }
             }
             Targets::Quantities(_) => {}
@@ -78,12 +79,12 @@ impl Plan {
         let Some(range) = self.classic.start_range else { return starting_weights(&self.shape, random) };
         let mut weights = vec![0.0; self.shape.weight_count()];
         for (layer, span) in self.shape.spans() {
-            let fan_in = if self.classic.start_by_fan_in { layer.sources() } else { 1 };
+            let fan_in = if self.classic.start_by_fan_in { layer.fan_in() } else { 1 };
             let limit = range / (fan_in as f64).sqrt();
             // Drawn in the order that `wread` lists them: unit by unit, with the bias last.
             for unit in 0..layer.units {
-                for place in 0..layer.sources() {
-                    let source = (place + usize::from(layer.bias)) % layer.sources();
+                for place in 0..layer.fan_in() {
+                    let source = (place + usize::from(layer.bias)) % layer.fan_in();
                     weights[span.start + source * layer.units + unit] =
                         limit * random.random_range(-1.0..1.0);
                 }

@@ -4,7 +4,10 @@ use serde::Deserialize;
 
 use super::Trainer;
 use super::comparison::{Comparison, Run, Trial};
-use crate::{Dataset, Error, Options, Result, Solver, Stop};
+use crate::data::Dataset;
+use crate::error::{Error, Result};
+use crate::optimize::{Solver, Stop};
+use crate::options::Options;
 
 /// Small enough for every solver, so that a first comparison is quick.
 const DEFAULT_HIDDEN: [usize; 1] = [10];
@@ -33,7 +36,8 @@ impl Study {
         if self.seeds == 0 {
             return Err(Error::option("seeds", "must be 1 or more, not 0"));
         }
-        let (mut solvers, mut networks) = (self.solvers.clone(), self.hidden_layer_sizes.clone());
+        let mut solvers = self.solvers.clone();
+        let mut networks = self.hidden_layer_sizes.clone();
         if solvers.is_empty() {
             solvers.extend(Solver::ALL.iter().copied().map(Some));
         }

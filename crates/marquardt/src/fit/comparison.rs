@@ -2,7 +2,11 @@
 
 use serde::Serialize;
 
-use crate::{Dataset, Model, Options, Result, Score, Solver, Stop, Task};
+use crate::data::{Dataset, Task};
+use crate::error::Result;
+use crate::model::{Model, Score};
+use crate::optimize::{Solver, Stop};
+use crate::options::Options;
 
 /// The results of a [`Study`](super::Study).
 #[derive(Clone, Debug, Serialize)]
@@ -110,7 +114,8 @@ impl Trial {
 
 impl Run {
     pub(super) fn new(model: &Model, seconds: f64, data: &Dataset, test: Option<&Dataset>) -> Result<Self> {
-        let (options, training) = (model.options(), model.training());
+        let options = model.options();
+        let training = model.training();
         let has_goal = options.goal.is_some() || options.classic.until_correct;
         Ok(Self {
             seed: options.seed,

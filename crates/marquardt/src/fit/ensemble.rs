@@ -13,10 +13,11 @@ use super::plan::Plan;
 use super::setting::Setting;
 use super::sizing::Sizer;
 use super::weighing::{self, Kind};
+use crate::error::{Error, Result};
 use crate::model::Model;
 use crate::network::Shape;
 use crate::optimize::Stop;
-use crate::{Error, Result, parallel};
+use crate::parallel;
 
 /// The shares of the effort that are spent by the ends of the first two waves.
 const WAVES: [f64; 2] = [0.4, 0.7];
@@ -233,7 +234,8 @@ impl<'a> Recipe<'_, 'a> {
         judged.sort_by_key(|(member, _)| member.plan.index);
         let mut kinds: Vec<Kind> = (0..=KINDS).map(|_| Vec::new()).collect();
         for (member, outputs) in judged {
-            let (kind, fold) = (&mut kinds[member.plan.index % (KINDS + 1)], member.plan.index / (KINDS + 1));
+            let kind = &mut kinds[member.plan.index % (KINDS + 1)];
+            let fold = member.plan.index / (KINDS + 1);
             // A network that was cut short would drag down the others of its kind.
             let whole = !matches!(member.network.training.stop, Stop::Cancelled | Stop::MaxTime { .. });
             if kind.len() == fold && (fold == 0 || whole || member.spent() > self.first_effort()) {
@@ -250,17 +252,17 @@ impl<'a> Recipe<'_, 'a> {
         }
         let each =
             left / kinds.iter().filter(|kind| kind[0].0.plan.shape.layers.len() > 1).count().max(1) as f64;
-        let (mut members, mut resting, mut effort) = (Vec::new(), Vec::new(), self.first_effort());
+        let mut members = Vec::new();
+        let mut resting = Vec::new();
+        let mut effort = self.first_effort();
         for kind in kinds {
             if 2 * kind.iter().filter(|(member, _)| member.is_still_gaining()).count() > kind.len() {
                 effort = effort.max(each / kind.len() as f64);
                 members.extend(kind.into_iter().map(|(member, _)| member));
                 continue;
             }
-            let (first, usual) = (
-                &kind[0].0.plan,
-                kind.iter().map(|(member, _)| member.spent()).sum::<f64>() / kind.len() as f64,
-            );
+            let first = &kind[0].0.plan;
+            let usual = kind.iter().map(|(member, _)| member.spent()).sum::<f64>() / kind.len() as f64;
             let folds = (kind.len() as f64 + (each / usual).round()).min(MOST_FOLDS as f64) as usize;
             for fold in kind.len()..if self.setting.has_folds() { folds } else { 0 } {
                 members.push(self.entrant(first.index, &first.shape, fold)?);

@@ -7,9 +7,12 @@ use super::prepare::Part;
 use super::setting::Setting;
 use super::sizing::Sizer;
 use super::{Trainer, ensemble};
-use crate::model::{Calibration, Estimate, Holdout, Leverage, Model, Trust};
+use crate::error::{Error, Result};
+use crate::model::{Calibration, Estimate, Leverage, Model, SplitKind, Uncertainty};
+use crate::network::Shape;
+use crate::options::{Classic, Options};
+use crate::parallel;
 use crate::tiles::Rows;
-use crate::{Classic, Error, Options, Result, Shape, parallel};
 
 /// The share of a fit's effort that the linear model beside it, or the look at its errors' order, may take.
 pub const ASIDE: f64 = 0.03;
@@ -27,7 +30,7 @@ pub struct Trial<'a> {
     pub held: HeldOut<'a>,
     linear: Vec<Option<f64>>,
     refits: usize,
-    holdout: Holdout,
+    split: SplitKind,
 }
 
 impl<'a> Trial<'a> {
@@ -35,16 +38,17 @@ impl<'a> Trial<'a> {
     pub fn of_folds(held: HeldOut<'a>, sizer: &Sizer, setting: &Setting<'a>) -> Self {
         let splits = held.folds.iter().map(|&fold| setting.parts(Some(fold)));
         let splits: Vec<_> = splits.filter_map(|parts| Some((parts.training, parts.judged?))).collect();
-        let holdout = match setting.structure.filter(|_| setting.structured_folds().is_some()) {
-            _ if setting.validation.is_some() => Holdout::Validation,
-            structure => structure.map_or(Holdout::Rows, |own| own.holdout.clone()),
+        let split = match setting.structure.filter(|_| setting.structured_folds().is_some()) {
+            _ if setting.validation.is_some() => SplitKind::Validation,
+            structure => structure.map_or(SplitKind::Rows, |own| own.split.clone()),
         };
-        Self { linear: linear_errors(&splits, sizer, setting), held, refits: 0, holdout }
+        Self { linear: linear_errors(&splits, sizer, setting), held, refits: 0, split }
     }
 
     /// From the whole fit, done afresh without each of the first `done` of `count` folds.
     pub fn of_refits(done: usize, count: usize, sizer: &Sizer, setting: &Setting<'a>) -> Result<Self> {
-        let (all, folding) = (&setting.training, setting.training.folding(setting.structure, setting.seed));
+        let all = &setting.training;
+        let folding = setting.training.folding(setting.structure, setting.seed);
         if count > folding.most_folds() {
             let most = folding.most_folds();
             return Err(Error::option(
@@ -64,8 +68,8 @@ impl<'a> Trial<'a> {
             folds.push(HeldOut::of_whole(&members, held.clone(), fold));
         }
         let held = folds.into_iter().reduce(HeldOut::joined).ok_or(Error::Cancelled)?;
-        let holdout = setting.structure.map_or(Holdout::Rows, |own| own.holdout.clone());
-        Ok(Self { linear: linear_errors(&splits, sizer, setting), held, refits: done, holdout })
+        let split = setting.structure.map_or(SplitKind::Rows, |own| own.split.clone());
+        Ok(Self { linear: linear_errors(&splits, sizer, setting), held, refits: done, split })
     }
 
     /// A few held-out rows can be easy ones by chance, but new rows are never easier than those trained on.
@@ -80,14 +84,15 @@ impl<'a> Trial<'a> {
             errors,
             linear: self.linear.clone(),
             rows: self.held.part.rows.count(),
-            holdout: self.holdout.clone(),
+            split: self.split.clone(),
             refits: self.refits,
             inherited: false,
         }
     }
 
-    pub fn trust(&self, model: &Model, setting: &Setting) -> Trust {
-        let (held, targets) = (&self.held, model.schema.targets.quantities().len());
+    pub fn uncertainty(&self, model: &Model, setting: &Setting) -> Uncertainty {
+        let held = &self.held;
+        let targets = model.schema.targets.quantities().len();
         let mut errors = vec![Vec::new(); targets];
         for (at, (outputs, actual, _)) in held.cases().enumerate() {
             for (target, errors) in
@@ -106,8 +111,9 @@ impl<'a> Trial<'a> {
             .map_or(CLASS_RIDGE, |least| least.clamp(LEAST_RIDGE, 1.0));
         // Validation rows may be of another table, and were never trained on.
         let own_rows =
-            if self.holdout == Holdout::Validation { Rows::All(0) } else { held.part.rows.clone() };
-        let (inputs, rows) = (&setting.training.plain.data().inputs, &setting.training.rows);
+            if self.split == SplitKind::Validation { Rows::All(0) } else { held.part.rows.clone() };
+        let inputs = &setting.training.plain.data().inputs;
+        let rows = &setting.training.rows;
         let (leverage, leverages) = Leverage::learn(model, inputs, rows, ridge, &own_rows);
         let case = |&(at, error, spread): &(usize, f64, f64)| {
             [error, leverages.get(at).copied().unwrap_or(0.0), spread]
@@ -116,7 +122,7 @@ impl<'a> Trial<'a> {
             .iter()
             .map(|errors| Calibration::new(&errors.iter().map(case).collect::<Vec<_>>()))
             .collect();
-        Trust { leverage, calibrations }
+        Uncertainty { leverage, calibrations }
     }
 }
 

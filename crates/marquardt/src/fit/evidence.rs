@@ -25,7 +25,7 @@ impl Evidence {
     pub(super) fn first(shape: &Shape, noisy_targets: usize) -> Self {
         let mut precisions = vec![FIRST_PRECISION; shape.source_spans().count()];
         if let Some(output) = shape.layers.last().filter(|layer| layer.bias) {
-            let place = precisions.len() - output.sources();
+            let place = precisions.len() - output.fan_in();
             precisions[place] = OUTPUT_BIAS_PRECISION;
         }
         Self {
@@ -61,7 +61,8 @@ impl Evidence {
         determined: &[f64],
         input_groups: &[usize],
     ) -> f64 {
-        let (top, inputs) = (shape.layers.len() - 1, input_groups.len());
+        let top = shape.layers.len() - 1;
+        let inputs = input_groups.len();
         let group_of = |(layer, source): (usize, usize)| match (
             layer,
             source.checked_sub(usize::from(shape.layers[layer].bias)),
@@ -104,7 +105,8 @@ impl Evidence {
     /// Sets the noise from each target's mean squared error and rows, in training and `held` out.
     /// Returns the largest change, in logarithms.
     pub(super) fn update_noise(&mut self, errors: &[(f64, f64)], held: Option<&[(f64, f64)]>) -> f64 {
-        let (unbiased, mut change) = (self.unbiased_variances(errors), 0.0f64);
+        let unbiased = self.unbiased_variances(errors);
+        let mut change = 0.0f64;
         for (target, (variance, unbiased)) in self.noise.iter_mut().zip(unbiased).enumerate() {
             let floor = held.map_or(0.0, |held| HELD_OUT_FLOOR * held[target].0).max(LEAST_NOISE);
             let found = unbiased.max(floor).min(LARGEST_CHANGE * *variance);

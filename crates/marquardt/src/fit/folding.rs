@@ -6,10 +6,10 @@ use rand::seq::SliceRandom;
 
 use super::structure::Structure;
 use crate::data::Table;
-use crate::model::Holdout;
+use crate::error::{Error, Result};
+use crate::model::SplitKind;
 use crate::random::{Stream, generator};
 use crate::tiles::Rows;
-use crate::{Error, Result};
 
 /// With this many rows for each distinct set of inputs, or fewer sets than this, new rows will repeat the
 /// old inputs, and holding all of a set out would judge the wrong thing.
@@ -34,7 +34,7 @@ impl Folding {
 
     pub fn of_structure(structure: &Structure, rows: &Rows, seed: u64) -> Self {
         let keys = || rows.iter().map(|row| structure.keys[row]);
-        if let Holdout::Groups { .. } = structure.holdout {
+        if let SplitKind::Groups { .. } = structure.split {
             let mut firsts = HashMap::new();
             let firsts =
                 keys().zip(rows.iter()).map(|(key, row)| *firsts.entry(key.to_bits()).or_insert(row));
@@ -85,7 +85,8 @@ impl Folding {
         let is_held = |rank: usize| {
             if self.in_time { rank + due(self.units) >= self.units } else { due(rank + 1) > due(rank) }
         };
-        let (kept, held) = (self.those(|rank| !is_held(rank)), self.those(is_held));
+        let kept = self.those(|rank| !is_held(rank));
+        let held = self.those(is_held);
         if held.count().min(kept.count()) == 0 {
             let problem = format!(
                 "{share} of {} rows leaves none to validate or to train on; change it, or give more rows",
@@ -100,7 +101,7 @@ impl Folding {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Column;
+    use crate::data::Column;
 
     #[test]
     fn rare_classes_give_their_share_and_twins_stay_together() {

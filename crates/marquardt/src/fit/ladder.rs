@@ -11,7 +11,7 @@
 
 use super::job::Job;
 use super::rung::Rung;
-use crate::Result;
+use crate::error::Result;
 use crate::network::{Kronecker, NetworkObjective};
 use crate::optimize::{Driver, Hybrid, Lm, Method, Objective, Point, Preconditioned, Solver, Stop, Value};
 use crate::simd::Real;
@@ -120,7 +120,8 @@ impl Ladder {
             self.methods.push(name);
         }
         let point = driver.begin(&objective, &self.weights)?;
-        let (first, wider) = (point.value.objective, wider.as_ref().map(|wider| wider as &dyn Objective));
+        let first = point.value.objective;
+        let wider = wider.as_ref().map(|wider| wider as &dyn Objective);
         let mut stage = Stage { job, objective: &objective, wider, method, point, steps: 0, pause_at };
         let ending = self.iterate(driver, &mut stage);
         self.damping = stage.method.damping().map(|damping| damping.value).or(self.damping);
@@ -140,9 +141,11 @@ impl Ladder {
         job: &Job,
         curvature: &'m NetworkObjective<T>,
     ) -> Result<(&'static str, Box<dyn Method + 'm>)> {
-        let (plan, dimension) = (job.plan, self.weights.len());
-        let lm =
-            || curvature.linearization().map(|matrix| Lm::new(matrix, dimension).with_damping(self.damping));
+        let plan = job.plan;
+        let dimension = self.weights.len();
+        let lm = || {
+            curvature.gauss_newton_model().map(|matrix| Lm::new(matrix, dimension).with_damping(self.damping))
+        };
         let named =
             |solver: Solver| Ok((solver.name(), solver.method(curvature, dimension, &plan.settings)?));
         match (plan.solver, self.rung.matrix_cost(job).filter(|_| self.rung.full_matrix)) {
@@ -163,10 +166,14 @@ impl Ladder {
 
     fn iterate(&mut self, driver: &mut Driver, stage: &mut Stage) -> Ending {
         let Stage { job, objective, wider, ref mut method, ref mut point, ref mut steps, pause_at } = *stage;
-        let (rung, goal, method) = (self.rung, job.plan.limits.goal, method.as_mut());
+        let rung = self.rung;
+        let goal = job.plan.limits.goal;
+        let method = method.as_mut();
         let matrix_cost = rung.matrix_cost(job).filter(|_| !rung.full_matrix);
-        let (mut aim, mut last_look) = (goal, None);
-        let (cheap, dear) = (rung.iteration_cost(job), rung.step_with_matrix_cost(job));
+        let mut aim = goal;
+        let mut last_look = None;
+        let cheap = rung.iteration_cost(job);
+        let dear = rung.step_with_matrix_cost(job);
         loop {
             if job.is_all_correct(&point.weights) {
                 driver.settle(point);

@@ -12,13 +12,13 @@ use super::prepare::Part;
 use super::rung::Rung;
 use super::setting::{Parts, Setting};
 use super::tuning::{Tuning, final_noise};
+use crate::error::{Error, Result};
 use crate::model::{Evidence, Network, Training};
 use crate::optimize::{Driver, Iteration, Limits, Objective, Stop};
 use crate::parallel::Cancel;
 use crate::random::{Stream, generator};
 use crate::simd::vectors::median;
 use crate::tiles::Tiles;
-use crate::{Error, Result};
 
 /// Steps in the first round. Judged sooner, a network that has learned nothing yet is shrunk to a constant.
 const FIRST_ROUND_STEPS: f64 = 25.0;
@@ -73,15 +73,18 @@ impl<'a> Member<'a> {
         fold: Option<usize>,
         start: Option<&Network>,
     ) -> Result<Self> {
-        let (shape, cancel) = (plan.shape.clone(), &setting.trainer.cancel);
+        let shape = plan.shape.clone();
+        let cancel = &setting.trainer.cancel;
         let vectors = 8.0 * 130.0 * shape.weight_count() as f64;
         Error::unless_memory_for(format_args!("a {shape} network"), vectors, "choose smaller layers")?;
         let fresh = || plan.starting_weights(&mut generator(plan.seed, Stream::Start, plan.index));
         let weights = start.map_or_else(fresh, |start| start.weights.clone());
         let earlier = start.and_then(|start| start.training.evidence.clone());
-        let (frozen, first) = (earlier.is_some() && plan.alpha.is_none(), Tuning::new(&plan, earlier));
+        let frozen = earlier.is_some() && plan.alpha.is_none();
+        let first = Tuning::new(&plan, earlier);
         let Parts { training, watched: held, judged } = setting.parts(fold);
-        let (job, mut tuning) = (first.job(&plan, &training, cancel), first.clone());
+        let job = first.job(&plan, &training, cancel);
+        let mut tuning = first.clone();
         if start.is_some() {
             tuning.update_thresholds(&job, &weights);
         }
@@ -95,8 +98,8 @@ impl<'a> Member<'a> {
             gradient_error: job.gradient_error(&weights),
         };
         let ladder = Ladder::new(Rung::first(&job, start.is_some()), weights.clone());
-        let (network, fold) =
-            (Network { shape, weights, share: 1.0, training: record }, fold.filter(|_| setting.has_folds()));
+        let network = Network { shape, weights, share: 1.0, training: record };
+        let fold = fold.filter(|_| setting.has_folds());
         Ok(Self {
             plan,
             network,
@@ -209,7 +212,8 @@ impl<'a> Member<'a> {
             (false, Some(_)) => self.useful.min(self.plan.effort),
             (false, None) => EVIDENT_CLASS_FINISH * self.useful.min(self.plan.effort),
         };
-        let (stop, earlier) = (self.run(self.plan.limits, effort, span)?, &mut self.network.training.stop);
+        let stop = self.run(self.plan.limits, effort, span)?;
+        let earlier = &mut self.network.training.stop;
         // A goal is about all the rows.
         if matches!((stop, *earlier), (Stop::Cancelled | Stop::Goal { .. }, _) | (_, Stop::Goal { .. })) {
             *earlier = stop;
@@ -232,7 +236,9 @@ impl<'a> Member<'a> {
     }
 
     fn run(&mut self, limits: Limits, effort: f64, (from, to): (f64, f64)) -> Result<Stop> {
-        let (setting, plan, held) = (self.setting, self.plan.clone(), self.held.clone());
+        let setting = self.setting;
+        let plan = self.plan.clone();
+        let held = self.held.clone();
         let earlier = self.network.training.history.last().map(|last| (last.iteration, last.evaluations));
         let (iterations, evaluations) = earlier.unwrap_or_default();
         let onward = |state: &Iteration| Iteration {
@@ -310,14 +316,18 @@ impl<'a> Member<'a> {
     }
 
     fn run_rounds(&mut self, driver: &mut Driver, allowed: f64, earlier: usize) -> Result<Stop> {
-        let (adapts, cancel) = (self.tuning.adapts() && !self.frozen, &self.setting.trainer.cancel);
-        let (mut tuning, mut change) = (self.tuning.clone(), if adapts { f64::INFINITY } else { 0.0 });
+        let adapts = self.tuning.adapts() && !self.frozen;
+        let cancel = &self.setting.trainer.cancel;
+        let mut tuning = self.tuning.clone();
+        let mut change = if adapts { f64::INFINITY } else { 0.0 };
         self.fruitless = 0;
         loop {
-            let (current, best_before) = (tuning.clone(), driver.best_iteration());
+            let current = tuning.clone();
+            let best_before = driver.best_iteration();
             let job = current.job(&self.plan, &self.training, cancel);
             let length = if adapts || self.fold.is_some() { self.round_length(&job) } else { f64::INFINITY };
-            let (began, first) = (self.spent(), driver.iterations());
+            let began = self.spent();
+            let first = driver.iterations();
             let round = self.ladder.climb(&job, driver, allowed.min(began + length), adapts)?;
             self.fruitless += 1;
             if let Some(best) = driver.best_iteration().filter(|&best| Some(best) != best_before) {
@@ -368,7 +378,8 @@ impl<'a> Member<'a> {
 
     /// Long enough that an update adds a small part to its cost.
     fn round_length(&self, job: &Job) -> f64 {
-        let (rung, update) = (self.ladder.rung, Tuning::exact_cost(job).unwrap_or(0.0));
+        let rung = self.ladder.rung;
+        let update = Tuning::exact_cost(job).unwrap_or(0.0);
         let steps = FIRST_ROUND_STEPS * Rung { full_matrix: false, ..rung }.step_cost(job);
         let matrices = if rung.full_matrix {
             2.0 * rung.step_with_matrix_cost(job)

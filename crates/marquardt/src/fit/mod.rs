@@ -26,9 +26,8 @@ use std::sync::OnceLock;
 use std::time::Instant;
 
 pub use self::checkpoint::Checkpoints;
-pub use self::compare::{Comparer, Study, compare};
-
 use self::checkpoint::Keeper;
+pub use self::compare::{Comparer, Study, compare};
 use self::estimate::{ASIDE, Trial, aside};
 use self::member::Member;
 use self::plan::{Plan, check_resumable};
@@ -37,12 +36,13 @@ use self::setting::Setting;
 use self::sizing::Sizer;
 use self::structure::Structure;
 use crate::data::{Dataset, Overview};
+use crate::error::{Error, Result};
 use crate::model::{Estimate, Model, Network, Summary};
 use crate::optimize::Iteration;
+use crate::options::Options;
 use crate::parallel::{self, Cancel};
 use crate::simd::vectors::add_scaled;
 use crate::tiles::Tiles;
-use crate::{Error, Options, Result};
 
 /// A report on a running fit.
 #[derive(Clone, Copy, Debug)]
@@ -170,11 +170,11 @@ impl Trainer<'_> {
         let floor = trial.as_ref().map(|_| estimate::training_errors(&members, sizer, setting));
         let mut model = assemble(members, sizer, setting)?;
         if let Some(trial) = trial {
-            model.trust = Some(trial.trust(&model, setting));
+            model.uncertainty = Some(trial.uncertainty(&model, setting));
             model.summary.estimate = Some(trial.estimate(sizer, &floor.unwrap_or_default()));
         } else if let Some(start) = self.start {
-            model.trust = start.trust.clone().map(|trust| {
-                trust.renewed(&model, &setting.training.plain.data().inputs, &setting.training.rows)
+            model.uncertainty = start.uncertainty.clone().map(|uncertainty| {
+                uncertainty.renewed(&model, &setting.training.plain.data().inputs, &setting.training.rows)
             });
             model.summary.estimate =
                 start.summary.estimate.clone().map(|own| Estimate { inherited: true, ..own });
@@ -186,7 +186,8 @@ impl Trainer<'_> {
 /// The file's order, if the errors of a quick fit show it to be one in time.
 fn order_in_errors(sizer: &Sizer, setting: &Setting) -> Option<Structure> {
     (setting.has_folds() && sizer.linear.criterion.is_for_quantities()).then_some(())?;
-    let (all, effort) = (&setting.training, ASIDE * sizer.linear.effort);
+    let all = &setting.training;
+    let effort = ASIDE * sizer.linear.effort;
     Structure::of_errors(all, || {
         let fitted = aside(&sizer.plain(effort), effort, sizer, setting, &(all.clone(), all.clone()))?;
         Some(fitted.cases().map(|(outputs, targets, _)| outputs[0] - targets[0]).collect())
@@ -215,7 +216,7 @@ fn model_of(networks: Vec<Network>, loss: f64, sizer: &Sizer, setting: &Setting)
         fingerprints: setting.training.fingerprints.clone(),
     };
     let options = Options { task: Some(sizer.schema.targets.task()), ..sizer.options.clone() };
-    Model { schema: sizer.schema.clone(), networks, options, summary, trust: None, series: None }
+    Model { schema: sizer.schema.clone(), networks, options, summary, uncertainty: None, series: None }
 }
 
 /// The whole model's loss; `None` if there are no members.

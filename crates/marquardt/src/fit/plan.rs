@@ -1,11 +1,11 @@
 //! Everything about the training of one network, with the choices that the user left open settled.
 
 use crate::data::{Classes, Coding, Input, Schema, Targets};
+use crate::error::{Error, Result};
 use crate::model::Model;
 use crate::network::{Criterion, Loss, Shape};
 use crate::optimize::{Limits, Settings, Solver};
-use crate::options::ErrorLoss;
-use crate::{Classic, Error, Options, Result};
+use crate::options::{Classic, ErrorLoss, Options};
 
 #[derive(Clone)]
 pub struct Plan {
@@ -57,7 +57,8 @@ pub fn check_resumable(model: &Model, options: &Options) -> Result<()> {
     }
     let shape = &model.networks[0].shape;
     let hidden: Vec<usize> = shape.layers[1..].iter().map(|layer| layer.inputs).collect();
-    let (task, count) = (model.schema.targets.task(), model.networks.len());
+    let task = model.schema.targets.task();
+    let count = model.networks.len();
     let (name, kept) = if options.hidden_layer_sizes.as_ref().is_some_and(|asked| *asked != hidden) {
         ("hidden_layer_sizes", shape.to_string())
     } else if options.activation != model.options.activation {
@@ -71,7 +72,7 @@ pub fn check_resumable(model: &Model, options: &Options) -> Result<()> {
     } else if options.smooth && model.schema.has_ramps() {
         ("smooth", "ramps, which have corners".to_owned())
     } else if options.raw_inputs
-        && model.schema.inputs.iter().filter_map(Input::quantity).any(|input| input.warp.is_some())
+        && model.schema.inputs.iter().filter_map(Input::numeric).any(|input| input.transform.is_some())
     {
         ("raw_inputs", "warped inputs".to_owned())
     } else if options.log_target != model.options.log_target {
@@ -87,7 +88,7 @@ pub fn check_resumable(model: &Model, options: &Options) -> Result<()> {
 fn criterion(targets: &Targets, options: &Options) -> Result<Criterion> {
     Ok(match (targets, options.loss) {
         (Targets::Quantities(quantities), loss) => Criterion {
-            units: quantities.iter().map(|target| target.spread * target.spread).collect(),
+            units: quantities.iter().map(|target| target.scale * target.scale).collect(),
             ..Criterion::plain(
                 if loss == ErrorLoss::Huber { Loss::Huber } else { Loss::Squared },
                 quantities.len(),

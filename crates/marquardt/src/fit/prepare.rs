@@ -3,13 +3,15 @@
 use super::folding::Folding;
 use super::structure::Structure;
 use super::{class_weight, sizing};
-use crate::data::{Coding, Column, Dataset, Draft, Encoded, Encoding, Feature, Scaling, Schema};
+use crate::data::{
+    Coding, Column, Dataset, Encoded, Encoding, Feature, Scaling, Schema, SchemaBuilder, Task,
+};
+use crate::error::{Error, Result};
 use crate::model::{Model, fingerprints};
 use crate::network::Shape;
-use crate::options::ErrorLoss;
+use crate::options::{ErrorLoss, Options};
 use crate::text::quoted;
 use crate::tiles::{LARGEST_COPY, Rows, Source, Tiles};
-use crate::{Error, Options, Result, Task};
 
 /// A dataset as its schema takes it, with every weight settled.
 pub struct Prepared<'a> {
@@ -58,7 +60,7 @@ impl<'a> Prepared<'a> {
             (model.schema.clone(), merged(aligned, rows.clone()), rows.count())
         } else {
             let coded = (options.classic.class_coding != Coding::Logits).then_some(Task::Classify);
-            let (draft, data, usable) = Draft::new(data, &options.columns, options.task.or(coded))?;
+            let (draft, data, usable) = SchemaBuilder::new(data, &options.columns, options.task.or(coded))?;
             if usable.count() < 2 {
                 return Err(data
                     .inputs
@@ -102,10 +104,10 @@ impl<'a> Prepared<'a> {
 fn scaling(options: &Options, data: &Dataset, rows: &Rows) -> Scaling {
     let with_ramps = !(options.is_plain() || options.smooth || options.max_weights.is_some());
     Scaling {
-        warp_inputs: !options.is_plain() && !options.raw_inputs,
+        transform_inputs: !options.is_plain() && !options.raw_inputs,
         ramps: if with_ramps { sizing::ramp_count(data.inputs.columns().len(), rows.count()) } else { 0 },
         log_targets: options.log_target,
-        wild_targets: options.loss == ErrorLoss::Huber,
+        robust_targets: options.loss == ErrorLoss::Huber,
     }
 }
 

@@ -29,7 +29,8 @@ impl Rung {
     /// Weights that are already `trained` begin on the true objective, so that it cannot rise.
     /// The evidence judges a fit to all the rows, so it too begins with them.
     pub fn first(job: &Job, trained: bool) -> Self {
-        let (shape, solver) = (&job.plan.shape, job.plan.solver);
+        let shape = &job.plan.shape;
+        let solver = job.plan.solver;
         let enough = FIRST_ROWS_PER_WEIGHT * shape.weight_count() as f64 / (shape.outputs() as f64).sqrt();
         let sampled = solver.is_none() && !trained && job.plan.alpha.is_some();
         Self {
@@ -72,7 +73,8 @@ impl Rung {
 
     /// The cost of a step with a new full matrix; `None` if `auto` is not to build one.
     pub fn matrix_cost(self, job: &Job) -> Option<f64> {
-        let (shape, rung) = (&job.plan.shape, Self { full_matrix: true, ..self });
+        let shape = &job.plan.shape;
+        let rung = Self { full_matrix: true, ..self };
         let size = shape.weight_count().min(rung.curvature_rows(job) * shape.outputs()) as f64;
         (job.plan.solver.is_none() && size <= LARGEST_MATRIX).then(|| rung.step_with_matrix_cost(job))
     }

@@ -8,7 +8,7 @@ use super::checkpoint::Keeper;
 use super::folding::Folding;
 use super::prepare::Part;
 use super::structure::Structure;
-use crate::model::Holdout;
+use crate::model::SplitKind;
 use crate::optimize::Limits;
 
 /// The fewest folds, so that a network trains on at least seven eighths of the rows.
@@ -68,7 +68,7 @@ impl<'a> Setting<'a> {
     /// How many folds there are of groups or of time, if rows are judged by those.
     pub fn structured_folds(&self) -> Option<usize> {
         let most =
-            if let Holdout::Groups { .. } = self.structure?.holdout { GROUP_FOLDS } else { TIME_FOLDS };
+            if let SplitKind::Groups { .. } = self.structure?.split { GROUP_FOLDS } else { TIME_FOLDS };
         self.has_folds().then(|| Some(self.foldings().1.as_ref()?.most_folds().min(most)))?
     }
 
@@ -99,7 +99,8 @@ impl<'a> Setting<'a> {
                 judged: self.validation.clone(),
             };
         };
-        let ((random, structured), count) = (self.foldings(), self.random_folds());
+        let (random, structured) = self.foldings();
+        let count = self.random_folds();
         let (mut kept, mut watched) = random.split(fold % count, count);
         let mut judged = watched.clone();
         if let Some((folding, count)) = structured.as_ref().zip(self.structured_folds()) {

@@ -2,8 +2,9 @@
 
 use super::plan::Plan;
 use crate::data::Schema;
+use crate::error::{Error, Result};
 use crate::network::Shape;
-use crate::{Error, Options, Result};
+use crate::options::Options;
 
 /// Multiply-adds in a default fit of 1,000 rows.
 const EFFORT_AT_1000_ROWS: f64 = 8e10;

@@ -3,9 +3,9 @@
 use super::prepare::Part;
 use crate::data::calendar::{is_ordered, runs_one_way};
 use crate::data::{Column, Dataset, Reason, Schema};
-use crate::model::Holdout;
+use crate::error::{Error, Result};
+use crate::model::SplitKind;
 use crate::tiles::Rows;
-use crate::{Error, Result};
 
 /// The correlation of one row's value with the next's from which rows are taken for a record in time.
 /// Tables that were merely sorted or written up batch by batch stay below it.
@@ -14,7 +14,7 @@ const ALIKE: f64 = 0.7;
 const FEWEST_ROWS: usize = 100;
 
 pub struct Structure {
-    pub holdout: Holdout,
+    pub split: SplitKind,
     /// For each row of the table, its group or its moment.
     pub keys: Vec<f64>,
 }
@@ -23,8 +23,8 @@ impl Structure {
     /// What the user has said, or else, unless rows are `independent`, what an ordered column of dates shows.
     pub fn of(data: &Dataset, schema: &Schema, rows: &Rows, independent: bool) -> Result<Option<Self>> {
         let in_time = |column: &Column| {
-            let keys = data.inputs.moments_of(column, rows)?;
-            Ok(Self { holdout: Holdout::Time { column: Some(column.name.clone()) }, keys })
+            let keys = data.inputs.timestamps(column, rows)?;
+            Ok(Self { split: SplitKind::Time { column: Some(column.name.clone()) }, keys })
         };
         let (option, found) = match (&data.groups, &data.time) {
             (Some(_), Some(_)) => {
@@ -33,8 +33,8 @@ impl Structure {
             (None, Some(time)) => ("time", in_time(time)?),
             (Some(groups), None) => {
                 let keys = groups.numbered(rows, |first| Ok(first as f64))?;
-                let holdout = Holdout::Groups { column: groups.name.clone() };
-                ("group", Self { holdout, keys: (0..keys.rows()).map(|row| keys.number(row)).collect() })
+                let split = SplitKind::Groups { column: groups.name.clone() };
+                ("group", Self { split, keys: (0..keys.rows()).map(|row| keys.number(row)).collect() })
             }
             (None, None) => {
                 let is_dates =
@@ -57,7 +57,8 @@ impl Structure {
     /// The file's order, if a quick fit's errors are alike from row to row. `errors` is called only if the
     /// first target is so too. A table sorted by a column is a sweep or a grid, and no record in time.
     pub fn of_errors(part: &Part, errors: impl FnOnce() -> Option<Vec<f64>>) -> Option<Self> {
-        let (data, rows) = (part.plain.data(), &part.rows);
+        let data = part.plain.data();
+        let rows = &part.rows;
         let values = |column: &Column| rows.iter().map(|row| column.number(row)).collect::<Vec<_>>();
         let mut columns = data.inputs.columns().iter().chain(data.targets.columns());
         let is_record = rows.count() >= FEWEST_ROWS
@@ -65,7 +66,7 @@ impl Structure {
             && !columns.any(|column| runs_one_way(rows.iter().map(|row| column.number(row))))
             && likeness(&errors()?) > ALIKE;
         is_record.then(|| Self {
-            holdout: Holdout::Time { column: None },
+            split: SplitKind::Time { column: None },
             keys: (0..data.inputs.rows()).map(|row| row as f64).collect(),
         })
     }

@@ -64,7 +64,8 @@ impl Tuning {
 
     /// The multiply-adds of an update with the exact count; `None` if the rough one is used.
     pub fn exact_cost(job: &Job) -> Option<f64> {
-        let (shape, rows) = (&job.plan.shape, Rung::matrix_rows(job).min(job.rows.count()));
+        let shape = &job.plan.shape;
+        let rows = Rung::matrix_rows(job).min(job.rows.count());
         let cost = counting_cost(shape, rows, job.criterion.is_uniform(shape, job.source));
         (job.plan.alpha.is_none() && cost * EXACT_COUNTS <= job.plan.effort).then_some(cost)
     }
@@ -80,12 +81,14 @@ impl Tuning {
     ) -> f64 {
         let change = self.update_thresholds(job, weights);
         let Some(evidence) = &mut self.evidence else { return change };
-        let (shape, exact) = (&job.plan.shape, Self::exact_cost(job).is_some());
+        let shape = &job.plan.shape;
+        let exact = Self::exact_cost(job).is_some();
         let tiles = job.tiles::<T>(if exact { Rung::matrix_rows(job) } else { SAMPLE_ROWS });
         let determined = if exact {
-            job.objective(&tiles).determined_exactly(weights)
+            job.objective(&tiles).effective_parameters_exact(weights)
         } else {
-            job.objective(&tiles).determined_roughly(weights, job.total_weight * shape.outputs() as f64)
+            job.objective(&tiles)
+                .effective_parameters_kfac(weights, job.total_weight * shape.outputs() as f64)
         };
         let Some(determined) = determined.filter(|_| !job.cancel.is_cancelled()) else { return change };
         let in_decay =
@@ -99,7 +102,7 @@ impl Tuning {
     /// A quiet target counts for more than a noisy one.
     fn weigh_targets(&mut self) {
         if let Some(evidence) = self.evidence.as_ref().filter(|evidence| !evidence.noise.is_empty()) {
-            self.criterion.importance =
+            self.criterion.target_weights =
                 evidence.noise.iter().map(|variance| evidence.typical_noise() / variance).collect();
         }
     }

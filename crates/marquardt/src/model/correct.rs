@@ -12,15 +12,19 @@ pub fn correct_rows(
     source: &dyn Source,
     rows: &Rows,
 ) -> usize {
-    let (packed, mut pass, mut tile) = (Packed::new(shape, weights), Pass::new(shape), Tile::new(source));
-    let (mut outputs, mut targets, mut correct) = (Vec::new(), Vec::new(), 0);
+    let packed = Packed::new(shape, weights);
+    let mut pass = Pass::new(shape);
+    let mut tile = Tile::new(source);
+    let mut outputs = Vec::new();
+    let mut targets = Vec::new();
+    let mut correct = 0;
     let gather = |cells: &mut Vec<f64>, strips: &[Strip<f64>], row: usize| {
         cells.clear();
         cells.extend(strips.iter().map(|strip| strip[row]));
     };
     for index in 0..rows.tile_count() {
         tile.load(source, rows, index);
-        pass.forward(&packed, &tile, Order::Values);
+        pass.forward(&packed, &tile, Order::Value);
         for row in 0..tile.rows {
             gather(&mut outputs, pass.outputs(), row);
             gather(&mut targets, &tile.targets, row);

@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2, ArrayView2, s};
 
 use super::{Model, Network};
-use crate::data::{Encoding, Feature, Input, Quantity, Targets, Warp};
+use crate::data::{Encoding, Feature, Input, NumericColumn, Targets, Transform};
 use crate::network::Activation;
 
 /// One layer in the user's units: `activation(inputs · weights + biases)`.
@@ -17,19 +17,19 @@ pub struct FoldedLayer {
     pub activation: Option<Activation>,
 }
 
-impl Quantity {
+impl NumericColumn {
     fn filled_formula(&self) -> String {
-        if self.gaps { format!("fill({}, {:?})", self.formula(), self.center) } else { self.formula() }
+        if self.has_missing { format!("fill({}, {:?})", self.formula(), self.center) } else { self.formula() }
     }
 
     /// What it stands for in folded layers: its name, or its warp of that, such as `log(y)`.
     pub fn formula(&self) -> String {
         let name = &self.name;
-        match self.warp {
+        match self.transform {
             None => name.clone(),
-            Some(Warp::Log) => format!("log({name})"),
-            Some(Warp::Asinh { center: 0.0, width }) => format!("asinh({name} / {width:?})"),
-            Some(Warp::Asinh { center, width }) => {
+            Some(Transform::Log) => format!("log({name})"),
+            Some(Transform::Asinh { center: 0.0, width }) => format!("asinh({name} / {width:?})"),
+            Some(Transform::Asinh { center, width }) => {
                 let sign = if center < 0.0 { '+' } else { '-' };
                 format!("asinh(({name} {sign} {:?}) / {width:?})", center.abs())
             }
@@ -45,7 +45,7 @@ impl Model {
         let formula = |feature: &Feature| match (feature.encoding, &self.schema.inputs[feature.input]) {
             (Encoding::Scaled, Input::Number(input)) => input.filled_formula(),
             (Encoding::Ramp { from, to }, Input::Number(input)) => {
-                let [from, to] = [from, to].map(|end| end * input.spread + input.center);
+                let [from, to] = [from, to].map(|end| end * input.scale + input.center);
                 format!("ramp({}, {from:?}, {to:?})", input.filled_formula())
             }
             (Encoding::Level { level }, input) => format!("{} == {:?}", input.name(), input.levels()[level]),
@@ -58,7 +58,7 @@ impl Model {
     /// [`Model::folded_inputs`] says what the first one takes.
     pub fn folded_layers(&self, network: &Network) -> Vec<FoldedLayer> {
         let unfolded = network.shape.spans().map(|(layer, span)| {
-            let matrix = ArrayView2::from_shape((layer.sources(), layer.units), &network.weights[span]);
+            let matrix = ArrayView2::from_shape((layer.fan_in(), layer.units), &network.weights[span]);
             let matrix = matrix.expect("a layer's span is as long as its matrix");
             FoldedLayer {
                 weights: matrix.slice(s![usize::from(layer.bias).., ..]).to_owned(),
@@ -72,7 +72,7 @@ impl Model {
             if let (Encoding::Scaled, Input::Number(input)) =
                 (feature.encoding, &self.schema.inputs[feature.input])
             {
-                row *= input.gain();
+                row *= input.inv_scale();
                 biases.scaled_add(-input.center, &row);
             }
         }
@@ -88,8 +88,8 @@ impl Model {
             let shares: f64 = self.networks.iter().map(|network| network.share).sum();
             let mut last = layers.pop_if(|last| last.activation.is_none()).unwrap_or_else(identity);
             for (unit, target) in targets.iter().enumerate() {
-                last.weights.column_mut(unit).map_inplace(|weight| *weight *= target.spread);
-                last.biases[unit] = last.biases[unit] * target.spread + target.center / shares;
+                last.weights.column_mut(unit).map_inplace(|weight| *weight *= target.scale);
+                last.biases[unit] = last.biases[unit] * target.scale + target.center / shares;
             }
             layers.push(last);
         }

@@ -28,20 +28,23 @@ pub struct Forward<'a> {
 
 impl Forward<'_> {
     fn run(&mut self, inputs: &Table, rows: &Rows, index: usize, order: Order) {
-        let (schema, count) = (&self.model.schema, rows.span(index).len());
+        let schema = &self.model.schema;
+        let count = rows.span(index).len();
         for (column, raw) in inputs.columns().iter().zip(&mut self.raw) {
             column.read(&rows.tile(index), &mut raw[..count]);
         }
         self.tile.rows = count;
-        let (mut scaled, mut scaled_input) = (Strip::filled(0.0), usize::MAX);
+        let mut scaled = Strip::filled(0.0);
+        let mut scaled_input = usize::MAX;
         for (&feature, strip) in schema.features.iter().zip(&mut self.tile.inputs[1..]) {
-            let (values, raw) = (&mut strip[..count], &self.raw[feature.input][..count]);
+            let values = &mut strip[..count];
+            let raw = &self.raw[feature.input][..count];
             if let Encoding::Ramp { .. } = feature.encoding {
                 // An input's ramps stand together, and share its scaling.
                 if std::mem::replace(&mut scaled_input, feature.input) != feature.input {
                     scaled[..count].copy_from_slice(raw);
                     schema.encode(
-                        crate::Feature { encoding: Encoding::Scaled, ..feature },
+                        crate::data::Feature { encoding: Encoding::Scaled, ..feature },
                         &mut scaled[..count],
                     );
                 }
@@ -73,7 +76,7 @@ impl Model {
         finish: impl Fn(&mut Forward, &mut [T]) + Sync,
     ) {
         let Some(width) = out.len().checked_div(rows.count()) else { return };
-        let pack = if order == Order::Values { Packed::new } else { Packed::with_inputs };
+        let pack = if order == Order::Value { Packed::new } else { Packed::with_inputs };
         let packed: Vec<_> =
             self.networks.iter().map(|network| pack(&network.shape, &network.weights)).collect();
         let operations = rows.count() as f64 * self.row_cost();

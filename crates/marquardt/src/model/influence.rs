@@ -5,8 +5,8 @@ use ndarray::Array2;
 use serde::Serialize;
 
 use super::Model;
-use crate::Result;
 use crate::data::{Column, Table};
+use crate::error::Result;
 use crate::simd::vectors::{add_scaled, dot, norm, scale};
 use crate::tiles::Rows;
 
@@ -18,7 +18,7 @@ const EXACT: f64 = 1e-6;
 
 /// The inputs of a model, on some rows.
 #[derive(Clone, Debug, Serialize)]
-pub struct Influence {
+pub struct PermutationImportance {
     /// Each input with its influence, the largest first: the root mean square change in the prediction
     /// when that input alone is taken from another row, over the change when all are.
     pub ranking: Vec<(String, f64)>,
@@ -29,7 +29,7 @@ pub struct Influence {
 
 impl Model {
     /// Ranks the inputs on a sample of the table's rows.
-    pub fn influence(&self, table: &Table) -> Result<Influence> {
+    pub fn influence(&self, table: &Table) -> Result<PermutationImportance> {
         let all = Rows::All(table.rows());
         let inputs = self.schema.inputs_of(table, &all)?;
         let affordable = EFFORT / (self.row_cost() * inputs.columns().len() as f64);
@@ -43,11 +43,12 @@ impl Model {
             )
         };
         let own: Vec<Column> = inputs.columns().iter().map(|column| sampled(column, 0)).collect();
-        let plain = Self { trust: None, ..self.clone() };
+        let plain = Self { uncertainty: None, ..self.clone() };
         let predict = |columns| {
             plain.evaluate(&Table::new(columns)?, &Rows::All(rows.len()), false).map(|found| found.values)
         };
-        let (usual, quantities) = (predict(own.clone())?, self.schema.targets.quantities());
+        let usual = predict(own.clone())?;
+        let quantities = self.schema.targets.quantities();
         let change = |other: Array2<f64>| {
             let gain = |target: usize| {
                 quantities.get(target).map_or(1.0, |own| 1.0 / (own.highest - own.lowest).max(1e-300))
@@ -68,8 +69,8 @@ impl Model {
             .columns()
             .iter()
             .zip(&self.schema.inputs)
-            .filter(|(_, input)| input.quantity().is_some() && !input.has_gaps());
-        Ok(Influence {
+            .filter(|(_, input)| input.numeric().is_some() && !input.has_missing());
+        Ok(PermutationImportance {
             ranking,
             dependent: dependent(
                 &numeric.map(|(column, _)| column).collect::<Vec<_>>(),
@@ -92,7 +93,8 @@ fn dependent(columns: &[&Column], rows: &Rows) -> Vec<Vec<String>> {
             rows.iter().map(|row| column.number(row) - column.number(rows.get(0))).collect();
         let mean = rest.iter().sum::<f64>() / rest.len() as f64;
         rest.iter_mut().for_each(|value| *value -= mean);
-        let (length, mut recipe) = (norm(&rest), vec![0.0; columns.len()]);
+        let length = norm(&rest);
+        let mut recipe = vec![0.0; columns.len()];
         if !length.is_normal() {
             continue;
         }

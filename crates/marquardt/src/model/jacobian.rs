@@ -5,10 +5,10 @@ use ndarray::{Array3, ArrayViewMut3, Axis};
 use super::Model;
 use super::forward::Forward;
 use crate::data::{Coding, Table, Targets};
+use crate::error::{Error, Result};
 use crate::network::Order;
 use crate::simd::Strip;
 use crate::tiles::Rows;
-use crate::{Error, Result};
 
 impl Model {
     /// Rows × columns of a prediction × inputs. A category, a gap or a constant input has a derivative of 0.
@@ -22,7 +22,8 @@ impl Model {
         let rows = Rows::All(table.rows());
         let inputs = self.schema.inputs_of(table, &rows)?;
         inputs.first_infinity(&rows).map_or(Ok(()), Err)?;
-        let (width, count) = (self.schema.targets.width(), self.schema.inputs.len());
+        let width = self.schema.targets.width();
+        let count = self.schema.inputs.len();
         Error::unless_memory_for(
             "the Jacobian",
             8.0 * (rows.count() * width * count) as f64,
@@ -30,7 +31,7 @@ impl Model {
         )?;
         let mut jacobian = Array3::zeros((rows.count(), width, count));
         let cells = jacobian.as_slice_mut().expect("a new array is contiguous");
-        self.for_each_tile((&inputs, &rows), Order::Slopes, cells, |forward, out| {
+        self.for_each_tile((&inputs, &rows), Order::First, cells, |forward, out| {
             let mut out = ArrayViewMut3::from_shape((forward.tile.rows, width, count), out)
                 .expect("there is room for the tile");
             forward.slopes_of_sums(&mut out);
@@ -44,11 +45,12 @@ impl Model {
 impl Forward<'_> {
     /// The log-odds of two classes stand for the second one's logit.
     fn slopes_of_sums(&mut self, out: &mut ArrayViewMut3<f64>) {
-        let (schema, rows) = (&self.model.schema, self.tile.rows);
+        let schema = &self.model.schema;
+        let rows = self.tile.rows;
         let first = schema.targets.width() - schema.targets.outputs();
         let mut chain = Strip::<f64>::zeros(schema.features.len());
         for (feature, chain) in schema.features.iter().zip(&mut chain) {
-            let (Some(input), raw) = (schema.inputs[feature.input].quantity(), &self.raw[feature.input])
+            let (Some(input), raw) = (schema.inputs[feature.input].numeric(), &self.raw[feature.input])
             else {
                 continue;
             };
@@ -91,7 +93,7 @@ impl Forward<'_> {
             }
             for (index, (mut slopes, &value)) in slopes.outer_iter_mut().zip(&values).enumerate() {
                 slopes *= quantities.get(index).map_or(value, |target| {
-                    target.spread / target.warp.map_or(1.0, |warp| warp.slope(value))
+                    target.scale / target.transform.map_or(1.0, |transform| transform.slope(value))
                 });
             }
         }

@@ -9,7 +9,6 @@ use std::sync::Mutex;
 
 use faer::linalg::triangular_inverse::invert_lower_triangular;
 use faer::{Mat, Par, Side};
-use serde::{Deserialize, Serialize};
 
 use super::Model;
 use super::forward::Forward;
@@ -27,7 +26,7 @@ const SAMPLE_ROWS: usize = 20_000;
 /// A row is far if its leverage is this many times what all but a hundredth of new rows would have.
 const FAR: f64 = 4.0;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Leverage {
     /// The network whose hidden values are used.
     pub network: usize,
@@ -35,7 +34,6 @@ pub struct Leverage {
     pub features: usize,
     pub size: usize,
     /// Upper triangular, row by row; φᵀ times it has the leverage as its squared length.
-    #[serde(skip)]
     pub factor: Vec<f64>,
     /// λ.
     pub ridge: f64,
@@ -61,20 +59,22 @@ impl Leverage {
         let features = model.schema.plain_width().min(LARGEST - hidden - 1);
         let size = 1 + features + hidden;
         // The other networks would only cost time.
-        let alone = Model { networks: vec![model.networks[network].clone()], trust: None, ..model.clone() };
+        let alone =
+            Model { networks: vec![model.networks[network].clone()], uncertainty: None, ..model.clone() };
         let mut own = Self { network: 0, features, size, factor: Vec::new(), ridge, limit: 0.0 };
-        let (sample, sums) = (rows.sample(SAMPLE_ROWS, 0), Mutex::new(vec![0.0; size * size]));
+        let sample = rows.sample(SAMPLE_ROWS, 0);
+        let sums = Mutex::new(vec![0.0; size * size]);
         // On one thread the tiles come in order, so the sums have the same bits.
         for tile in 0..sample.tile_count() {
             let part: Rows = sample.span(tile).map(|position| sample.get(position)).collect();
-            alone.for_each_tile((inputs, &part), Order::Values, &mut vec![(); part.count()], |forward, _| {
+            alone.for_each_tile((inputs, &part), Order::Value, &mut vec![(); part.count()], |forward, _| {
                 let mut terms: Vec<Strip<f64>> = own.terms(forward).into_iter().flatten().copied().collect();
                 terms.iter_mut().for_each(|term| term[part.count()..].fill(0.0));
                 add_dots(&mut sums.lock().expect("no sum panics"), &terms, &terms, part.count());
             });
         }
-        let (sums, scale) =
-            (sums.into_inner().expect("no sum panics"), rows.count() as f64 / sample.count() as f64);
+        let sums = sums.into_inner().expect("no sum panics");
+        let scale = rows.count() as f64 / sample.count() as f64;
         let diagonal = |index: usize| ridge + 1e-10 * scale * sums[index * size + index];
         let matrix = Mat::from_fn(size, size, |i, j| {
             scale * sums[i * size + j] + if i == j { diagonal(i) } else { 0.0 }
@@ -86,15 +86,17 @@ impl Leverage {
         own.factor = inverse.col_iter().flat_map(|column| column.iter().copied()).collect();
 
         let left_out = |rows: &Rows| {
-            let (gauge, mut found) = (own.gauge(), vec![0.0; rows.count()]);
-            alone.for_each_tile((inputs, rows), Order::Values, &mut found, |forward, out| {
+            let gauge = own.gauge();
+            let mut found = vec![0.0; rows.count()];
+            alone.for_each_tile((inputs, rows), Order::Value, &mut found, |forward, out| {
                 out.iter_mut()
                     .zip(gauge.measure(forward).iter())
                     .for_each(|(out, h)| *out = h / (1.0 - h).max(1e-9));
             });
             found
         };
-        let (mut usual, wanted) = (left_out(&sample), left_out(wanted));
+        let mut usual = left_out(&sample);
+        let wanted = left_out(wanted);
         let rank = usual.len() - 1 - usual.len() / 100;
         let limit = FAR * *usual.select_nth_unstable_by(rank, f64::total_cmp).1;
         (Self { network, limit, ..own }, wanted)
@@ -135,11 +137,13 @@ impl Leverage {
 impl Gauge<'_> {
     /// The leverage of each row of the tile.
     pub fn measure(&self, forward: &mut Forward) -> Strip<f64> {
-        let (Self(leverage, parts), rows) = (self, forward.tile.rows);
+        let Self(leverage, parts) = self;
+        let rows = forward.tile.rows;
         let mut products = std::mem::take(&mut forward.spare);
         products.resize(BAND.min(leverage.size), Strip::filled(0.0));
-        let ([features, hidden], mut total, mut squares) =
-            (leverage.terms(forward), Strip::filled(0.0), Strip::filled(0.0));
+        let [features, hidden] = leverage.terms(forward);
+        let mut total = Strip::filled(0.0);
+        let mut squares = Strip::filled(0.0);
         for (first, parts) in (0..).step_by(BAND).zip(parts.chunks(2)) {
             let end = leverage.size.min(first + BAND);
             let products = &mut products[..end - first];

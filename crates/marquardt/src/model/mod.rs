@@ -1,7 +1,6 @@
 //! A fitted model. It never changes, and takes and gives the user's own units and column names.
 
 mod correct;
-mod description;
 mod file;
 mod folded;
 mod forward;
@@ -11,25 +10,24 @@ mod leverage;
 mod predict;
 mod score;
 mod series;
-mod trust;
+mod uncertainty;
 
 pub(crate) use series::MAX_LAG;
 pub use series::{Series, SeriesErrors, Tap};
 
 pub(crate) use correct::correct_rows;
 pub use folded::FoldedLayer;
-pub use influence::Influence;
+pub use influence::PermutationImportance;
 pub(crate) use leverage::Leverage;
-pub use predict::{Doubt, Prediction, likeliest};
+pub use predict::{Flag, Prediction, argmax};
 pub use score::{ClassScore, QuantityScore, Score, WorstRow};
-use serde::{Deserialize, Serialize};
-pub(crate) use trust::{Calibration, Trust, check_level, fingerprints, normal_reach};
-pub use trust::{Estimate, Holdout, Intervals};
+pub(crate) use uncertainty::{Calibration, Uncertainty, check_level, fingerprints, normal_reach};
+pub use uncertainty::{Estimate, Intervals, SplitKind};
 
-use crate::Options;
-use crate::data::{Quantity, Schema};
+use crate::data::{NumericColumn, Schema};
 use crate::network::Shape;
 use crate::optimize::{Iteration, Stop};
+use crate::options::Options;
 
 /// One trained network. It works on standardised inputs and targets.
 #[derive(Clone, Debug)]
@@ -52,7 +50,7 @@ impl Network {
 }
 
 /// How one network was trained.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Training {
     /// The method that ran.
     pub solver: String,
@@ -84,21 +82,20 @@ impl Training {
 }
 
 /// What Bayesian regularisation found for one network.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Evidence {
     /// For each row of each layer's matrix, one over the variance expected of its weights.
     pub precisions: Vec<f64>,
     /// Each standardised target's noise variance, as the network was trained with it; empty for classes.
     pub noise: Vec<f64>,
     /// The same as its final residuals show it; empty if training did not come to its end.
-    #[serde(default)]
     pub final_noise: Vec<f64>,
     /// How many of the weights the data determine.
     pub effective_weights: f64,
 }
 
 /// What a model was trained on, and how well it fits that.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Summary {
     /// Rows trained on.
     pub rows: usize,
@@ -131,7 +128,7 @@ pub struct Model {
     pub(crate) options: Options,
     pub(crate) summary: Summary,
     /// What intervals and leverage need; only if rows were held out.
-    pub(crate) trust: Option<Trust>,
+    pub(crate) uncertainty: Option<Uncertainty>,
     pub(crate) series: Option<Series>,
 }
 
@@ -155,10 +152,10 @@ impl Model {
     /// Empty for classes, and unless the evidence set the decay.
     pub fn noise(&self) -> Vec<f64> {
         let targets = self.schema.targets.quantities();
-        let of_target = |(index, target): (usize, &Quantity)| {
+        let of_target = |(index, target): (usize, &NumericColumn)| {
             let variance =
                 |evidence: &Evidence| evidence.final_noise.get(index).or(evidence.noise.get(index)).copied();
-            Some(target.spread * self.mean_evidence(variance)?.sqrt())
+            Some(target.scale * self.mean_evidence(variance)?.sqrt())
         };
         targets.iter().enumerate().filter_map(of_target).collect()
     }

@@ -3,10 +3,10 @@
 use ndarray::{Array2, ArrayView1};
 use serde::Serialize;
 
-use super::predict::likeliest;
+use super::predict::argmax;
 use super::{Model, correct_rows};
-use crate::Result;
 use crate::data::{Classes, Coding, Column, Dataset, Encoded, Match, Table, Targets};
+use crate::error::Result;
 use crate::tiles::Rows;
 
 /// How many of the worst rows a score names.
@@ -103,7 +103,8 @@ impl Model {
 
     /// The rows whose one output is near enough to their class's level: being nearest is not enough.
     fn within_margin(&self, classes: &Classes, data: &Dataset, rows: &Rows) -> Result<usize> {
-        let (column, network) = (&data.targets.columns()[0], &self.networks[0]);
+        let column = &data.targets.columns()[0];
+        let network = &self.networks[0];
         let index = classes.index();
         let known = rows.filter(|row| matches!(index.find_cell(column, row), Match::Label(_)));
         let source = Encoded::new(&self.schema, data, &known)?;
@@ -119,7 +120,8 @@ fn score_quantity(table: &Table, column: &Column, rows: &Rows, predicted: ArrayV
     cases.sort_by(|a, b| error(b).abs().total_cmp(&error(a).abs()));
     let mean = |of: &dyn Fn(&WorstRow) -> f64| cases.iter().map(of).sum::<f64>() / cases.len() as f64;
     let size_at = |rank: usize| cases.get(rank).map_or(f64::NAN, |case| error(case).abs());
-    let (center, mse) = (mean(&|case| case.actual), mean(&|case| error(case).powi(2)));
+    let center = mean(&|case| case.actual);
+    let mse = mean(&|case| error(case).powi(2));
     let varies = cases.iter().any(|case| case.actual != cases[0].actual);
     QuantityScore {
         name: column.name.clone(),
@@ -135,10 +137,12 @@ fn score_quantity(table: &Table, column: &Column, rows: &Rows, predicted: ArrayV
 }
 
 fn score_classes(classes: &Classes, column: &Column, rows: &Rows, probabilities: &Array2<f64>) -> ClassScore {
-    let (mut labels, known) = (classes.labels.clone(), classes.labels.len());
+    let mut labels = classes.labels.clone();
+    let known = classes.labels.len();
     let index = classes.index();
     let mut confusion = vec![vec![0; known]; known];
-    let (mut indices, mut losses) = (std::collections::HashMap::new(), Vec::new());
+    let mut indices = std::collections::HashMap::new();
+    let mut losses = Vec::new();
     for (row, probabilities) in rows.iter().zip(probabilities.rows()) {
         let actual = *indices.entry(column.key(row)).or_insert_with(|| {
             if let Match::Label(class) = index.find_cell(column, row) {
@@ -148,7 +152,7 @@ fn score_classes(classes: &Classes, column: &Column, rows: &Rows, probabilities:
             confusion.push(vec![0; known]);
             labels.len() - 1
         });
-        confusion[actual][likeliest(probabilities)] += 1;
+        confusion[actual][argmax(probabilities)] += 1;
         losses.extend(probabilities.get(actual).map(|probability| -probability.ln()));
     }
     ClassScore {

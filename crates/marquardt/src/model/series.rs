@@ -1,6 +1,6 @@
 //! What a model of a time series knows besides its networks, whose inputs are earlier values.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::data::Schema;
 
@@ -19,7 +19,7 @@ pub struct Tap {
 }
 
 /// One target's RMSE in its own units. A run that diverged has none.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize)]
 pub struct SeriesErrors {
     /// Predicting each step from the measured ones before it.
     pub one_step: Option<f64>,
@@ -40,7 +40,7 @@ impl SeriesErrors {
 }
 
 /// The lags of a series model, and its errors on time that was held out.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Series {
     /// The outside inputs' names.
     pub inputs: Vec<String>,
@@ -59,7 +59,7 @@ pub struct Series {
     /// For each target.
     pub errors: Vec<SeriesErrors>,
     /// For each standardised target, its RMSE one step into a free run, two steps, and so on.
-    pub(crate) growth: Vec<Vec<f64>>,
+    pub(crate) rmse_by_horizon: Vec<Vec<f64>>,
 }
 
 impl Series {
@@ -81,9 +81,10 @@ impl Series {
     /// A standardised target's RMSE `steps` into a free run. Past those that were measured, it grows by the
     /// power that it did last, and at most as a random walk's.
     pub(crate) fn deviation(&self, target: usize, steps: usize) -> f64 {
-        let known = &self.growth[target];
+        let known = &self.rmse_by_horizon[target];
         known.get(steps - 1).copied().unwrap_or_else(|| {
-            let (last, halfway) = (known[known.len() - 1], known[(known.len() - 1) / 2]);
+            let last = known[known.len() - 1];
+            let halfway = known[(known.len() - 1) / 2];
             last * (steps as f64 / known.len() as f64)
                 .powf((last / halfway.max(1e-300)).log2().clamp(0.0, 0.5))
         })
@@ -93,13 +94,13 @@ impl Series {
         let outputs = schema.targets.quantities().len();
         let taps = outputs * self.lags.len() + self.inputs.len() * self.input_lags.len();
         outputs > 0
-            && [self.errors.len(), self.growth.len()] == [outputs; 2]
-            && self.growth.iter().all(|growth| !growth.is_empty())
+            && [self.errors.len(), self.rmse_by_horizon.len()] == [outputs; 2]
+            && self.rmse_by_horizon.iter().all(|rmse_by_horizon| !rmse_by_horizon.is_empty())
             && self.lags.iter().min() > Some(&0)
             && self.inputs.is_empty() == self.input_lags.is_empty()
             && self.depth() <= MAX_LAG
             && self.horizon != Some(0)
             && [schema.inputs.len(), schema.features.len()] == [taps; 2]
-            && schema.inputs.iter().all(|input| input.quantity().is_some())
+            && schema.inputs.iter().all(|input| input.numeric().is_some())
     }
 }

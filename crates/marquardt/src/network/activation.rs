@@ -30,7 +30,9 @@ impl Activation {
     /// f(z), f′(z) and f″(z). Once inlined, whatever the caller ignores is not computed.
     #[inline(always)]
     fn derivatives<S: Simd, V: SimdFloat<S, Element: Real>>(self, z: V) -> [V; 3] {
-        let (zero, one, two) = (constant(z, 0.0), constant(z, 1.0), constant(z, 2.0));
+        let zero = constant(z, 0.0);
+        let one = constant(z, 1.0);
+        let two = constant(z, 2.0);
         match self {
             Self::Tanh => {
                 let value = tanh(z);

@@ -11,10 +11,10 @@
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatMut, Par};
 
-use super::objective::{NetworkObjective, Work};
+use super::objective::{NetworkObjective, Workspace};
 use super::{Order, Packed};
 use crate::cholesky::{Cholesky, column_mut};
-use crate::optimize::{Linearization, Point};
+use crate::optimize::{GaussNewtonModel, Point};
 use crate::parallel::{self, PerThread};
 use crate::simd::vectors::{add_scaled, scale};
 use crate::simd::{Real, deinterleave, interleave, vectorized};
@@ -23,7 +23,7 @@ use crate::tiles::Tile;
 /// A tile whose pass is kept from one update to the next.
 struct Kept<'a, T> {
     tile: Tile<T>,
-    work: Work<'a, T>,
+    work: Workspace<'a, T>,
     /// The position of its first row.
     first: usize,
     gradient: Vec<f64>,
@@ -55,22 +55,24 @@ impl<'o, 'a, T: Real> Dual<'o, 'a, T> {
     /// The memory that it takes.
     pub fn bytes(objective: &NetworkObjective<T>) -> f64 {
         let widths: usize =
-            objective.shape.layers.iter().map(|layer| 3 * layer.sources() + 7 * layer.units).sum();
+            objective.shape.layers.iter().map(|layer| 3 * layer.fan_in() + 7 * layer.units).sum();
         let residuals = objective.residual_count() as f64;
         residuals * (residuals + widths as f64) * size_of::<T>() as f64
     }
 
     pub fn new(objective: &'o NetworkObjective<'a, T>) -> Self {
-        let (tiles, shape, residuals) = (objective.tiles, objective.shape, objective.residual_count());
+        let tiles = objective.tiles;
+        let shape = objective.shape;
+        let residuals = objective.residual_count();
         let kept = (0..tiles.count()).map(|index| Kept {
             tile: tiles.copy(index),
-            work: objective.new_work(),
+            work: objective.new_workspace(),
             first: tiles.rows().span(index).start,
             gradient: vec![0.0; shape.weight_count()],
         });
         let layers = shape.layers.iter().map(|layer| Factors {
-            sources: Mat::zeros(tiles.rows().count(), layer.sources()),
-            scaled_sources: Mat::zeros(tiles.rows().count(), layer.sources()),
+            sources: Mat::zeros(tiles.rows().count(), layer.fan_in()),
+            scaled_sources: Mat::zeros(tiles.rows().count(), layer.fan_in()),
             sensitivities: Mat::zeros(residuals, layer.units),
         });
         Self {
@@ -121,7 +123,7 @@ impl<'o, 'a, T: Real> Dual<'o, 'a, T> {
         if b.iter().any(|&entry| entry != 0.0) {
             let mut scaled = b.to_vec();
             self.divide_by_diagonal(&mut scaled);
-            add_scaled(&mut residuals, -1.0, &self.along(&scaled, Order::Slopes));
+            add_scaled(&mut residuals, -1.0, &self.along(&scaled, Order::First));
         }
         self.factor.solve(&mut residuals);
         self.add_transposed_product(&residuals, b);
@@ -134,9 +136,11 @@ impl<T: Real> Factors<T> {
     fn add_to(&self, panel: &mut MatMut<T>, first: usize, [grams, overlaps]: &mut [Vec<T>; 2]) {
         let (height, width) = panel.shape();
         let outputs = self.sensitivities.nrows() / self.sources.nrows();
-        let (first_row, last_row) = (first / outputs, (first + width - 1) / outputs);
+        let first_row = first / outputs;
+        let last_row = (first + width - 1) / outputs;
         let product = |out: &mut Vec<T>, left: &Mat<T>, right: &Mat<T>, first: usize, width: usize| {
-            let (left, right) = (left.subrows(first, left.nrows() - first), right.subrows(first, width));
+            let left = left.subrows(first, left.nrows() - first);
+            let right = right.subrows(first, width);
             out.resize(out.len().max(left.nrows() * width), T::of(0.0));
             let out =
                 MatMut::from_column_major_slice_mut(&mut out[..left.nrows() * width], left.nrows(), width);
@@ -144,7 +148,8 @@ impl<T: Real> Factors<T> {
         };
         product(grams, &self.sources, &self.scaled_sources, first_row, last_row + 1 - first_row);
         product(overlaps, &self.sensitivities, &self.sensitivities, first, width);
-        let (rows, mut repeated) = (self.sources.nrows() - first_row, Vec::new());
+        let rows = self.sources.nrows() - first_row;
+        let mut repeated = Vec::new();
         for index in 0..width {
             let mut gram = &grams[((first + index) / outputs - first_row) * rows..][..rows];
             if outputs > 1 {
@@ -160,20 +165,22 @@ impl<T: Real> Factors<T> {
     }
 }
 
-impl<T: Real> Linearization for Dual<'_, '_, T> {
+impl<T: Real> GaussNewtonModel for Dual<'_, '_, T> {
     fn update(&mut self, at: &Point) {
         let NetworkObjective { shape, criterion, .. } = *self.objective;
         let outputs = shape.outputs();
         self.weights = Packed::new(shape, &at.weights);
         parallel::for_each(&mut self.kept, |_, kept| {
-            kept.work.evaluate(criterion, &self.weights, &kept.tile, Order::Bends)
+            kept.work.evaluate(criterion, &self.weights, &kept.tile, Order::Second)
         });
         for Kept { tile, work, first, .. } in &mut self.kept {
-            let (slopes, roots) = (work.pass.outputs_and_seeds().1, &work.curvature.diagonal);
+            let slopes = work.pass.outputs_and_seeds().1;
+            let roots = &work.curvature.diagonal;
             for (index, residual) in
                 self.residuals[*first * outputs..][..tile.rows * outputs].iter_mut().enumerate()
             {
-                let (row, k) = (index / outputs, index % outputs);
+                let row = index / outputs;
+                let k = index % outputs;
                 let root = roots[k][row].widen();
                 *residual = if root > 0.0 { slopes[k][row].widen() / root } else { 0.0 };
             }
@@ -203,8 +210,8 @@ impl<T: Real> Linearization for Dual<'_, '_, T> {
     fn largest_diagonal(&self) -> f64 {
         let outputs = self.objective.shape.outputs();
         let largest_in = |Factors { sources, sensitivities, .. }: &Factors<T>| {
-            let (mut squares, mut overlaps) =
-                (sources.clone(), Mat::<T>::zeros(sources.nrows(), sensitivities.ncols()));
+            let mut squares = sources.clone();
+            let mut overlaps = Mat::<T>::zeros(sources.nrows(), sensitivities.ncols());
             (0..squares.ncols()).for_each(|i| squares.col_as_slice_mut(i).iter_mut().for_each(|a| *a *= *a));
             for (unit, output) in (0..overlaps.ncols()).flat_map(|unit| (0..outputs).map(move |k| (unit, k)))
             {
@@ -256,7 +263,7 @@ impl<T: Real> Linearization for Dual<'_, '_, T> {
     }
 
     fn acceleration(&mut self, _: &Point, velocity: &[f64], acceleration: &mut [f64]) {
-        let bends = self.along(velocity, Order::Bends);
+        let bends = self.along(velocity, Order::Second);
         acceleration.fill(0.0);
         self.solve_with(bends, acceleration);
         scale(acceleration, -1.0);

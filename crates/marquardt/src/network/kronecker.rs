@@ -36,20 +36,22 @@ pub(super) fn layer_factors<T: Real>(
 ) -> Option<Vec<(Mat<f64>, Mat<f64>)>> {
     let NetworkObjective { shape, criterion, .. } = *objective;
     is_narrow_enough(shape).then_some(())?;
-    let (mut signs, mut random) = (Strip::<T>::zeros(shape.outputs()), generator(0, Stream::Signs, 0));
+    let mut signs = Strip::<T>::zeros(shape.outputs());
+    let mut random = generator(0, Stream::Signs, 0);
     signs
         .iter_mut()
         .for_each(|strip| strip.assign(&[(); TILE_ROWS].map(|()| if random.random() { 1.0 } else { -1.0 })));
-    let mut sizes: Vec<_> = shape.layers.iter().map(|layer| (layer.sources(), layer.units)).collect();
+    let mut sizes: Vec<_> = shape.layers.iter().map(|layer| (layer.fan_in(), layer.units)).collect();
     sizes[0].0 *= usize::from(with_inputs);
     let mut means = vec![0.0; sizes.iter().map(|(a, b)| a * a + b * b).sum()];
     let weights = Packed::new(shape, weights);
     objective.average(&mut means, |work, tile, mut sums| {
-        work.evaluate(criterion, &weights, tile, Order::Bends);
+        work.evaluate(criterion, &weights, tile, Order::Second);
         work.pass.outputs_and_seeds().1.copy_from_slice(&signs);
         work.backward_from_root(&weights, tile.rows);
         for (index, &(a, b)) in sizes.iter().enumerate() {
-            let (sources, deltas) = (work.pass.sources(index, tile), work.pass.deltas(index));
+            let sources = work.pass.sources(index, tile);
+            let deltas = work.pass.deltas(index);
             let (own, rest) = sums.split_at_mut(a * a);
             for (sums, group) in own.chunks_mut(6 * sources.len()).zip(sources.chunks(6)) {
                 let weighted = &mut [tile.weights; 6][..group.len()];
@@ -80,7 +82,8 @@ fn diagonal(factor: &Mat<f64>) -> Vec<f64> {
 
 /// Inverts a factor, damped, and with `extra` on its diagonal besides.
 fn invert(mut factor: Mat<f64>, extra: impl Fn(usize) -> f64) -> Inverse {
-    let (size, own) = (factor.nrows(), diagonal(&factor));
+    let size = factor.nrows();
+    let own = diagonal(&factor);
     let typical = median(own.clone()).max(1e-12);
     // The last term outweighs single precision's rounding of an entry far above the median.
     (0..size).for_each(|index| {
@@ -119,7 +122,8 @@ impl<T: Real> Preconditioner for Kronecker<'_, '_, T> {
             let damping = DAMPING_PER_LOSS * at.value.objective;
             let decays: Vec<f64> = self.objective.decay[span].iter().step_by(b.nrows()).copied().collect();
             // Decay differs from source to source, so it goes into A, at B's typical size.
-            let (usual, size) = (median(decays.clone()), median(diagonal(&b)));
+            let usual = median(decays.clone());
+            let size = median(diagonal(&b));
             let sources = inputs.take().unwrap_or_else(|| {
                 let excess = |source: usize| (decays[source] - usual).max(0.0) / (size + usual + damping);
                 invert(a, excess)
@@ -133,9 +137,8 @@ impl<T: Real> Preconditioner for Kronecker<'_, '_, T> {
         for ((layer, span), (sources, units)) in self.objective.shape.spans().zip(&self.inverses) {
             self.halfway.resize(span.len(), 0.0);
             let mut halfway =
-                MatMut::from_column_major_slice_mut(&mut self.halfway, layer.units, layer.sources());
-            let mut own =
-                MatMut::from_column_major_slice_mut(&mut vector[span], layer.units, layer.sources());
+                MatMut::from_column_major_slice_mut(&mut self.halfway, layer.units, layer.fan_in());
+            let mut own = MatMut::from_column_major_slice_mut(&mut vector[span], layer.units, layer.fan_in());
             matmul(&mut halfway, Accum::Replace, &units.matrix, &own, 1.0, Par::Seq);
             matmul(&mut own, Accum::Replace, &halfway, &sources.matrix, 1.0, Par::Seq);
         }

@@ -31,7 +31,7 @@ pub struct Criterion {
     /// The loss.
     pub loss: Loss,
     /// The factor on each target's loss in the objective.
-    pub importance: Vec<f64>,
+    pub target_weights: Vec<f64>,
     /// The factor that turns each target's error into the user's units.
     pub units: Vec<f64>,
     /// For each target, the residual at which Huber's loss turns straight.
@@ -130,7 +130,7 @@ impl Criterion {
     pub fn plain(loss: Loss, targets: usize) -> Self {
         Self {
             loss,
-            importance: vec![1.0; targets],
+            target_weights: vec![1.0; targets],
             units: vec![1.0; targets],
             thresholds: vec![1.0; targets],
         }
@@ -150,7 +150,7 @@ impl Criterion {
     /// Whether its curvature is the same in every row, apart from the row's weight.
     pub fn is_uniform(&self, shape: &Shape, source: &dyn Source) -> bool {
         let linear_outputs = shape.layers.last().is_some_and(|layer| layer.activation.is_none());
-        linear_outputs && self.loss == Loss::Squared && !source.has_gaps()
+        linear_outputs && self.loss == Loss::Squared && !source.has_missing()
     }
 
     /// Adds a tile's rows to `totals`, and writes the loss's slopes and curvature at `outputs`.
@@ -166,18 +166,19 @@ impl Criterion {
             return;
         }
         vectorized!(simd => for (k, totals) in totals.iter_mut().enumerate() {
-            let zero = constant(tile.weights.load(simd, 0), 0.0);
-            let (importance, threshold) = (constant(zero, self.importance[k]), constant(zero, self.thresholds[k]));
-            let mut sums = [zero; 3];
-            for at in steps::<T, _>(simd, tile.rows) {
-                let (target, weight) = target_and_weight(simd, tile, k, at);
-                let [loss, error, slope, bend] = self.loss.compare(outputs[k].load(simd, at), target, threshold);
-                sums = [weight.mul_add(loss, sums[0]), weight.mul_add(error, sums[1]), weight + sums[2]];
-                slopes[k].store(at, weight * importance * slope);
-                curvature.diagonal[k].store(at, weight * importance * bend);
-            }
-            *totals += Totals::from_lanes(sums);
-        });
+                    let zero = constant(tile.weights.load(simd, 0), 0.0);
+                    let target_weights = constant(zero, self.target_weights[k]);
+        let threshold = constant(zero, self.thresholds[k]);
+                    let mut sums = [zero; 3];
+                    for at in steps::<T, _>(simd, tile.rows) {
+                        let (target, weight) = target_and_weight(simd, tile, k, at);
+                        let [loss, error, slope, bend] = self.loss.compare(outputs[k].load(simd, at), target, threshold);
+                        sums = [weight.mul_add(loss, sums[0]), weight.mul_add(error, sums[1]), weight + sums[2]];
+                        slopes[k].store(at, weight * target_weights * slope);
+                        curvature.diagonal[k].store(at, weight * target_weights * bend);
+                    }
+                    *totals += Totals::from_lanes(sums);
+                });
     }
 }
 
@@ -198,7 +199,8 @@ impl Loss {
             let loss = softplus(sign * output);
             return [loss, loss, sign * wrong, wrong * (one - wrong).max(T::of(T::PRECISION))];
         }
-        let (mut residual, mut bend) = (output - target, one);
+        let mut residual = output - target;
+        let mut bend = one;
         if self == Self::Huber {
             // The curvature is that of the parabola that touches the loss from above, and so is never zero.
             let slope = residual.max(-threshold).min(threshold);
@@ -231,7 +233,8 @@ fn target_and_weight<T: Real, S: Simd>(
     at: usize,
 ) -> (Vector<T, S>, Vector<T, S>) {
     let target = tile.targets[k].load(simd, at);
-    let (gap, zero) = (target.is_nan(), constant(target, 0.0));
+    let gap = target.is_nan();
+    let zero = constant(target, 0.0);
     (gap.select(zero, target), gap.select(zero, tile.weights.load(simd, at)))
 }
 
@@ -244,15 +247,19 @@ fn softmax<T: Real, S: Simd>(
     curvature: &mut Curvature<T>,
 ) -> Totals {
     let zero = constant(tile.weights.load(simd, 0), 0.0);
-    let (one, floor) = (constant(zero, 1.0), constant(zero, negligible_logit::<T>()));
-    let (mut total_loss, mut total_weight) = (zero, zero);
+    let one = constant(zero, 1.0);
+    let floor = constant(zero, negligible_logit::<T>());
+    let mut total_loss = zero;
+    let mut total_weight = zero;
     for at in steps::<T, S>(simd, tile.rows) {
         let (class, weight) = target_and_weight(simd, tile, 0, at);
         let mut largest = logits[0].load(simd, at);
         for logit in logits {
             largest = largest.max(logit.load(simd, at));
         }
-        let (mut sum, mut own, mut k) = (zero, zero, zero);
+        let mut sum = zero;
+        let mut own = zero;
+        let mut k = zero;
         for (logit, power) in logits.iter().zip(&mut curvature.probabilities) {
             let logit = logit.load(simd, at) - largest;
             power.store(at, exp(floor.max(logit)));
@@ -262,7 +269,8 @@ fn softmax<T: Real, S: Simd>(
         }
         total_loss = weight.mul_add(ln(sum) - own, total_loss);
         total_weight += weight;
-        let (inverse, mut k) = (sum.recip(), zero);
+        let inverse = sum.recip();
+        let mut k = zero;
         for ((slope, p), h) in
             slopes.iter_mut().zip(&mut curvature.probabilities).zip(&mut curvature.diagonal)
         {

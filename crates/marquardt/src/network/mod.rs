@@ -1,8 +1,8 @@
 //! Feedforward networks as objectives: their shape, passes over tiles of rows, and curvature.
 
 mod activation;
-mod determined;
 mod dual;
+mod effective_parameters;
 mod kronecker;
 mod loss;
 mod objective;
@@ -17,7 +17,7 @@ mod start;
 mod tests;
 
 pub use activation::Activation;
-pub use determined::counting_cost;
+pub use effective_parameters::counting_cost;
 pub use kronecker::Kronecker;
 pub use loss::{Criterion, Loss};
 pub use objective::{NetworkObjective, matrix_cost};

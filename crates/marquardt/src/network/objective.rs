@@ -7,16 +7,17 @@ use super::loss::{Curvature, Totals};
 use super::primal::Primal;
 use super::row::RowTerms;
 use super::{Criterion, Order, Packed, Pass, Shape};
-use crate::optimize::{Linearization, Metric, Objective, Terms, Value};
+use crate::error::{Error, Result};
+use crate::optimize::{DampingScale, FiniteSum, GaussNewtonModel, Objective, Value};
 use crate::parallel::{self, Cancel, PerThread};
 use crate::simd::vectors::add_scaled;
 use crate::simd::{Real, Strip};
 use crate::tiles::{Tile, Tiles};
-use crate::{Error, Result};
 
 /// Multiply-adds that building and factoring the curvature matrix is worth, in whichever form is used.
 pub fn matrix_cost(shape: &Shape, rows: usize, uniform_curvature: bool) -> f64 {
-    let (weights, residuals) = (shape.weight_count() as f64, (rows * shape.outputs()) as f64);
+    let weights = shape.weight_count() as f64;
+    let residuals = (rows * shape.outputs()) as f64;
     let building = if residuals < weights {
         residuals
             * residuals
@@ -35,20 +36,20 @@ pub(super) fn penalty(decay: &[f64], weights: &[f64]) -> f64 {
 }
 
 /// A tile's pass through the network and the loss.
-pub(super) struct Work<'a, T> {
+pub(super) struct Workspace<'a, T> {
     pub pass: Pass<'a, T>,
     pub curvature: Curvature<T>,
     /// Of all the tiles evaluated since they were last cleared.
     pub totals: Vec<Totals>,
 }
 
-impl<T: Real> Work<'_, T> {
-    /// Goes forward and seeds the pass with the loss's slopes. With `Order::Bends`, readies S too.
+impl<T: Real> Workspace<'_, T> {
+    /// Goes forward and seeds the pass with the loss's slopes. With `Order::Second`, readies S too.
     pub fn evaluate(&mut self, criterion: &Criterion, weights: &Packed<T>, tile: &Tile<T>, order: Order) {
         self.pass.forward(weights, tile, order);
         let (outputs, seeds) = self.pass.outputs_and_seeds();
         criterion.evaluate(tile, outputs, (seeds, &mut self.curvature), &mut self.totals);
-        if order == Order::Bends {
+        if order == Order::Second {
             self.curvature.take_roots(tile.rows);
         }
     }
@@ -82,7 +83,7 @@ pub struct NetworkObjective<'a, T> {
     /// For each weight; equal within a row of a layer's matrix.
     pub(super) decay: &'a [f64],
     pub(super) cancel: Cancel,
-    workspaces: PerThread<(Work<'a, T>, Option<Tile<T>>)>,
+    workspaces: PerThread<(Workspace<'a, T>, Option<Tile<T>>)>,
 }
 
 impl<'a, T: Real> NetworkObjective<'a, T> {
@@ -111,11 +112,11 @@ impl<'a, T: Real> NetworkObjective<'a, T> {
         self.criterion.is_uniform(self.shape, self.tiles.source())
     }
 
-    pub(super) fn new_work(&self) -> Work<'a, T> {
-        Work {
+    pub(super) fn new_workspace(&self) -> Workspace<'a, T> {
+        Workspace {
             pass: Pass::new(self.shape),
             curvature: Curvature::new(self.criterion.loss, self.shape.outputs()),
-            totals: vec![Totals::default(); self.criterion.importance.len()],
+            totals: vec![Totals::default(); self.criterion.target_weights.len()],
         }
     }
 
@@ -123,10 +124,10 @@ impl<'a, T: Real> NetworkObjective<'a, T> {
     pub(super) fn visit_tiles(
         &self,
         tiles: std::ops::Range<usize>,
-        mut visit: impl FnMut(&mut Work<'a, T>, &Tile<T>),
+        mut visit: impl FnMut(&mut Workspace<'a, T>, &Tile<T>),
     ) -> Vec<Totals> {
         self.workspaces.with(
-            || (self.new_work(), None),
+            || (self.new_workspace(), None),
             |(work, spare)| {
                 work.totals.fill(Totals::default());
                 for index in tiles.take_while(|_| !self.cancel.is_cancelled()) {
@@ -141,9 +142,10 @@ impl<'a, T: Real> NetworkObjective<'a, T> {
     pub(super) fn average(
         &self,
         mean: &mut [f64],
-        add: impl Fn(&mut Work<'a, T>, &Tile<T>, &mut [f64]) + Sync,
+        add: impl Fn(&mut Workspace<'a, T>, &Tile<T>, &mut [f64]) + Sync,
     ) -> Vec<Totals> {
-        let (tiles, length) = (self.tiles.count(), mean.len());
+        let tiles = self.tiles.count();
+        let length = mean.len();
         let pieces = parallel::piece_count(tiles, self.tiles.rows().count() as f64 * self.shape.row_cost());
         let parts = parallel::map(pieces, |index| {
             let mut sums = vec![0.0; length];
@@ -151,7 +153,7 @@ impl<'a, T: Real> NetworkObjective<'a, T> {
             (self.visit_tiles(tiles, |work, tile| add(work, tile, &mut sums)), sums)
         });
         mean.fill(0.0);
-        let mut totals = vec![Totals::default(); self.criterion.importance.len()];
+        let mut totals = vec![Totals::default(); self.criterion.target_weights.len()];
         for (part, sums) in parts {
             add_scaled(mean, 1.0 / self.tiles.total_weight(), &sums);
             totals.iter_mut().zip(part).for_each(|(total, part)| *total += part);
@@ -167,15 +169,15 @@ impl<'a, T: Real> NetworkObjective<'a, T> {
 
     pub(super) fn totals(&self, weights: &[f64]) -> Vec<Totals> {
         let packed = Packed::new(self.shape, weights);
-        self.average(&mut [], |work, tile, _| work.evaluate(self.criterion, &packed, tile, Order::Values))
+        self.average(&mut [], |work, tile, _| work.evaluate(self.criterion, &packed, tile, Order::Value))
     }
 
     fn value_from(&self, totals: &[Totals], weights: &[f64]) -> Value {
         if self.cancel.is_cancelled() {
             return f64::NAN.into();
         }
-        let importance = &self.criterion.importance;
-        let loss: f64 = totals.iter().zip(importance).map(|(total, factor)| total.loss * factor).sum();
+        let target_weights = &self.criterion.target_weights;
+        let loss: f64 = totals.iter().zip(target_weights).map(|(total, factor)| total.loss * factor).sum();
         Value {
             objective: loss / self.tiles.total_weight() + penalty(self.decay, weights),
             loss: self.criterion.loss_shown(totals),
@@ -191,7 +193,7 @@ impl<T: Real> Objective for NetworkObjective<'_, T> {
     fn gradient(&self, weights: &[f64], gradient: &mut [f64]) -> Value {
         let packed = Packed::new(self.shape, weights);
         let totals = self.average(gradient, |work, tile, sums| {
-            work.evaluate(self.criterion, &packed, tile, Order::Slopes);
+            work.evaluate(self.criterion, &packed, tile, Order::First);
             work.pass.backward(&packed, tile.rows);
             work.pass.add_gradient(tile, sums);
         });
@@ -201,18 +203,21 @@ impl<T: Real> Objective for NetworkObjective<'_, T> {
         self.value_from(&totals, weights)
     }
 
-    fn linearization(&self) -> Result<Box<dyn Linearization + '_>> {
+    fn gauss_newton_model(&self) -> Result<Box<dyn GaussNewtonModel + '_>> {
         let dual = self.is_wide();
         self.unless_memory_for_matrix(if dual { Dual::bytes(self) } else { Primal::bytes(self) })?;
         Ok(if dual { Box::new(Dual::new(self)) } else { Box::new(Primal::new(self)) })
     }
 
-    fn primal_linearization(&self, metric: Metric) -> Result<Box<dyn Linearization + '_>> {
+    fn primal_gauss_newton_model(
+        &self,
+        damping_scale: DampingScale,
+    ) -> Result<Box<dyn GaussNewtonModel + '_>> {
         self.unless_memory_for_matrix(Primal::bytes(self))?;
-        Ok(Box::new(Primal::new(self).with_metric(metric)))
+        Ok(Box::new(Primal::new(self).with_damping_scale(damping_scale)))
     }
 
-    fn terms(&self) -> Result<Box<dyn Terms + '_>> {
+    fn terms(&self) -> Result<Box<dyn FiniteSum + '_>> {
         Ok(Box::new(RowTerms::new(self)))
     }
 

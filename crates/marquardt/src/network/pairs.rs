@@ -11,7 +11,7 @@
 
 use std::ops::Range;
 
-use super::objective::{NetworkObjective, Work};
+use super::objective::{NetworkObjective, Workspace};
 use super::{Order, Packed, Shape};
 use crate::parallel::{self, PerThread};
 use crate::simd::vectors::add_scaled;
@@ -59,7 +59,8 @@ struct Side<'a, T> {
 
 impl<T: Real> Side<'_, T> {
     fn write(&self, first: usize, out: &mut [Strip<T>], rows: usize) {
-        let ([left, right], terms) = (self.strips, self.terms);
+        let [left, right] = self.strips;
+        let terms = self.terms;
         vectorized!(simd => for (out, (a, b)) in out.iter_mut().zip(self.pairs.starting_at(first)) {
             sum_of_products(simd, out, (&left[a * terms..][..terms], &right[b * terms..][..terms]), rows);
         });
@@ -101,12 +102,14 @@ impl Block {
 /// The blocks of the lower triangle, column by column.
 fn plan_blocks(shape: &Shape, uniform_curvature: bool) -> Vec<Block> {
     let top = shape.layers.len() - 1;
-    let (mut blocks, mut start) = (Vec::new(), 0);
+    let mut blocks = Vec::new();
+    let mut start = 0;
     for lower in 0..=top {
         for upper in lower..=top {
-            let (factored, symmetric) = (uniform_curvature && lower + 1 >= top, upper == lower);
+            let factored = uniform_curvature && lower + 1 >= top;
+            let symmetric = upper == lower;
             let units = |layer: usize| if factored && layer == top { 1 } else { shape.layers[layer].units };
-            let sources = |layer: usize| shape.layers[layer].sources();
+            let sources = |layer: usize| shape.layers[layer].fan_in();
             let block = Block {
                 layers: [upper, lower],
                 units: Pairs { first: units(upper), second: units(lower), symmetric },
@@ -158,7 +161,8 @@ pub(super) struct PairProducts<'o, 'a, T> {
 
 impl<'o, 'a, T: Real> PairProducts<'o, 'a, T> {
     pub fn new(objective: &'o NetworkObjective<'a, T>) -> Self {
-        let (shape, uniform) = (objective.shape, objective.has_uniform_curvature());
+        let shape = objective.shape;
+        let uniform = objective.has_uniform_curvature();
         let count = pair_count(shape, uniform);
         let operations = count * objective.tiles.rows().count() as f64;
         let runs = if count as usize > FEW_SUMS {
@@ -172,13 +176,14 @@ impl<'o, 'a, T: Real> PairProducts<'o, 'a, T> {
 
     /// Sums the pair products of every row at `weights`.
     pub fn update(&mut self, weights: &[f64], packed: &Packed<T>) {
-        let (objective, blocks) = (self.objective, &self.blocks);
+        let objective = self.objective;
+        let blocks = &self.blocks;
         let mut tasks = share_out(&mut self.sums, blocks, objective.tiles.count());
         parallel::for_each(&mut tasks, |_, task| {
             task.rows.iter_mut().for_each(|(_, sums)| sums.fill(0.0));
             self.scratch.with(Scratch::default, |scratch| {
                 objective.visit_tiles(task.tiles.clone(), |work, tile| {
-                    work.evaluate(objective.criterion, packed, tile, Order::Bends);
+                    work.evaluate(objective.criterion, packed, tile, Order::Second);
                     scratch.find_sensitivities(objective.shape, blocks, work, packed, tile);
                     for (block, (first, sums)) in blocks.iter().zip(&mut task.rows) {
                         scratch.add_block(block, work, tile, *first, sums);
@@ -196,7 +201,8 @@ impl<'o, 'a, T: Real> PairProducts<'o, 'a, T> {
         self.blocks.iter().filter(|block| block.units.symmetric).flat_map(move |block| {
             let layer = &self.objective.shape.layers[block.layers[0]];
             (0..layer.weight_count()).map(move |index| {
-                let (source, unit) = (index / layer.units, index % layer.units);
+                let source = index / layer.units;
+                let unit = index % layer.units;
                 let (offset, factor) = block.entries[unit * layer.units + unit];
                 factor * self.sums[0][offset + block.source_offset(source, source)]
             })
@@ -207,14 +213,16 @@ impl<'o, 'a, T: Real> PairProducts<'o, 'a, T> {
     pub fn write_column<F: Real>(&self, index: usize, column: &mut [F]) {
         let shape = self.objective.shape;
         let lower = shape.spans().take_while(|(_, span)| span.end <= index).count();
-        let (within, units) = (index - shape.span(lower).start, shape.layers[lower].units);
-        let (source, unit) = (within / units, within % units);
+        let within = index - shape.span(lower).start;
+        let units = shape.layers[lower].units;
+        let source = within / units;
+        let unit = within % units;
         let mut column = column.iter_mut();
         for block in self.blocks.iter().filter(|block| block.layers[1] == lower) {
             let upper = &shape.layers[block.layers[0]];
             let entries = &block.entries[unit * upper.units..][..upper.units];
             let (first_source, mut first_unit) = if block.units.symmetric { (source, unit) } else { (0, 0) };
-            for upper_source in first_source..upper.sources() {
+            for upper_source in first_source..upper.fan_in() {
                 let sums = &self.sums[0][block.source_offset(upper_source, source)..];
                 for (&(offset, factor), entry) in entries[first_unit..].iter().zip(&mut column) {
                     *entry = F::of(factor * sums[offset]);
@@ -246,8 +254,10 @@ fn share_out<'a>(sums: &'a mut [Vec<f64>], blocks: &[Block], tiles: usize) -> Ve
 
 /// Lists where each pair of units finds its sums, with the constants that were kept out of them.
 fn list_entries<T: Real>(block: &mut Block, objective: &NetworkObjective<T>, weights: &[f64]) {
-    let (shape, importance) = (objective.shape, &objective.criterion.importance);
-    let (top, outputs) = (shape.layers.len() - 1, shape.outputs());
+    let shape = objective.shape;
+    let target_weights = &objective.criterion.target_weights;
+    let top = shape.layers.len() - 1;
+    let outputs = shape.outputs();
     let output_weights = &weights[weights.len() - shape.layers[top].inputs * outputs..];
     let from_unit = |unit: usize| &output_weights[unit * outputs..][..outputs];
     let stride = if block.units_are_rows() { block.width() } else { 1 };
@@ -257,10 +267,10 @@ fn list_entries<T: Real>(block: &mut Block, objective: &NetworkObjective<T>, wei
         for a in 0..shape.layers[upper].units {
             let (pair, factor) = match (block.factored, upper == top, lower == top) {
                 (false, ..) => (block.units.index(a, b), 1.0),
-                (true, true, true) => (0, if a == b { importance[a] } else { 0.0 }),
-                (true, true, false) => (b, importance[a] * from_unit(b)[a]),
+                (true, true, true) => (0, if a == b { target_weights[a] } else { 0.0 }),
+                (true, true, false) => (b, target_weights[a] * from_unit(b)[a]),
                 (true, false, _) => {
-                    let shared = (0..outputs).map(|k| importance[k] * from_unit(a)[k] * from_unit(b)[k]);
+                    let shared = (0..outputs).map(|k| target_weights[k] * from_unit(a)[k] * from_unit(b)[k]);
                     (block.units.index(a, b), shared.sum())
                 }
             };
@@ -274,11 +284,12 @@ impl<T: Real> Scratch<T> {
         &mut self,
         shape: &Shape,
         blocks: &[Block],
-        work: &mut Work<T>,
+        work: &mut Workspace<T>,
         weights: &Packed<T>,
         tile: &Tile<T>,
     ) {
-        let (top, outputs) = (shape.layers.len() - 1, shape.outputs());
+        let top = shape.layers.len() - 1;
+        let outputs = shape.outputs();
         if self.sensitivities.is_empty() {
             let general = if blocks[0].factored { 0 } else { outputs };
             self.sensitivities =
@@ -309,7 +320,14 @@ impl<T: Real> Scratch<T> {
     }
 
     /// Adds a tile to the rows of a block's sums that begin at row `first`.
-    fn add_block(&mut self, block: &Block, work: &Work<T>, tile: &Tile<T>, first: usize, sums: &mut [f64]) {
+    fn add_block(
+        &mut self,
+        block: &Block,
+        work: &Workspace<T>,
+        tile: &Tile<T>,
+        first: usize,
+        sums: &mut [f64],
+    ) {
         let top = self.sensitivities.len() - 1;
         let (strips, terms) = if block.factored {
             (block.layers.map(|layer| &self.factors[top - layer][..]), 1)

@@ -29,9 +29,11 @@ impl<T: Real> Packed<T> {
         let blank = vec![Coefficients::default(); shape.layers.len()];
         let mut packed = Self { forward: blank.clone(), backward: blank };
         for (index, (layer, span)) in shape.spans().enumerate() {
-            let (weights, units, skip) = (&weights[span], layer.units, usize::from(layer.bias));
+            let weights = &weights[span];
+            let units = layer.units;
+            let skip = usize::from(layer.bias);
             packed.forward[index]
-                .assign(layer.sources(), units, |source, unit| weights[source * units + unit]);
+                .assign(layer.fan_in(), units, |source, unit| weights[source * units + unit]);
             if index >= lowest {
                 packed.backward[index]
                     .assign(units, layer.inputs, |unit, input| weights[(skip + input) * units + unit]);
@@ -45,11 +47,11 @@ impl<T: Real> Packed<T> {
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Order {
     /// Enough to predict.
-    Values,
+    Value,
     /// Enough to go backward.
-    Slopes,
+    First,
     /// Enough for second derivatives along a direction.
-    Bends,
+    Second,
 }
 
 /// What a pass holds for one layer, a strip for each unit. All but `values` are made on first use.
@@ -94,13 +96,15 @@ impl<'a, T: Real> Pass<'a, T> {
         for (index, layer) in self.layers.iter().enumerate() {
             let (below, rest) = self.states.split_at_mut(index);
             let State { values, slopes, bends, .. } = &mut rest[0];
-            let (sums, units, rows) = (&mut values[1..], layer.units, tile.rows);
+            let sums = &mut values[1..];
+            let units = layer.units;
+            let rows = tile.rows;
             combine(sums, Mode::Replace, &weights.forward[index], sources(layer, tile, below), rows);
             match (layer.activation, order) {
                 (None, _) => {}
-                (Some(f), Order::Values) => f.apply(sums, [], rows),
-                (Some(f), Order::Slopes) => f.apply(sums, [sized(slopes, units)], rows),
-                (Some(f), Order::Bends) => f.apply(sums, [sized(slopes, units), sized(bends, units)], rows),
+                (Some(f), Order::Value) => f.apply(sums, [], rows),
+                (Some(f), Order::First) => f.apply(sums, [sized(slopes, units)], rows),
+                (Some(f), Order::Second) => f.apply(sums, [sized(slopes, units), sized(bends, units)], rows),
             }
         }
     }
@@ -129,8 +133,8 @@ impl<'a, T: Real> Pass<'a, T> {
     /// row.
     pub fn weight_slopes(&self, tile: &Tile<T>, row: usize, factor: f64, mut slopes: &mut [f64]) {
         for (index, layer) in self.layers.iter().enumerate() {
-            let (own, sources) =
-                (slopes.split_off_mut(..layer.weight_count()).unwrap_or_default(), self.sources(index, tile));
+            let own = slopes.split_off_mut(..layer.weight_count()).unwrap_or_default();
+            let sources = self.sources(index, tile);
             // The first source's row holds the units' deltas until all the others are written.
             let (first, rest) = own.split_at_mut(layer.units);
             first
@@ -203,13 +207,15 @@ impl<'a, T: Real> Pass<'a, T> {
         let rows = tile.rows;
         for (index, layer) in self.layers.iter().enumerate() {
             let (below, rest) = self.states.split_at_mut(index);
-            let (w, v, state) = (&weights.forward[index], &direction.forward[index], &mut rest[0]);
+            let w = &weights.forward[index];
+            let v = &direction.forward[index];
+            let state = &mut rest[0];
             let velocities = sized(&mut state.velocities, layer.units);
             combine(velocities, Mode::Replace, v, sources(layer, tile, below), rows);
             if let Some(below) = below.last() {
                 combine(velocities, Mode::Add, w, &below.velocities, rows);
             }
-            if order == Order::Bends {
+            if order == Order::Second {
                 let accelerations = sized(&mut state.accelerations, layer.units);
                 if let Some(below) = below.last() {
                     combine(accelerations, Mode::Replace, v, &below.velocities, rows);
@@ -226,8 +232,8 @@ impl<'a, T: Real> Pass<'a, T> {
             }
         }
         let State { deltas, velocities, accelerations, .. } = &mut self.states[self.layers.len() - 1];
-        std::mem::swap(deltas, if order == Order::Bends { accelerations } else { velocities });
-        if order == Order::Bends {
+        std::mem::swap(deltas, if order == Order::Second { accelerations } else { velocities });
+        if order == Order::Second {
             deltas.iter_mut().flat_map(|strip| &mut strip[..]).for_each(|half| *half += *half);
         }
     }
@@ -237,12 +243,14 @@ impl<T: Real> State<T> {
     /// Takes the second Taylor terms through the activation.
     fn bend_accelerations(&mut self, rows: usize) {
         vectorized!(simd => for (unit, term) in self.accelerations.iter_mut().enumerate() {
-            let (slope, bend, velocity) = (&self.slopes[unit], &self.bends[unit], &self.velocities[unit]);
-            for at in steps::<T, _>(simd, rows) {
-                let velocity = velocity.load(simd, at);
-                let bent = bend.load(simd, at) * velocity * velocity * T::of(0.5);
-                term.store(at, term.load(simd, at).mul_add(slope.load(simd, at), bent));
-            }
-        });
+                    let slope = &self.slopes[unit];
+        let bend = &self.bends[unit];
+        let velocity = &self.velocities[unit];
+                    for at in steps::<T, _>(simd, rows) {
+                        let velocity = velocity.load(simd, at);
+                        let bent = bend.load(simd, at) * velocity * velocity * T::of(0.5);
+                        term.store(at, term.load(simd, at).mul_add(slope.load(simd, at), bent));
+                    }
+                });
     }
 }

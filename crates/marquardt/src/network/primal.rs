@@ -4,7 +4,7 @@ use super::objective::NetworkObjective;
 use super::pairs::{PairProducts, pair_count};
 use super::{Order, Packed};
 use crate::cholesky::{Cholesky, column_mut};
-use crate::optimize::{Linearization, Metric, Point};
+use crate::optimize::{DampingScale, GaussNewtonModel, Point};
 use crate::simd::Real;
 use crate::simd::vectors::scale;
 
@@ -13,7 +13,7 @@ pub(super) struct Primal<'o, 'a, T> {
     weights: Packed<T>,
     products: PairProducts<'o, 'a, T>,
     pub factor: Cholesky<T>,
-    metric: Metric,
+    damping_scale: DampingScale,
 }
 
 impl<'o, 'a, T: Real> Primal<'o, 'a, T> {
@@ -30,17 +30,17 @@ impl<'o, 'a, T: Real> Primal<'o, 'a, T> {
             weights: Packed::default(),
             products: PairProducts::new(objective),
             factor,
-            metric: Metric::Identity,
+            damping_scale: DampingScale::Identity,
         }
     }
 
     /// Damps in this metric instead of the identity.
-    pub fn with_metric(self, metric: Metric) -> Self {
-        Self { metric, ..self }
+    pub fn with_damping_scale(self, damping_scale: DampingScale) -> Self {
+        Self { damping_scale, ..self }
     }
 }
 
-impl<T: Real> Linearization for Primal<'_, '_, T> {
+impl<T: Real> GaussNewtonModel for Primal<'_, '_, T> {
     fn update(&mut self, at: &Point) {
         self.weights = Packed::new(self.objective.shape, &at.weights);
         self.products.update(&at.weights, &self.weights);
@@ -63,7 +63,8 @@ impl<T: Real> Linearization for Primal<'_, '_, T> {
                 let column = &mut column_mut(&mut panel, index)[index..];
                 self.products.write_column(first + index, column);
                 let decay = decay[first + index];
-                column[0] += T::of(decay + damping * self.metric.entry(column[0].widen() + decay + least));
+                column[0] +=
+                    T::of(decay + damping * self.damping_scale.entry(column[0].widen() + decay + least));
             }
         });
         self.factor.factor(cancel)
@@ -74,11 +75,12 @@ impl<T: Real> Linearization for Primal<'_, '_, T> {
     }
 
     fn acceleration(&mut self, _: &Point, velocity: &[f64], acceleration: &mut [f64]) {
-        let (objective, weights) = (self.objective, &self.weights);
+        let objective = self.objective;
+        let weights = &self.weights;
         let velocity = Packed::new(objective.shape, velocity);
         objective.average(acceleration, |work, tile, sums| {
-            work.evaluate(objective.criterion, weights, tile, Order::Bends);
-            work.seed_along(weights, &velocity, tile, Order::Bends);
+            work.evaluate(objective.criterion, weights, tile, Order::Second);
+            work.seed_along(weights, &velocity, tile, Order::Second);
             work.backward_from_root(weights, tile.rows);
             work.pass.add_gradient(tile, sums);
         });

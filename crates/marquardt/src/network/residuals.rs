@@ -25,7 +25,7 @@ impl<T: Real> NetworkObjective<'_, T> {
         let of_tile = |index: usize| {
             let mut outputs = vec![f64::NAN; self.tiles.rows().span(index).len() * self.shape.outputs()];
             self.visit_tiles(index..index + 1, |work, tile| {
-                work.pass.forward(&packed, tile, Order::Values);
+                work.pass.forward(&packed, tile, Order::Value);
                 crate::simd::interleave(work.pass.outputs(), tile.rows, &mut outputs);
             });
             outputs
@@ -41,9 +41,10 @@ impl<T: Real> NetworkObjective<'_, T> {
 
     /// For each target, the size of its residual in each row that has it.
     pub fn residual_sizes(&self, weights: &[f64]) -> Vec<Vec<f64>> {
-        let (packed, mut sizes) = (Packed::new(self.shape, weights), vec![Vec::new(); self.shape.outputs()]);
+        let packed = Packed::new(self.shape, weights);
+        let mut sizes = vec![Vec::new(); self.shape.outputs()];
         self.visit_tiles(0..self.tiles.count(), |work, tile| {
-            work.pass.forward(&packed, tile, Order::Values);
+            work.pass.forward(&packed, tile, Order::Value);
             for ((sizes, outputs), targets) in sizes.iter_mut().zip(work.pass.outputs()).zip(&tile.targets) {
                 let residuals = (0..tile.rows).map(|row| (outputs[row] - targets[row]).widen().abs());
                 sizes.extend(residuals.filter(|size| !size.is_nan()));
@@ -64,9 +65,11 @@ impl Criterion {
     /// Each target's totals, for `outputs` that are given row by row.
     pub fn totals(&self, tiles: &Tiles<f64>, outputs: &[f64]) -> Vec<Totals> {
         let width = outputs.len() / tiles.rows().count();
-        let (mut strips, mut slopes) = (Strip::zeros(width), Strip::zeros(width));
-        let (mut curvature, mut spare) = (Curvature::new(self.loss, width), None);
-        let mut totals = vec![Totals::default(); self.importance.len()];
+        let mut strips = Strip::zeros(width);
+        let mut slopes = Strip::zeros(width);
+        let mut curvature = Curvature::new(self.loss, width);
+        let mut spare = None;
+        let mut totals = vec![Totals::default(); self.target_weights.len()];
         for index in 0..tiles.count() {
             let rows = tiles.rows().span(index);
             crate::simd::deinterleave(&outputs[rows.start * width..rows.end * width], &mut strips);

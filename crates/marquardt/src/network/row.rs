@@ -5,7 +5,7 @@
 
 use super::loss::{Curvature, Totals};
 use super::{Criterion, NetworkObjective, Shape};
-use crate::optimize::{Term, Terms};
+use crate::optimize::{FiniteSum, Term};
 use crate::simd::vectors::dot;
 use crate::simd::{Real, Strip, TILE_ROWS, vectorized};
 use crate::tiles::Tile;
@@ -38,14 +38,14 @@ impl<'o, 'a, T: Real> RowTerms<'o, 'a, T> {
             outputs: Strip::zeros(shape.outputs()),
             seeds: Strip::zeros(shape.outputs()),
             curvature: Curvature::new(criterion.loss, shape.outputs()),
-            totals: vec![Totals::default(); criterion.importance.len()],
+            totals: vec![Totals::default(); criterion.target_weights.len()],
             root: vec![0.0; shape.weight_count()],
         };
         Self { objective, spare: None, row }
     }
 }
 
-impl<T: Real> Terms for RowTerms<'_, '_, T> {
+impl<T: Real> FiniteSum for RowTerms<'_, '_, T> {
     fn sweep(&mut self, visit: &mut dyn FnMut(&mut dyn Term)) {
         let NetworkObjective { tiles, cancel, .. } = self.objective;
         let mean_weight = tiles.total_weight() / tiles.rows().count() as f64;
@@ -123,7 +123,11 @@ impl Row<'_> {
         self.totals.fill(Totals::default());
         let derivatives = (&mut self.seeds[..], &mut self.curvature);
         self.criterion.evaluate(&self.tile, &self.outputs, derivatives, &mut self.totals);
-        self.totals.iter().zip(&self.criterion.importance).map(|(total, factor)| total.loss * factor).sum()
+        self.totals
+            .iter()
+            .zip(&self.criterion.target_weights)
+            .map(|(total, factor)| total.loss * factor)
+            .sum()
     }
 
     /// Turns the seeds, a function's derivatives by the outputs, into its derivatives by the weights.
@@ -168,7 +172,8 @@ impl Term for Row<'_> {
     }
 
     fn gradient(&mut self, weights: &[f64], gradient: &mut [f64]) -> f64 {
-        let (value, share) = (self.value(weights), self.tile.weights[0]);
+        let value = self.value(weights);
+        let share = self.tile.weights[0];
         self.backward(weights, gradient);
         for ((slope, weight), decay) in gradient.iter_mut().zip(weights).zip(self.decay.unwrap_or_default()) {
             *slope += share * decay * weight;

@@ -3,15 +3,13 @@
 use std::fmt;
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
 use super::Activation;
 
 /// One fully connected layer.
 ///
 /// Its weights form a matrix with a row for each *source* and a column for each unit, stored row by
 /// row. The sources are the constant 1, if the layer has biases, and then its inputs.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Layer {
     /// Values that it receives.
     pub inputs: usize,
@@ -25,19 +23,18 @@ pub struct Layer {
 
 impl Layer {
     /// Rows of its weight matrix.
-    pub fn sources(&self) -> usize {
+    pub fn fan_in(&self) -> usize {
         self.inputs + usize::from(self.bias)
     }
 
     /// Its weights and biases.
     pub fn weight_count(&self) -> usize {
-        self.sources() * self.units
+        self.fan_in() * self.units
     }
 }
 
 /// The layers of a network, from the first hidden one to the output.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(transparent)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Shape {
     /// At least one layer.
     pub layers: Vec<Layer>,

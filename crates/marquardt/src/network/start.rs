@@ -17,7 +17,7 @@ pub fn starting_weights(shape: &Shape, random: &mut Random) -> Vec<f64> {
     let mut weights = Vec::with_capacity(shape.weight_count());
     for layer in &shape.layers {
         let gain = if layer.activation.is_some() { 1.0 } else { 0.5 };
-        let limit = gain * (3.0 / layer.sources() as f64).sqrt();
+        let limit = gain * (3.0 / layer.fan_in() as f64).sqrt();
         weights.extend((0..layer.weight_count()).map(|_| random.random_range(-limit..limit)));
     }
     if shape.layers.len() > 1 && shape.layers[0].bias {

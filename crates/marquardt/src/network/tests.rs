@@ -9,7 +9,7 @@ use rand::RngExt;
 use super::dual::Dual;
 use super::primal::Primal;
 use super::*;
-use crate::optimize::{Linearization, Metric, Objective, Point};
+use crate::optimize::{DampingScale, GaussNewtonModel, Objective, Point};
 use crate::parallel::Cancel;
 use crate::random::{Stream, generator};
 use crate::simd::Real;
@@ -41,10 +41,10 @@ impl Source for Case {
     }
 
     fn targets(&self) -> usize {
-        self.criterion.importance.len()
+        self.criterion.target_weights.len()
     }
 
-    fn has_gaps(&self) -> bool {
+    fn has_missing(&self) -> bool {
         self.rows.iter().flat_map(|row| &row.targets).any(|target| target.is_nan())
     }
 
@@ -108,7 +108,7 @@ impl Case {
         let rows = rows.collect();
         let mut criterion = Criterion::plain(loss, targets);
         if loss != Loss::Softmax {
-            criterion.importance.fill_with(|| random.random_range(0.5..2.0));
+            criterion.target_weights.fill_with(|| random.random_range(0.5..2.0));
         }
         if loss == Loss::Huber {
             criterion.thresholds.fill_with(|| random.random_range(0.3..1.5));
@@ -120,7 +120,8 @@ impl Case {
 
     /// The outputs, and the distance of the nearest ReLU or cutoff from its kink.
     fn forward(&self, weights: &[f64], row: &Row) -> (Vec<f64>, f64) {
-        let (mut values, mut margin) = (row.inputs.clone(), f64::INFINITY);
+        let mut values = row.inputs.clone();
+        let mut margin = f64::INFINITY;
         for (layer, span) in self.shape.spans() {
             let sources: Vec<f64> = layer.bias.then_some(1.0).into_iter().chain(values).collect();
             let sum = |j| {
@@ -144,10 +145,11 @@ impl Case {
 
     /// The row's loss, and its second derivatives by the outputs.
     fn row_loss(&self, outputs: &[f64], row: &Row) -> (f64, Mat<f64>) {
-        let (count, mut total) = (outputs.len(), 0.0);
+        let count = outputs.len();
+        let mut total = 0.0;
         let mut curvature = Mat::zeros(count, count);
         for (k, &target) in row.targets.iter().enumerate().filter(|(_, target)| !target.is_nan()) {
-            let factor = row.weight * self.criterion.importance[k];
+            let factor = row.weight * self.criterion.target_weights[k];
             if self.criterion.loss == Loss::Softmax {
                 let sum: f64 = outputs.iter().map(|z| z.exp()).sum();
                 let p = |k: usize| outputs[k].exp() / sum;
@@ -155,7 +157,8 @@ impl Case {
                 curvature = Mat::from_fn(count, count, |a, b| factor * p(a) * (f64::from(a == b) - p(b)));
                 continue;
             }
-            let (p, residual) = (1.0 / (1.0 + (-outputs[k]).exp()), outputs[k] - target);
+            let p = 1.0 / (1.0 + (-outputs[k]).exp());
+            let residual = outputs[k] - target;
             let (loss, bend) = match self.criterion.loss {
                 Loss::Logistic => (-(target * p + (1.0 - target) * (1.0 - p)).ln(), p * (1.0 - p)),
                 Loss::Cutoff
@@ -193,11 +196,14 @@ impl Case {
 
     /// The gradient, JᵀJ without decay, and Jᵀ times the outputs' second derivative along the direction.
     fn differences(&self) -> (Col<f64>, Mat<f64>, Col<f64>) {
-        let (count, small, large) = (self.weights.len(), 1e-6, 1e-4);
+        let count = self.weights.len();
+        let small = 1e-6;
+        let large = 1e-4;
         let nudged: Vec<_> = (0..count).map(|i| [self.nudged(i, small), self.nudged(i, -small)]).collect();
         let gradient =
             Col::from_fn(count, |i| (self.value(&nudged[i][0]) - self.value(&nudged[i][1])) / (2.0 * small));
-        let (mut matrix, mut bent) = (Mat::<f64>::zeros(count, count), Col::<f64>::zeros(count));
+        let mut matrix = Mat::<f64>::zeros(count, count);
+        let mut bent = Col::<f64>::zeros(count);
         for row in &self.rows {
             let at = |weights: &[f64]| Col::from_iter(self.forward(weights, row).0);
             let columns: Vec<_> =
@@ -214,7 +220,8 @@ impl Case {
 
     /// How many weights of each source are determined, from an explicit inverse.
     fn determined(&self) -> Vec<f64> {
-        let (count, (_, mut matrix, _)) = (self.weights.len(), self.differences());
+        let count = self.weights.len();
+        let (_, mut matrix, _) = self.differences();
         (0..count).for_each(|i| matrix[(i, i)] += self.decay[i]);
         let inverse = matrix.llt(Side::Lower).unwrap().solve(Mat::<f64>::identity(count, count));
         let of_weight = |i: usize| 1.0 - self.decay[i] * inverse[(i, i)];
@@ -223,14 +230,16 @@ impl Case {
 
     /// The same from the tuned passes, and whether they took the dual form.
     fn found_determined<T: Real>(&self) -> (Vec<f64>, bool) {
-        let (tiles, cancel) = (Tiles::<T>::new(self, Rows::All(self.rows.len())), Cancel::default());
+        let tiles = Tiles::<T>::new(self, Rows::All(self.rows.len()));
+        let cancel = Cancel::default();
         let objective = NetworkObjective::new(&self.shape, &tiles, &self.criterion, &self.decay, &cancel);
-        (objective.determined_exactly(&self.weights).unwrap(), objective.is_wide())
+        (objective.effective_parameters_exact(&self.weights).unwrap(), objective.is_wide())
     }
 
     /// The value, gradient, largest diagonal entry, step, a general solve and the acceleration.
     fn expected(&self) -> Vec<Vec<f64>> {
-        let (count, (gradient, mut matrix, bent)) = (self.weights.len(), self.differences());
+        let count = self.weights.len();
+        let (gradient, mut matrix, bent) = self.differences();
         let largest = (0..count).map(|i| matrix[(i, i)]).fold(0.0, f64::max);
         (0..count).for_each(|i| matrix[(i, i)] += self.decay[i] + DAMPING);
         let factor = matrix.llt(Side::Lower).unwrap();
@@ -253,7 +262,7 @@ impl Case {
             NetworkObjective::new(&self.shape, &tiles, &self.criterion, &self.decay, &Cancel::default());
         let point = Point::new(&objective, &self.weights);
         assert_eq!(point.value, objective.value(&self.weights));
-        let mut curvature: Box<dyn Linearization> =
+        let mut curvature: Box<dyn GaussNewtonModel> =
             if dual { Box::new(Dual::new(&objective)) } else { Box::new(Primal::new(&objective)) };
         // A first update elsewhere shows that nothing is left over from one to the next.
         curvature.update(&Point::new(&objective, &self.direction));
@@ -312,13 +321,18 @@ proptest! {
     fn single_rows_average_to_the_objective_and_its_scaled_curvature(seed: u64) {
         let case = Case::random(seed);
         prop_assume!(case.is_smooth());
-        let (count, share) = (case.weights.len(), 1.0 / case.rows.len() as f64);
+        let count = case.weights.len();
+let share = 1.0 / case.rows.len() as f64;
         let tiles = Tiles::<f64>::new(&case, Rows::All(case.rows.len()));
-        let (cancel, no_decay) = (Cancel::default(), vec![0.0; count]);
+        let cancel = Cancel::default();
+let no_decay = vec![0.0; count];
         let objective = |decay| NetworkObjective::new(&case.shape, &tiles, &case.criterion, decay, &cancel);
-        let (decayed, plain) = (objective(&case.decay), objective(&no_decay));
+        let decayed = objective(&case.decay);
+let plain = objective(&no_decay);
 
-        let (mut value, mut gradient, mut slopes) = (0.0, vec![0.0; count], vec![0.0; count]);
+        let mut value = 0.0;
+let mut gradient = vec![0.0; count];
+let mut slopes = vec![0.0; count];
         decayed.terms().unwrap().sweep(&mut |term| {
             value += share * term.gradient(&case.weights, &mut slopes);
             gradient = shifted(&gradient, share, &slopes);
@@ -327,7 +341,8 @@ proptest! {
         assert_agree(&[vec![value], gradient], &[vec![point.value.objective], point.gradient.clone()], 1e-11);
 
         // The rows' curvature, damped by its own diagonal, takes Marquardt's step back to the gradient.
-        let (mut curvature, mut step) = (decayed.primal_linearization(Metric::Diagonal).unwrap(), vec![0.0; count]);
+        let mut curvature = decayed.primal_gauss_newton_model(DampingScale::Diagonal).unwrap();
+let mut step = vec![0.0; count];
         curvature.update(&point);
         assert!(curvature.factor(DAMPING));
         curvature.step(&point, &mut step);
@@ -376,7 +391,8 @@ fn determined_weights_match_an_explicit_inverse_in_both_forms() {
         for (index, (_, span)) in case.shape.source_spans().enumerate() {
             case.decay[span].fill([0.01, 0.3, 0.05][index % 3]);
         }
-        let (expected, (double, dual)) = (case.determined(), case.found_determined::<f64>());
+        let expected = case.determined();
+        let (double, dual) = case.found_determined::<f64>();
         for (found, tolerance) in [(double, 1e-6), (case.found_determined::<f32>().0, 1e-2)] {
             assert_eq!(found.len(), expected.len());
             for (found, expected) in found.iter().zip(&expected) {

@@ -4,10 +4,10 @@
 //! least change for which B·y = s. An iteration costs about one gradient and 3·P² multiply-adds, in P²/2
 //! numbers of memory, for P weights.
 
-use super::line_search::{QUASI_NEWTON_FLATNESS, WolfeSearch};
+use super::line_search::{QUASI_NEWTON_C2, WolfeSearch};
 use super::symmetric::Symmetric;
 use super::{Method, Objective, Point, Step};
-use crate::Result;
+use crate::error::Result;
 use crate::simd::vectors::{add_scaled, assign_scaled, assign_sum, dot, norm, scale};
 
 pub struct Bfgs {
@@ -25,7 +25,7 @@ impl Bfgs {
     pub fn new(dimension: usize) -> Result<Self> {
         let inverse = Symmetric::new(dimension)?;
         let [direction, step, change] = [(); 3].map(|()| vec![0.0; dimension]);
-        let search = WolfeSearch::new(dimension, QUASI_NEWTON_FLATNESS);
+        let search = WolfeSearch::new(dimension, QUASI_NEWTON_C2);
         Ok(Self { inverse, informed: false, direction, step, change, search })
     }
 
@@ -40,7 +40,9 @@ impl Bfgs {
 
     /// Equation 6.17, written as B ← B + (s·uᵀ + u·sᵀ)/(−s·y) with u = B·y − ½(1 + y·By / s·y)·s.
     fn update(&mut self, point: &Point) {
-        let (s, y, u) = (&mut self.step, &mut self.change, &mut self.direction);
+        let s = &mut self.step;
+        let y = &mut self.change;
+        let u = &mut self.direction;
         assign_sum(s, &point.weights, -1.0, &self.search.previous().weights);
         assign_sum(y, &point.gradient, -1.0, &self.search.previous().gradient);
         let curvature = dot(s, y);
@@ -90,7 +92,8 @@ mod tests {
 
     #[test]
     fn every_update_meets_the_secant_equation() {
-        let (mut bfgs, mut point) = (Bfgs::new(3).unwrap(), Point::new(&Quartic, &[1.0, -2.0, 3.0]));
+        let mut bfgs = Bfgs::new(3).unwrap();
+        let mut point = Point::new(&Quartic, &[1.0, -2.0, 3.0]);
         for _ in 0..8 {
             assert_eq!(bfgs.step(&Quartic, &mut point), Step::Taken);
             let mut error = [0.0; 3];

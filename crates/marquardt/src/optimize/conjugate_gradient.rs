@@ -11,7 +11,7 @@ use super::{Method, Objective, Point, Step};
 use crate::simd::vectors::{add_scaled, assign_scaled, assign_sum, dot, norm, scale};
 
 /// Wolfe's c₂ for conjugate gradients (Nocedal and Wright).
-const FLATNESS: f64 = 0.1;
+const C2: f64 = 0.1;
 /// The factor by which the parabola may correct the probe's length, either way.
 const LARGEST_CORRECTION: f64 = 100.0;
 
@@ -85,7 +85,7 @@ pub struct ConjugateGradient<R> {
 impl<R: Rule> ConjugateGradient<R> {
     pub fn new(rule: R, dimension: usize) -> Self {
         let [direction, change, probe] = [(); 3].map(|()| vec![0.0; dimension]);
-        let search = WolfeSearch::new(dimension, FLATNESS);
+        let search = WolfeSearch::new(dimension, C2);
         Self { rule, direction, change, probe, search, count: 0, first_order_change: None }
     }
 
@@ -133,7 +133,9 @@ mod tests {
 
     #[test]
     fn the_formulas_differ_after_an_inexact_search() {
-        let (gradient, old_gradient, change) = (&[1.0, 2.0], &[-3.0, 1.0], &[4.0, 1.0]);
+        let gradient = &[1.0, 2.0];
+        let old_gradient = &[-3.0, 1.0];
+        let change = &[4.0, 1.0];
         let last = LastStep { gradient, old_gradient, change, length: 0.5, count: 1 };
         for (formula, beta) in [
             (Formula::FletcherReeves, 5.0 / 10.0),

@@ -3,12 +3,10 @@
 use std::cell::Cell;
 use std::time::Instant;
 
-use serde::{Deserialize, Serialize};
-
 use super::{Method, Objective, Point, Settings, Solver, Step, Stop, Value};
+use crate::error::{Error, Result};
 use crate::parallel::Cancel;
 use crate::simd::vectors::{add_scaled, norm};
-use crate::{Error, Result};
 
 /// The share of the objective by which steps of a given length may miss before they are said to diverge.
 const OVERSHOOT: f64 = 0.2;
@@ -47,7 +45,7 @@ impl Default for Limits {
 }
 
 /// The state after one iteration. Iteration 0 is the start.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Iteration {
     /// Iterations done.
     pub iteration: usize,
@@ -58,7 +56,6 @@ pub struct Iteration {
     /// Values and gradients computed so far.
     pub evaluations: usize,
     /// Seconds since the start. Not saved, so that equal fits give equal files.
-    #[serde(skip)]
     pub seconds: f64,
 }
 
@@ -169,11 +166,7 @@ impl<'a> Driver<'a> {
     pub(crate) fn begin(&mut self, objective: &dyn Objective, weights: &[f64]) -> Result<Point> {
         let point = Point::new(&Counted(objective, &self.evaluations), weights);
         if !point.value.objective.is_finite() && self.history.is_empty() {
-            return Err(if self.cancel.is_cancelled() {
-                Error::Cancelled
-            } else {
-                Error::option("start", "the objective is not finite at the starting weights; start elsewhere")
-            });
+            return Err(if self.cancel.is_cancelled() { Error::Cancelled } else { Error::NotFiniteAtStart });
         }
         self.lowest.clear();
         if self.history.is_empty() {
@@ -195,7 +188,8 @@ impl<'a> Driver<'a> {
 
     /// Makes `point` the one to keep, whatever came before.
     pub(crate) fn settle(&mut self, point: &Point) {
-        let (weights, iteration) = (point.weights.clone(), self.history.len() - 1);
+        let weights = point.weights.clone();
+        let iteration = self.history.len() - 1;
         self.best = Some(Best { weights, value: point.value, score: point.value.objective, iteration });
     }
 
@@ -287,13 +281,15 @@ impl<'a> Driver<'a> {
         if norm <= gradient_tolerance {
             return Some(Stop::SmallGradient { norm, tolerance: gradient_tolerance });
         }
-        let (now, before) = (self.lowest.last()?, self.lowest.iter().nth_back(window)?);
+        let now = self.lowest.last()?;
+        let before = self.lowest.iter().nth_back(window)?;
         let decrease = (before - now) / before.abs();
         (decrease < tolerance).then_some(Stop::SmallDecrease { decrease, tolerance, iterations: window })
     }
 
     fn out_of_patience(&self) -> Option<Stop> {
-        let (best_iteration, patience) = (self.best.as_ref()?.iteration, self.limits.patience);
+        let best_iteration = self.best.as_ref()?.iteration;
+        let patience = self.limits.patience;
         (self.validation.is_some() && self.history.len() > best_iteration.saturating_add(patience))
             .then_some(Stop::Validation { best_iteration, patience })
     }

@@ -3,7 +3,7 @@
 //! A *round* is one matrix and the cheap steps that follow it. It ends when those gain less for each
 //! operation than the round has on average, which is the moment that makes the average highest.
 
-use super::lbfgs::{Lbfgs, Seed};
+use super::lbfgs::{InitialInverseHessian, Lbfgs};
 use super::lm::Lm;
 use super::{Damping, Method, Objective, Point, Step};
 
@@ -39,8 +39,8 @@ impl Method for Hybrid<'_> {
         let before = point.value.objective;
         let pays = self.recent_gain * self.round_cost > self.round_gain
             && self.round_cost < LONGEST_ROUND * self.matrix_cost;
-        let seed = Seed::Exact(&mut |vector| self.lm.solve(vector));
-        if pays && self.lbfgs.step_from(objective, point, seed) == Step::Taken {
+        let initial = InitialInverseHessian::Exact(&mut |vector| self.lm.solve(vector));
+        if pays && self.lbfgs.step_from(objective, point, initial) == Step::Taken {
             let gain = (before / point.value.objective).ln();
             self.recent_gain += 0.5 * (gain - self.recent_gain);
             self.round_gain += gain;

@@ -5,7 +5,7 @@
 //! memory for P weights.
 
 use super::steepest_descent::Momentum;
-use super::{Method, Objective, Point, Settings, Step, Terms};
+use super::{FiniteSum, Method, Objective, Point, Settings, Step};
 use crate::simd::vectors::add_scaled;
 
 /// The first η: the smallest of the thesis's Table 4.3, since linear outputs bear less than its logistic ones.
@@ -15,7 +15,7 @@ const LEARNING_RATE: f64 = 0.1;
 const RATE_FACTOR: f64 = 0.7;
 
 pub struct IncrementalDescent<'a> {
-    terms: Box<dyn Terms + 'a>,
+    terms: Box<dyn FiniteSum + 'a>,
     rate: f64,
     is_rate_given: bool,
     momentum: Momentum,
@@ -23,7 +23,7 @@ pub struct IncrementalDescent<'a> {
 }
 
 impl<'a> IncrementalDescent<'a> {
-    pub fn new(terms: Box<dyn Terms + 'a>, dimension: usize, settings: &Settings) -> Self {
+    pub fn new(terms: Box<dyn FiniteSum + 'a>, dimension: usize, settings: &Settings) -> Self {
         Self {
             terms,
             rate: settings.learning_rate.unwrap_or(LEARNING_RATE),

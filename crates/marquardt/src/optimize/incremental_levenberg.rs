@@ -8,8 +8,8 @@
 //! O(P²), in P²/2 numbers of memory.
 
 use super::symmetric::Symmetric;
-use super::{Method, Objective, Point, Settings, Step, Term, Terms};
-use crate::Result;
+use super::{FiniteSum, Method, Objective, Point, Settings, Step, Term};
+use crate::error::Result;
 use crate::simd::vectors::{add_scaled, assign_sum, dot};
 
 /// The first H⁻¹ as a multiple of I, and the first f: the most cautious of the thesis's Table 4.3.
@@ -26,7 +26,7 @@ const SMALLEST_DAMPING: f64 = 1e-40;
 const LARGEST_GROWTH: f64 = 1e6;
 
 pub struct IncrementalLevenberg<'a> {
-    terms: Box<dyn Terms + 'a>,
+    terms: Box<dyn FiniteSum + 'a>,
     learner: Learner,
     trial: Point,
 }
@@ -45,7 +45,7 @@ struct Learner {
 }
 
 impl<'a> IncrementalLevenberg<'a> {
-    pub fn new(terms: Box<dyn Terms + 'a>, dimension: usize, settings: &Settings) -> Result<Self> {
+    pub fn new(terms: Box<dyn FiniteSum + 'a>, dimension: usize, settings: &Settings) -> Result<Self> {
         Ok(Self { terms, learner: Learner::new(dimension, settings)?, trial: Point::blank(dimension) })
     }
 }
@@ -62,7 +62,8 @@ impl Method for IncrementalLevenberg<'_> {
 
 impl Learner {
     fn new(dimension: usize, settings: &Settings) -> Result<Self> {
-        let (mut inverse, p0) = (Symmetric::new(dimension)?, settings.p0.unwrap_or(P0));
+        let mut inverse = Symmetric::new(dimension)?;
+        let p0 = settings.p0.unwrap_or(P0);
         inverse.reset(p0);
         let forgetting = settings.forgetting_factor.unwrap_or(FORGETTING_FACTOR);
         let damping = settings.damping.unwrap_or(FIRST_DAMPING);
@@ -137,7 +138,8 @@ mod tests {
     #[test]
     fn the_inverse_is_that_of_the_batch_curvature_with_and_without_forgetting() {
         for mut f in [1.0, 0.9] {
-            let (mut learner, mut weights) = (learner(100.0, f, 1e-3), [0.0; 3]);
+            let mut learner = learner(100.0, f, 1e-3);
+            let mut weights = [0.0; 3];
             let mut batch = [[0.01, 0.0, 0.0], [0.0, 0.01, 0.0], [0.0, 0.0, 0.01]];
             for t in (0..30).map(f64::from) {
                 let inputs = [1.0, t.sin(), (2.0 * t).cos()];
@@ -157,9 +159,11 @@ mod tests {
 
     #[test]
     fn the_step_follows_equation_27() {
-        let (mut learner, mut weights) = (learner(2.0, 1.0, 0.25), [0.0; 3]);
+        let mut learner = learner(2.0, 1.0, 0.25);
+        let mut weights = [0.0; 3];
         learner.learn(&mut Row([0.0, 2.0, 0.0], 1.0), &mut weights);
-        let (gradient, inverse) = (-2.0, 1.0 / (0.5 + 4.0));
+        let gradient = -2.0;
+        let inverse = 1.0 / (0.5 + 4.0);
         let expected = -(inverse * gradient + 0.25 * gradient) / (1.25 * 1.25);
         assert!((weights[1] - expected).abs() < 1e-15);
         assert_eq!(learner.damping, 0.25 * 0.95);
@@ -167,14 +171,16 @@ mod tests {
 
     #[test]
     fn a_step_that_raises_the_error_of_its_row_is_dropped() {
-        let (mut learner, mut weights) = (learner(2.0, 1.0, 0.25), [0.0; 3]);
+        let mut learner = learner(2.0, 1.0, 0.25);
+        let mut weights = [0.0; 3];
         learner.learn(&mut Row([0.0, 20.0, 0.0], 1.0), &mut weights);
         assert_eq!((weights, learner.damping), ([0.0; 3], 0.25 / 0.95));
     }
 
     #[test]
     fn forgetting_cannot_blow_up_the_inverse() {
-        let (mut learner, mut weights) = (learner(1.0, 0.01, 1e-3), [0.0; 3]);
+        let mut learner = learner(1.0, 0.01, 1e-3);
+        let mut weights = [0.0; 3];
         (0..500).for_each(|_| learner.learn(&mut Row([1.0, 0.0, 0.0], 1.0), &mut weights));
         assert!(learner.inverse.largest_diagonal() <= LARGEST_GROWTH);
     }

@@ -6,7 +6,7 @@
 
 use std::collections::VecDeque;
 
-use super::line_search::{QUASI_NEWTON_FLATNESS, WolfeSearch};
+use super::line_search::{QUASI_NEWTON_C2, WolfeSearch};
 use super::{Method, Objective, Point, Step};
 use crate::simd::vectors::{add_scaled, assign_scaled, assign_sum, dot, norm, scale};
 
@@ -23,7 +23,7 @@ struct Pair {
 }
 
 /// The inverse curvature that the recursion starts from, as a function that applies it.
-pub enum Seed<'a> {
+pub enum InitialInverseHessian<'a> {
     /// Right up to a factor, which the newest pair supplies.
     Rough(&'a mut dyn FnMut(&mut [f64])),
     /// Right in scale too.
@@ -41,7 +41,7 @@ impl Lbfgs {
         Self {
             pairs: VecDeque::new(),
             direction: vec![0.0; dimension],
-            search: WolfeSearch::new(dimension, QUASI_NEWTON_FLATNESS),
+            search: WolfeSearch::new(dimension, QUASI_NEWTON_C2),
         }
     }
 
@@ -50,10 +50,15 @@ impl Lbfgs {
         self.pairs.clear();
     }
 
-    /// One iteration, with the recursion started from `seed`.
-    pub fn step_from(&mut self, objective: &dyn Objective, point: &mut Point, mut seed: Seed) -> Step {
+    /// One iteration, with the recursion started from `initial`.
+    pub fn step_from(
+        &mut self,
+        objective: &dyn Objective,
+        point: &mut Point,
+        mut initial: InitialInverseHessian,
+    ) -> Step {
         loop {
-            self.choose_direction(&point.gradient, &mut seed);
+            self.choose_direction(&point.gradient, &mut initial);
             if self.search.search(objective, point, &self.direction, 1.0).is_some() {
                 self.remember(point);
                 return Step::Taken;
@@ -65,22 +70,22 @@ impl Lbfgs {
         }
     }
 
-    fn choose_direction(&mut self, gradient: &[f64], seed: &mut Seed) {
+    fn choose_direction(&mut self, gradient: &[f64], initial: &mut InitialInverseHessian) {
         let direction = &mut self.direction;
         assign_scaled(direction, -1.0, gradient);
         for pair in self.pairs.iter_mut().rev() {
             pair.share = dot(&pair.step, direction) / pair.curvature;
             add_scaled(direction, -pair.share, &pair.change);
         }
-        match (seed, self.pairs.back()) {
-            (Seed::Exact(apply), _) => apply(direction),
-            (Seed::Rough(apply), Some(newest)) => {
+        match (initial, self.pairs.back()) {
+            (InitialInverseHessian::Exact(apply), _) => apply(direction),
+            (InitialInverseHessian::Rough(apply), Some(newest)) => {
                 let mut change = newest.change.clone();
                 apply(&mut change);
                 apply(direction);
                 scale(direction, newest.curvature / dot(&newest.change, &change));
             }
-            (Seed::Rough(apply), None) => {
+            (InitialInverseHessian::Rough(apply), None) => {
                 apply(direction);
                 let length = norm(direction);
                 scale(direction, 1.0 / length);
@@ -107,6 +112,6 @@ impl Lbfgs {
 
 impl Method for Lbfgs {
     fn step(&mut self, objective: &dyn Objective, point: &mut Point) -> Step {
-        self.step_from(objective, point, Seed::Rough(&mut |_| {}))
+        self.step_from(objective, point, InitialInverseHessian::Rough(&mut |_| {}))
     }
 }

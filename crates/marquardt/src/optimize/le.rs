@@ -12,7 +12,7 @@ use super::{Method, Objective, Point, Step};
 use crate::simd::vectors::{add_scaled, assign_scaled, assign_sum, dot, norm, scale};
 
 /// The first step's length (the thesis's LCG).
-const FIRST_STRIDE: f64 = 0.04;
+const FIRST_STEP_LENGTH: f64 = 0.04;
 /// Short steps in a row at which a restart is considered (Le).
 const SHORT_STEPS: usize = 2;
 
@@ -43,7 +43,7 @@ pub struct Le {
     /// w.
     across: Vec<f64>,
     /// |w − x|, which also sets the first trial of each search.
-    stride: f64,
+    step_length: f64,
     progress: Progress,
     trial: Point,
 }
@@ -51,8 +51,9 @@ pub struct Le {
 impl Le {
     pub fn new(dimension: usize) -> Self {
         let [direction, downhill, across] = [(); 3].map(|()| vec![0.0; dimension]);
-        let (progress, trial) = (Progress::default(), Point::blank(dimension));
-        Self { direction, downhill, across, stride: FIRST_STRIDE, progress, trial }
+        let progress = Progress::default();
+        let trial = Point::blank(dimension);
+        Self { direction, downhill, across, step_length: FIRST_STEP_LENGTH, progress, trial }
     }
 
     /// Takes −g as the direction, and returns how far to go.
@@ -60,20 +61,21 @@ impl Le {
         self.progress = Progress::default();
         self.direction.copy_from_slice(&self.downhill);
         let mut line = along(objective, &point.weights, &self.direction, &mut self.trial.weights);
-        search_downhill(&mut line, Sample::origin(point.value.objective), slope, self.stride)
+        search_downhill(&mut line, Sample::origin(point.value.objective), slope, self.step_length)
     }
 
     /// Finds the next direction by equations 4 to 6, and returns how far to go.
     fn conjugate(&mut self, objective: &dyn Objective, point: &Point, slope: f64) -> Option<f64> {
-        let (x, start, room) =
-            (&point.weights, Sample::origin(point.value.objective), &mut self.trial.weights);
-        let w = cross_valley(&mut along(objective, x, &self.downhill, room), start, slope, self.stride);
-        self.stride = w.length;
+        let x = &point.weights;
+        let start = Sample::origin(point.value.objective);
+        let room = &mut self.trial.weights;
+        let w = cross_valley(&mut along(objective, x, &self.downhill, room), start, slope, self.step_length);
+        self.step_length = w.length;
         assign_sum(&mut self.across, x, w.length, &self.downhill);
         let parallel = search_both_ways(
             &mut along(objective, &self.across, &self.direction, room),
             Sample::origin(w.value),
-            self.stride,
+            self.step_length,
         );
 
         scale(&mut self.direction, parallel.lowest.length);
@@ -82,7 +84,7 @@ impl Le {
         scale(&mut self.direction, 1.0 / z.length);
         (dot(&self.direction, &point.gradient) < 0.0).then_some(())?;
         let Found { lowest, quadratic } =
-            search_through(&mut along(objective, x, &self.direction, room), start, z, self.stride)?;
+            search_through(&mut along(objective, x, &self.direction, room), start, z, self.step_length)?;
 
         if lowest.length > z.length {
             self.progress = Progress { iterations: self.progress.iterations, ..Progress::default() };

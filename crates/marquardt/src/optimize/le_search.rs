@@ -58,8 +58,9 @@ impl Parabola {
 }
 
 /// The point past the minimum at which the line is about as high as at `start`.
-pub fn cross_valley(at: Line, start: Sample, slope: f64, stride: f64) -> Sample {
-    let (mut before, mut last) = (start, at(stride));
+pub fn cross_valley(at: Line, start: Sample, slope: f64, step_length: f64) -> Sample {
+    let mut before = start;
+    let mut last = at(step_length);
     let mut crossing = start.vertex(slope, last).map(|vertex| 2.0 * vertex);
     for _ in 0..MAX_TRIALS {
         if last.value.is_infinite() {
@@ -76,10 +77,10 @@ pub fn cross_valley(at: Line, start: Sample, slope: f64, stride: f64) -> Sample 
 }
 
 /// The length of a step that lowers a line whose `slope` at `start` is known.
-pub fn search_downhill(at: Line, start: Sample, slope: f64, stride: f64) -> Option<f64> {
-    let mut trial = at(stride);
+pub fn search_downhill(at: Line, start: Sample, slope: f64, step_length: f64) -> Option<f64> {
+    let mut trial = at(step_length);
     if trial.value < start.value {
-        return Some(march(at, [start, trial], 2.0 * stride, start.value).lowest.length);
+        return Some(bracket(at, [start, trial], 2.0 * step_length, start.value).lowest.length);
     }
     for _ in 0..MAX_TRIALS {
         let vertex = start.vertex(slope, trial).filter(|&length| length > 0.0);
@@ -92,19 +93,19 @@ pub fn search_downhill(at: Line, start: Sample, slope: f64, stride: f64) -> Opti
 }
 
 /// A minimum on either side of `start`.
-pub fn search_both_ways(at: Line, start: Sample, stride: f64) -> Found {
-    let ahead = at(stride);
+pub fn search_both_ways(at: Line, start: Sample, step_length: f64) -> Found {
+    let ahead = at(step_length);
     if ahead.value <= start.value {
-        march(at, [start, ahead], 2.0 * stride, start.value)
+        bracket(at, [start, ahead], 2.0 * step_length, start.value)
     } else {
-        march(at, [ahead, start], -stride, start.value)
+        bracket(at, [ahead, start], -step_length, start.value)
     }
 }
 
 /// A minimum below `start`, on a line with one more sample `known`.
-pub fn search_through(at: Line, start: Sample, mut known: Sample, stride: f64) -> Option<Found> {
+pub fn search_through(at: Line, start: Sample, mut known: Sample, step_length: f64) -> Option<Found> {
     if known.value < start.value {
-        return Some(march(at, [start, known], stride, known.value));
+        return Some(bracket(at, [start, known], step_length, known.value));
     }
     for _ in 0..MAX_TRIALS {
         let nearer = at(known.length / GROWTH);
@@ -116,16 +117,16 @@ pub fn search_through(at: Line, start: Sample, mut known: Sample, stride: f64) -
     None
 }
 
-/// Goes on downhill from `a` past `b` in doubling strides, until a minimum is bracketed or in reach.
-fn march(at: Line, [mut a, mut b]: [Sample; 2], mut stride: f64, to_beat: f64) -> Found {
+/// Goes on downhill from `a` past `b` in doubling steps, until a minimum is bracketed or in reach.
+fn bracket(at: Line, [mut a, mut b]: [Sample; 2], mut step_length: f64, to_beat: f64) -> Found {
     for _ in 0..MAX_TRIALS {
-        let c = at(b.length + stride);
+        let c = at(b.length + step_length);
         if c.value >= b.value {
             return refine(at, [a, b, c], to_beat);
         }
-        stride *= 2.0;
+        step_length *= 2.0;
         let in_reach =
-            |parabola: &Parabola| (0.0..1.0).contains(&((parabola.vertex.length - c.length) / stride));
+            |parabola: &Parabola| (0.0..1.0).contains(&((parabola.vertex.length - c.length) / step_length));
         if let Some(parabola) = Parabola::through(a, b, c).filter(in_reach) {
             let vertex = at(parabola.vertex.length);
             return if vertex.value <= c.value {
@@ -164,21 +165,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_search_is_exact_on_a_parabola_whatever_the_stride() {
+    fn every_search_is_exact_on_a_parabola_whatever_the_step() {
         let at = &mut |length: f64| Sample { length, value: 1.0 + (length - 3.0).powi(2) };
         let start = at(0.0);
-        for stride in [0.013, 0.7, 5.0, 80.0] {
-            let known = at(stride);
+        for step_length in [0.013, 0.7, 5.0, 80.0] {
+            let known = at(step_length);
             let through = search_through(at, start, known, 0.4).unwrap();
-            let behind = search_both_ways(&mut |length| Sample { length, ..at(-length) }, start, stride);
+            let behind = search_both_ways(&mut |length| Sample { length, ..at(-length) }, start, step_length);
             assert!(through.quadratic && behind.quadratic);
             for minimum in [
-                cross_valley(at, start, -6.0, stride).length / 2.0,
-                search_downhill(at, start, -6.0, stride).unwrap(),
+                cross_valley(at, start, -6.0, step_length).length / 2.0,
+                search_downhill(at, start, -6.0, step_length).unwrap(),
                 through.lowest.length,
                 -behind.lowest.length,
             ] {
-                assert!((minimum - 3.0).abs() < 1e-9, "{minimum} with stride {stride}");
+                assert!((minimum - 3.0).abs() < 1e-9, "{minimum} with a step of {step_length}");
             }
         }
     }

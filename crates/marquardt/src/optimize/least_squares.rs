@@ -6,11 +6,11 @@
 use faer::linalg::matmul::triangular::{BlockStructure, matmul};
 use faer::{Accum, Mat, MatRef, Par};
 
-use super::{Linearization, Metric, Objective, Point, Value};
+use super::{DampingScale, GaussNewtonModel, Objective, Point, Value};
 use crate::cholesky::Cholesky;
+use crate::error::{Error, Result};
 use crate::parallel::Cancel;
 use crate::simd::vectors::{add_scaled, assign_sum, dot};
-use crate::{Error, Result};
 
 /// The share of the velocity over which the residuals' second derivative is taken (Transtrum and Sethna).
 const PROBE: f64 = 0.1;
@@ -77,14 +77,15 @@ impl<R: Residuals> LeastSquares<R> {
         residuals
     }
 
-    fn normal_equations(&self, metric: Metric) -> Result<Box<dyn Linearization + '_>> {
-        let (count, size) = (self.0.count(), self.0.dimension());
+    fn normal_equations(&self, damping_scale: DampingScale) -> Result<Box<dyn GaussNewtonModel + '_>> {
+        let count = self.0.count();
+        let size = self.0.dimension();
         let what = format_args!("the curvature matrix of {count} residuals in {size} variables");
         let needed = 16.0 * size as f64 * (count + size) as f64;
         Error::unless_memory_for(what, needed, "the solvers lbfgs and scg need no such matrix")?;
         Ok(Box::new(NormalEquations {
             problem: self,
-            metric,
+            damping_scale,
             residuals: Vec::new(),
             jacobian: vec![0.0; count * size],
             matrix: Mat::zeros(size, size),
@@ -113,25 +114,29 @@ impl<R: Residuals> Objective for LeastSquares<R> {
 
     fn gradient(&self, x: &[f64], gradient: &mut [f64]) -> Value {
         assert_eq!(x.len(), self.0.dimension(), "the start must have one value for each variable");
-        let (residuals, mut jacobian) = (self.residuals_at(x), vec![0.0; self.0.count() * x.len()]);
+        let residuals = self.residuals_at(x);
+        let mut jacobian = vec![0.0; self.0.count() * x.len()];
         self.0.jacobian(x, &mut jacobian);
         multiply_transposed(&jacobian, &residuals, gradient);
         // No step can be taken from a point without derivatives, so none may end there.
         if gradient.iter().all(|slope| slope.is_finite()) { value_of(&residuals) } else { f64::NAN.into() }
     }
 
-    fn linearization(&self) -> Result<Box<dyn Linearization + '_>> {
-        self.normal_equations(Metric::Identity)
+    fn gauss_newton_model(&self) -> Result<Box<dyn GaussNewtonModel + '_>> {
+        self.normal_equations(DampingScale::Identity)
     }
 
-    fn primal_linearization(&self, metric: Metric) -> Result<Box<dyn Linearization + '_>> {
-        self.normal_equations(metric)
+    fn primal_gauss_newton_model(
+        &self,
+        damping_scale: DampingScale,
+    ) -> Result<Box<dyn GaussNewtonModel + '_>> {
+        self.normal_equations(damping_scale)
     }
 }
 
 struct NormalEquations<'a, R> {
     problem: &'a LeastSquares<R>,
-    metric: Metric,
+    damping_scale: DampingScale,
     residuals: Vec<f64>,
     jacobian: Vec<f64>,
     /// The lower triangle of JᵀJ.
@@ -139,12 +144,13 @@ struct NormalEquations<'a, R> {
     factor: Cholesky<f64>,
 }
 
-impl<R: Residuals> Linearization for NormalEquations<'_, R> {
+impl<R: Residuals> GaussNewtonModel for NormalEquations<'_, R> {
     fn update(&mut self, at: &Point) {
         self.residuals = self.problem.residuals_at(&at.weights);
         self.problem.0.jacobian(&at.weights, &mut self.jacobian);
         let jacobian = MatRef::from_row_major_slice(&self.jacobian, self.residuals.len(), at.weights.len());
-        let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
+        let lower = BlockStructure::TriangularLower;
+        let full = BlockStructure::Rectangular;
         matmul(
             &mut self.matrix,
             lower,
@@ -163,11 +169,12 @@ impl<R: Residuals> Linearization for NormalEquations<'_, R> {
     }
 
     fn factor(&mut self, damping: f64) -> bool {
-        let (matrix, metric) = (&self.matrix, self.metric);
+        let matrix = &self.matrix;
+        let damping_scale = self.damping_scale;
         self.factor.fill(|first, mut panel| {
             panel.copy_from(matrix.submatrix(first, first, panel.nrows(), panel.ncols()));
             for entry in panel.diagonal_mut().column_vector_mut().iter_mut() {
-                *entry += damping * metric.entry(*entry);
+                *entry += damping * damping_scale.entry(*entry);
             }
         });
         self.factor.factor(&Cancel::default())

@@ -5,8 +5,8 @@
 //! units; a network adds 1 to it, as the thesis's listing does. An iteration costs one curvature
 //! matrix, and a factorisation and a gradient for each trial, in O(P²) memory for P weights.
 
-use super::{Linearization, Method, Metric, Objective, Point, Step};
-use crate::Result;
+use super::{DampingScale, GaussNewtonModel, Method, Objective, Point, Step};
+use crate::error::Result;
 
 /// The first λ, its factor, and the value past which no step is sought (the thesis's LM).
 const FIRST_DAMPING: f64 = 1e-3;
@@ -16,7 +16,7 @@ const LARGEST_DAMPING: f64 = 1e10;
 const SMALLEST_DAMPING: f64 = 1e-20;
 
 pub struct Levenberg<'a> {
-    curvature: Box<dyn Linearization + 'a>,
+    curvature: Box<dyn GaussNewtonModel + 'a>,
     /// λ, as meant for the sum of squares.
     damping: f64,
     /// What λ is divided by to suit the objective.
@@ -28,15 +28,15 @@ pub struct Levenberg<'a> {
 impl<'a> Levenberg<'a> {
     pub fn new(
         objective: &'a dyn Objective,
-        metric: Metric,
+        damping_scale: DampingScale,
         dimension: usize,
         damping: Option<f64>,
     ) -> Result<Self> {
         Ok(Self {
-            curvature: objective.primal_linearization(metric)?,
+            curvature: objective.primal_gauss_newton_model(damping_scale)?,
             damping: damping.unwrap_or(FIRST_DAMPING),
             // Marquardt's λ is a pure number.
-            divisor: if metric == Metric::Identity { objective.divisor() } else { 1.0 },
+            divisor: if damping_scale == DampingScale::Identity { objective.divisor() } else { 1.0 },
             step: vec![0.0; dimension],
             trial: Point::blank(dimension),
         })

@@ -9,7 +9,7 @@ use crate::simd::vectors::dot;
 /// c₁, as Nocedal and Wright advise.
 const SUFFICIENT_DECREASE: f64 = 1e-4;
 /// c₂ for quasi-Newton methods, as they advise.
-pub const QUASI_NEWTON_FLATNESS: f64 = 0.9;
+pub const QUASI_NEWTON_C2: f64 = 0.9;
 const MAX_TRIALS: usize = 30;
 
 #[derive(Clone, Copy)]
@@ -22,14 +22,14 @@ struct Sample {
 /// The search, and room for its trial points.
 pub struct WolfeSearch {
     /// c₂.
-    flatness: f64,
+    c2: f64,
     trial: Point,
     found: Point,
 }
 
 impl WolfeSearch {
-    pub fn new(dimension: usize, flatness: f64) -> Self {
-        Self { flatness, trial: Point::blank(dimension), found: Point::blank(dimension) }
+    pub fn new(dimension: usize, c2: f64) -> Self {
+        Self { c2, trial: Point::blank(dimension), found: Point::blank(dimension) }
     }
 
     /// The point that the last successful search started from.
@@ -51,7 +51,8 @@ impl WolfeSearch {
         if start.slope >= 0.0 || start.slope.is_nan() {
             return None;
         }
-        let (mut low, mut high) = (start, None);
+        let mut low = start;
+        let mut high = None;
         for _ in 0..MAX_TRIALS {
             self.trial.move_to(objective, point, length, direction);
             let slope = dot(&self.trial.gradient, direction);
@@ -61,7 +62,7 @@ impl WolfeSearch {
             if sufficient && trial.value < low.value && trial.value.is_finite() && slope.is_finite() {
                 std::mem::swap(&mut self.found, &mut self.trial);
                 low = trial;
-                if slope.abs() <= -self.flatness * start.slope {
+                if slope.abs() <= -self.c2 * start.slope {
                     break;
                 }
                 if slope * (length - last_low.length) > 0.0 {
@@ -85,7 +86,8 @@ impl WolfeSearch {
 /// Where the cubic through two samples is lowest, as a share of the way from `a` to `b`; NaN if nowhere.
 fn cubic_minimum(a: Sample, b: Sample) -> f64 {
     let span = b.length - a.length;
-    let (slope_a, slope_b) = (a.slope * span, b.slope * span);
+    let slope_a = a.slope * span;
+    let slope_b = b.slope * span;
     let bend = slope_a + slope_b - 3.0 * (b.value - a.value);
     let root = (bend * bend - slope_a * slope_b).sqrt();
     1.0 - (slope_b + root - bend) / (slope_b - slope_a + 2.0 * root)

@@ -5,7 +5,7 @@
 //! reject the step. An iteration costs one curvature matrix, a factorisation for each trial, and about
 //! four gradients.
 
-use super::{Damping, Linearization, Method, Objective, Point, Step};
+use super::{Damping, GaussNewtonModel, Method, Objective, Point, Step};
 use crate::simd::vectors::{add_scaled, dot, norm};
 
 /// The first damping, as a share of the largest diagonal entry (Nielsen's τ).
@@ -16,7 +16,7 @@ const LARGEST_ACCELERATION: f64 = 1.5;
 const MAX_FAILURES: i32 = 14;
 
 pub struct Lm<'a> {
-    curvature: Box<dyn Linearization + 'a>,
+    curvature: Box<dyn GaussNewtonModel + 'a>,
     /// λ; unknown until the first matrix is.
     damping: Option<f64>,
     largest_diagonal: f64,
@@ -26,8 +26,9 @@ pub struct Lm<'a> {
 }
 
 impl<'a> Lm<'a> {
-    pub fn new(curvature: Box<dyn Linearization + 'a>, dimension: usize) -> Self {
-        let (step, acceleration) = (vec![0.0; dimension], vec![0.0; dimension]);
+    pub fn new(curvature: Box<dyn GaussNewtonModel + 'a>, dimension: usize) -> Self {
+        let step = vec![0.0; dimension];
+        let acceleration = vec![0.0; dimension];
         Self {
             curvature,
             damping: None,

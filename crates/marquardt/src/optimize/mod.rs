@@ -51,7 +51,7 @@ pub(crate) use hybrid::Hybrid;
 pub use least_squares::{LeastSquares, Residuals};
 pub(crate) use lm::Lm;
 pub use method::{Damping, Method, Point, Step};
-pub use objective::{Linearization, Metric, Objective, Term, Terms, Value};
+pub use objective::{DampingScale, FiniteSum, GaussNewtonModel, Objective, Term, Value};
 pub(crate) use preconditioned::{Preconditioned, Preconditioner};
 pub use settings::Settings;
 pub use solver::Solver;

@@ -1,8 +1,8 @@
 //! What a method may ask of the function that it minimises.
 
 use super::Point;
+use crate::error::{Error, Result};
 use crate::simd::vectors::assign_scaled;
-use crate::{Error, Result};
 
 /// A function's value at one point. If it is not finite, the step that led there is rejected.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,23 +30,26 @@ pub trait Objective {
     }
 
     /// Room for the curvature, which Levenberg-Marquardt methods need.
-    fn linearization(&self) -> Result<Box<dyn Linearization + '_>> {
+    fn gauss_newton_model(&self) -> Result<Box<dyn GaussNewtonModel + '_>> {
         Err(Error::option("solver", "this objective gives no curvature; use lbfgs"))
     }
 
-    /// The same as a weights × weights matrix, for which [`Linearization::factor`] factors H + λD with the
-    /// D of `metric`.
-    fn primal_linearization(&self, metric: Metric) -> Result<Box<dyn Linearization + '_>> {
-        match metric {
-            Metric::Identity => self.linearization(),
-            Metric::Diagonal => {
+    /// The same as a weights × weights matrix, for which [`GaussNewtonModel::factor`] factors H + λD with the
+    /// D of `damping_scale`.
+    fn primal_gauss_newton_model(
+        &self,
+        damping_scale: DampingScale,
+    ) -> Result<Box<dyn GaussNewtonModel + '_>> {
+        match damping_scale {
+            DampingScale::Identity => self.gauss_newton_model(),
+            DampingScale::Diagonal => {
                 Err(Error::option("solver", "this objective gives no scaled curvature; use lm or lbfgs"))
             }
         }
     }
 
     /// The objective as a mean of terms, which incremental methods need.
-    fn terms(&self) -> Result<Box<dyn Terms + '_>> {
+    fn terms(&self) -> Result<Box<dyn FiniteSum + '_>> {
         Err(Error::option(
             "solver",
             "this objective is not split into rows; use a solver that is not incremental",
@@ -60,7 +63,7 @@ pub trait Objective {
 }
 
 /// Terms, such as one for each row of data, whose mean is an objective.
-pub trait Terms {
+pub trait FiniteSum {
     /// Visits each in turn.
     fn sweep(&mut self, visit: &mut dyn FnMut(&mut dyn Term));
 }
@@ -79,14 +82,14 @@ pub trait Term {
 
 /// The D of a damped curvature H + λD.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Metric {
+pub enum DampingScale {
     /// Levenberg's: the identity.
     Identity,
     /// Marquardt's: the diagonal of H, with ones for its zeros.
     Diagonal,
 }
 
-impl Metric {
+impl DampingScale {
     /// The entry of D that goes with this `diagonal` entry of H.
     pub fn entry(self, diagonal: f64) -> f64 {
         match self {
@@ -97,7 +100,7 @@ impl Metric {
 }
 
 /// A positive semidefinite model H of an objective's curvature, however it is built and stored.
-pub trait Linearization {
+pub trait GaussNewtonModel {
     /// Builds H at a point.
     fn update(&mut self, at: &Point);
 

@@ -32,7 +32,9 @@ impl Powell {
 
     /// Adds γ·d_t to the two-term `direction`, unless it is time to restart.
     fn add_third_term(&self, last: &LastStep, direction: &mut [f64]) -> bool {
-        let (g, d_t, y_t) = (last.gradient, &self.restart_direction, &self.restart_change);
+        let g = last.gradient;
+        let d_t = &self.restart_direction;
+        let y_t = &self.restart_change;
         let square = dot(g, g);
         let overlap = dot(g, last.old_gradient).abs() / square;
         if last.count == 1 || self.age >= g.len() || overlap >= LARGEST_OVERLAP {
@@ -70,7 +72,9 @@ mod tests {
         let curvatures = [1.0, 1.5, 2.0, 2.5, 3.0, 3.5];
         let bent = |d: &[f64]| d.iter().zip(curvatures).map(|(d, h)| d * h).collect::<Vec<_>>();
         let first = [-1.0, -1.05, -0.95, -1.0, -1.05, -1.0];
-        let (mut rule, mut direction, mut gradient) = (Powell::new(6), first, vec![1.0; 6]);
+        let mut rule = Powell::new(6);
+        let mut direction = first;
+        let mut gradient = vec![1.0; 6];
         for count in 1..=3 {
             let length = -dot(&gradient, &direction) / dot(&direction, &bent(&direction));
             let change: Vec<f64> = bent(&direction).iter().map(|entry| length * entry).collect();

@@ -1,7 +1,7 @@
 //! L-BFGS that starts its recursion from a rough, cheap inverse of the curvature instead of a multiple
 //! of the identity. Its pairs then only have to learn what that leaves out.
 
-use super::lbfgs::{Lbfgs, Seed};
+use super::lbfgs::{InitialInverseHessian, Lbfgs};
 use super::{Method, Objective, Point, Step};
 
 /// The most steps between refreshes. Anything from 10 to 40 does about as well.
@@ -36,6 +36,10 @@ impl<P: Preconditioner> Method for Preconditioned<P> {
             self.next_refresh += (3 + self.steps / 2).min(LONGEST_INTERVAL);
         }
         self.steps += 1;
-        self.lbfgs.step_from(objective, point, Seed::Rough(&mut |vector| self.preconditioner.apply(vector)))
+        self.lbfgs.step_from(
+            objective,
+            point,
+            InitialInverseHessian::Rough(&mut |vector| self.preconditioner.apply(vector)),
+        )
     }
 }

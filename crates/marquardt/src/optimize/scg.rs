@@ -33,7 +33,8 @@ impl Scg {
     /// Makes the trial a lower point along the direction, and returns the new λ.
     fn descend(&mut self, objective: &dyn Objective, point: &Point, slope: f64) -> Option<f64> {
         let length = norm(&self.direction);
-        let (square, sigma) = (length * length, PROBE_LENGTH / length);
+        let square = length * length;
+        let sigma = PROBE_LENGTH / length;
         self.trial.move_to(objective, point, sigma, &self.direction);
         let curvature = (dot(&self.trial.gradient, &self.direction) - slope) / sigma;
         // Step 4 turns negative curvature into its mirror image.
@@ -67,7 +68,8 @@ impl Method for Scg {
             }
             let slope = dot(&point.gradient, &self.direction);
             if let Some(damping) = self.descend(objective, point, slope) {
-                let (g, old) = (&self.trial.gradient, &point.gradient);
+                let g = &self.trial.gradient;
+                let old = &point.gradient;
                 scale(&mut self.direction, (dot(g, old) - dot(g, g)) / slope);
                 add_scaled(&mut self.direction, -1.0, g);
                 (self.damping, self.count) = (damping, (self.count + 1) % g.len());

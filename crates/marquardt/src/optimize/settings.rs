@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Settings of the papers' methods. `None` is the paper's default; a method ignores those of others.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

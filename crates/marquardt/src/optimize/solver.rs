@@ -12,8 +12,8 @@ use super::powell::Powell;
 use super::rprop::Rprop;
 use super::scg::Scg;
 use super::steepest_descent::SteepestDescent;
-use super::{Method, Metric, Objective, Settings};
-use crate::Result;
+use super::{DampingScale, Method, Objective, Settings};
+use crate::error::Result;
 use crate::named::named_enum;
 
 named_enum! {
@@ -63,12 +63,13 @@ impl Solver {
         settings: &Settings,
     ) -> Result<Box<dyn Method + 'a>> {
         settings.check()?;
-        let (damping, divisor) = (settings.damping, objective.divisor());
+        let damping = settings.damping;
+        let divisor = objective.divisor();
         let conjugate = |formula: Formula| Box::new(ConjugateGradient::new(formula, dimension));
         Ok(match self {
             Self::Lm => {
                 let damping = damping.map(|damping| damping / divisor);
-                Box::new(Lm::new(objective.linearization()?, dimension).with_damping(damping))
+                Box::new(Lm::new(objective.gauss_newton_model()?, dimension).with_damping(damping))
             }
             Self::Lbfgs => Box::new(Lbfgs::new(dimension)),
             Self::SteepestDescent => Box::new(SteepestDescent::new(dimension, settings.momentum)),
@@ -82,8 +83,12 @@ impl Solver {
             Self::CgLe => Box::new(Le::new(dimension)),
             Self::CgPowell => Box::new(ConjugateGradient::new(Powell::new(dimension), dimension)),
             Self::Scg => Box::new(Scg::new(dimension, damping, divisor)),
-            Self::Levenberg => Box::new(Levenberg::new(objective, Metric::Identity, dimension, damping)?),
-            Self::Marquardt => Box::new(Levenberg::new(objective, Metric::Diagonal, dimension, damping)?),
+            Self::Levenberg => {
+                Box::new(Levenberg::new(objective, DampingScale::Identity, dimension, damping)?)
+            }
+            Self::Marquardt => {
+                Box::new(Levenberg::new(objective, DampingScale::Diagonal, dimension, damping)?)
+            }
             Self::IncrementalLevenberg => {
                 Box::new(IncrementalLevenberg::new(objective.terms()?, dimension, settings)?)
             }

@@ -72,7 +72,9 @@ impl Method for SteepestDescent {
 
 /// The length at which the line is lowest, if it is below `start` there.
 fn golden_section(mut at: impl FnMut(f64) -> Sample, start: f64) -> Option<f64> {
-    let (mut low, mut middle, mut high) = (0.0, Sample::origin(start), at(FIRST_LENGTH));
+    let mut low = 0.0;
+    let mut middle = Sample::origin(start);
+    let mut high = at(FIRST_LENGTH);
     for _ in 0..MAX_TRIALS {
         if high.value >= middle.value {
             break;
@@ -80,7 +82,8 @@ fn golden_section(mut at: impl FnMut(f64) -> Sample, start: f64) -> Option<f64> 
         (low, middle, high) = (middle.length, high, at(2.0 * high.length));
     }
     let mut high = high.length;
-    let (mut left, mut right) = (at(high - GOLDEN * (high - low)), at(low + GOLDEN * (high - low)));
+    let mut left = at(high - GOLDEN * (high - low));
+    let mut right = at(low + GOLDEN * (high - low));
     for _ in 0..MAX_TRIALS {
         if high - low < TOLERANCE && left.value < start {
             break;

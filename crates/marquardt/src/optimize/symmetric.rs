@@ -1,7 +1,7 @@
 //! The dense inverse curvature that BFGS and incremental Levenberg keep up to date.
 
+use crate::error::{Error, Result};
 use crate::simd::vectors::{add_scaled, dot, scale};
-use crate::{Error, Result};
 
 /// A symmetric matrix. Only the lower triangle is stored, row by row, so rounding cannot make it asymmetric.
 pub struct Symmetric {

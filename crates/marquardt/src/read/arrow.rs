@@ -46,9 +46,9 @@ pub fn append(array: &dyn Array, column: &mut ColumnBuilder) -> Result<(), Arrow
             _ => unreachable!("the type is an integer's"),
         ),
         data_type if data_type.is_temporal() => {
-            each(times(array), column, |column, time| column.push_word(&time))
+            each(times(array), column, |column, time| column.push_verbatim(&time))
         }
-        _ => (0..array.len()).for_each(|_| column.push_gap()),
+        _ => (0..array.len()).for_each(|_| column.push_missing()),
     }
     Ok(())
 }
@@ -61,7 +61,7 @@ fn each<T>(
     for cell in cells {
         match cell {
             Some(value) => push(column, value),
-            None => column.push_gap(),
+            None => column.push_missing(),
         }
     }
 }
@@ -89,7 +89,7 @@ fn push_bytes(column: &mut ColumnBuilder, bytes: &[u8]) {
         let dash = if bytes.len() == 16 && [4, 6, 8, 10].contains(&index) { "-" } else { "" };
         digits += &format!("{dash}{byte:02x}");
     }
-    column.push_word(&digits);
+    column.push_verbatim(&digits);
 }
 
 /// Dates and times as a text file has them. One with a zone is given in UTC.

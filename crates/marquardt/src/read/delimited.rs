@@ -13,9 +13,11 @@ use super::plain::plain_row;
 use super::rows::is_comment;
 use super::{Format, Opened, Reader, patterns, unreadable};
 use crate::data::Decimal;
+use crate::error::{Place, Result};
+use crate::message::{Message, Remedy};
+use crate::parallel;
 use crate::simd::vectorized;
 use crate::text::quoted;
-use crate::{Place, Result, parallel};
 
 /// Bytes from which the file's form is found.
 const HEAD: usize = 1 << 20;
@@ -119,12 +121,13 @@ impl Text<'_> {
 fn decoded<'t>(text: &'t [u8], file: &str, first_line: usize) -> Result<&'t str> {
     str::from_utf8(text).map_err(|error| {
         let line = first_line + memchr::memchr_iter(b'\n', &text[..error.valid_up_to()]).count();
-        Place::at(file, line).error(NOT_TEXT)
+        Place::at(file, line).error(not_text())
     })
 }
 
-const NOT_TEXT: &str = "this is not UTF-8 text; save the table as CSV in UTF-8, or name its encoding, as \
- in --encoding windows-1252";
+fn not_text() -> Message {
+    Message::from("this is not UTF-8 text; save the table as CSV in UTF-8, or ") + Remedy::GiveEncoding
+}
 
 pub(super) fn open<'a>(
     source: Box<dyn Read + Send + 'a>,
@@ -142,7 +145,7 @@ pub(super) fn open<'a>(
         length = text.fill(Dialect::Aligned)?;
     }
     if text.buffer.iter().take(4).any(|&byte| byte == 0) {
-        return Err(Place::at(file, 1).error(NOT_TEXT));
+        return Err(Place::at(file, 1).error(not_text()));
     }
     let head = decoded(&text.buffer[..length], file, 1)?;
     // Its variables would pass for one table with comments between its rows.
@@ -180,7 +183,8 @@ pub(super) fn open<'a>(
     };
     let plan = Plan::new(file, heading, (data, 0), unseen, reader)?;
     text.take(start, &mut Block::default());
-    let (blocks, parts) = (Default::default(), (0..BLOCKS).map(|_| Gathered::new(&plan)).collect());
+    let blocks = Default::default();
+    let parts = (0..BLOCKS).map(|_| Gathered::new(&plan)).collect();
     Ok(Opened::Rows(Box::new(Delimited { text, dialect, plan, blocks, parts })))
 }
 
@@ -224,7 +228,8 @@ impl Format for Delimited<'_> {
 }
 
 fn parse(gathered: &mut Gathered, plan: &Plan, dialect: Dialect, block: &Block) -> Result<()> {
-    let (mut rest, mut line) = (&block.text[..], block.line);
+    let mut rest = &block.text[..];
+    let mut line = block.line;
     let is_plain = |(index, column): (usize, &Planned)| {
         let has_commas = column.notation.mark() == Some(Decimal::Comma);
         let is_clear = column.notation.has_points() || (has_commas && dialect != Dialect::Separated(b','));
@@ -284,7 +289,8 @@ fn add_record(gathered: &mut Gathered, plan: &Plan, record: &ByteRecord, line: u
             Some(number) if column.can_forget(cell(place)) => column.push_number(number),
             _ => {
                 let text = text(place);
-                let parsed = check_text(text, plan.width).and_then(|text| notation.parse(text));
+                let parsed =
+                    check_text(text, plan.width).map_err(Message::from).and_then(|text| notation.parse(text));
                 let parsed = parsed.map_err(|problem| plan.place(line, Some(index)).error(problem))?;
                 column.push_parsed(parsed, text);
             }

@@ -2,7 +2,7 @@
 
 use csv::ByteRecord;
 
-use super::notation::{is_gap, is_number};
+use super::notation::{is_missing, is_number};
 use super::rows::{Look, Row, usual_width};
 
 /// In the order in which they win a tie: a comma may be a decimal mark, and the others never are.
@@ -152,8 +152,8 @@ impl Trial {
             rows.iter().filter(|row| row.cells.len() == width && !row.is_comment()).collect();
         let is_crowded = |row: &Row, column: usize| {
             let words = || row.cell(column).split_whitespace();
-            row.look(column) == Look::Word
-                && words().all(|word| is_number(word) || is_gap(word))
+            row.look(column) == Look::Text
+                && words().all(|word| is_number(word) || is_missing(word))
                 && words().filter(|word| is_number(word)).count() > 1
         };
         let crowded = usual.iter().filter(|row| (0..width).any(|column| is_crowded(row, column))).count();
@@ -165,7 +165,7 @@ impl Trial {
             return None;
         }
         let words: usize =
-            usual.iter().map(|row| (0..width).filter(|&at| row.look(at) == Look::Word).count()).sum();
+            usual.iter().map(|row| (0..width).filter(|&at| row.look(at) == Look::Text).count()).sum();
         Some(Self {
             dialect,
             numbers: usual.iter().map(|row| row.number_count()).sum(),

@@ -3,8 +3,9 @@
 use std::ops::RangeInclusive;
 
 use crate::data::Decimal;
+use crate::error::{Error, Place, Result};
+use crate::message::Message;
 use crate::text::quoted;
-use crate::{Error, Place, Result};
 
 /// The numbers of a file, to be taken in order.
 pub struct Numbers<'a> {
@@ -74,7 +75,7 @@ impl<'a> Numbers<'a> {
     }
 
     /// An error at the last number taken.
-    pub fn error(&self, problem: impl Into<String>) -> Error {
+    pub fn error(&self, problem: impl Into<Message>) -> Error {
         self.place().error(problem)
     }
 }

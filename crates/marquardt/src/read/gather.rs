@@ -7,7 +7,9 @@ use super::{MAX_COLUMNS, Reader};
 use crate::data::{
     Column, ColumnBuilder, ColumnType, Decimal, Lines, Names, Origin, Spelling, Table, numbered_name,
 };
-use crate::{Error, Place, Result, memory, parallel};
+use crate::error::{Error, Place, Result};
+use crate::memory;
+use crate::parallel;
 
 /// The most cells from which a column's spelling is found.
 const SPELLING_SAMPLE: usize = 200;
@@ -87,7 +89,8 @@ impl Plan {
     fn of_columns(file: &str, columns: Vec<Planned>, offset: usize, reader: &Reader) -> Result<Self> {
         let empty = || Place::of(file).error("the file is empty; give a header line and rows below it");
         let width = columns.last().ok_or_else(empty)?.place + 1;
-        let (verbatim, notes) = (Vec::new(), Vec::new());
+        let verbatim = Vec::new();
+        let notes = Vec::new();
         let mut plan =
             Self { file: file.to_owned(), columns, width, offset, verbatim, is_named: true, notes };
         if !reader.verbatim.is_empty() {
@@ -184,7 +187,7 @@ impl Gathered {
     fn admit_waiting(&mut self) {
         for line in self.waiting.drain(..) {
             self.lines.push(line);
-            self.columns.iter_mut().for_each(ColumnBuilder::push_gap);
+            self.columns.iter_mut().for_each(ColumnBuilder::push_missing);
         }
     }
 
@@ -196,7 +199,8 @@ impl Gathered {
         indices: impl Iterator<Item = usize> + Clone,
     ) -> Result<()> {
         let row_bytes = 8 * indices.clone().count();
-        let (held, added) = (row_bytes * self.lines.rows, row_bytes.saturating_mul(rows));
+        let held = row_bytes * self.lines.rows;
+        let added = row_bytes.saturating_mul(rows);
         let what = format!("reading {file} past row {}", self.lines.rows);
         let remedy = "give fewer rows or columns, or allow more memory";
         if held / MEMORY_STEP < held.saturating_add(added) / MEMORY_STEP {

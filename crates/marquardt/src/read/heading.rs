@@ -80,7 +80,7 @@ fn title_note(above: &[Row]) -> Option<String> {
 
 fn has_row_names(data: &[Row]) -> bool {
     let mut seen = HashSet::new();
-    let is_name = |row: &Row| row.look(0) == Look::Word || row.cell(0).parse::<u64>().is_ok();
+    let is_name = |row: &Row| row.look(0) == Look::Text || row.cell(0).parse::<u64>().is_ok();
     data.iter().all(|row| is_name(row) && seen.insert(row.cell(0)))
 }
 
@@ -92,7 +92,8 @@ impl Search<'_> {
             |from: usize| (from..self.rows.len()).find(|&index| self.block.is_data(&self.rows[index]));
         let Some(first) = next_data(0) else { return self.rows.len() };
         let is_header = |&index: &usize| {
-            let (row, block) = (&self.rows[index], &self.block);
+            let row = &self.rows[index];
+            let block = &self.block;
             let is_wordy = block.numbers_in(row) == 0 && block.words_in(row) > 0 && !row.is_comment();
             is_wordy && self.header_at(index).is_some_and(|header| header.names.identify_every_column(block))
         };
@@ -121,7 +122,7 @@ impl Search<'_> {
         let row = &self.rows[index];
         let is_key_and_number = |row: &Row| {
             row.filled() == 2
-                && row.look(0) == Look::Word
+                && row.look(0) == Look::Text
                 && row.number(1).is_some()
                 && self.block.words_in(row) > 0
         };
@@ -138,14 +139,15 @@ impl Search<'_> {
     }
 
     fn header_at(&self, index: usize) -> Option<Header> {
-        let (row, block) = (&self.rows[index], &self.block);
+        let row = &self.rows[index];
+        let block = &self.block;
         let is_value = |&&column: &&usize| {
             row.number(column).is_some_and(|number| number.fract() != 0.0 && block.is_near(column, number))
         };
         let is_faulty_row = block.numeric.iter().filter(is_value).count() > block.words_in(row);
-        let has_only_gaps =
+        let is_all_missing =
             block.words_in(row) + block.numbers_in(row) == 0 && block.spans(row) && !row.is_comment();
-        if is_faulty_row || (has_only_gaps && !block.numeric.is_empty()) || self.is_setting(index) {
+        if is_faulty_row || (is_all_missing && !block.numeric.is_empty()) || self.is_setting(index) {
             return None;
         }
         Some(Header { index, names: naming::on_line(self.rows, index, block, self.is_aligned)? })
@@ -272,12 +274,13 @@ impl Search<'_> {
         !categories.is_empty()
             && categories
                 .iter()
-                .all(|&column| self.rows[index].look(column) == Look::Word && self.is_new(index, column))
+                .all(|&column| self.rows[index].look(column) == Look::Text && self.is_new(index, column))
     }
 
     /// Whether a row's numbers label the columns, as wavelengths do.
     fn is_a_scale(&self, index: usize) -> bool {
-        let (row, block) = (&self.rows[index], &self.block);
+        let row = &self.rows[index];
+        let block = &self.block;
         let numbers =
             |row: &Row| Vec::from_iter(block.numeric.iter().filter_map(|&column| row.number(column)));
         let scale = numbers(row);
@@ -333,7 +336,8 @@ impl Search<'_> {
 
     fn is_part_of_header(&self, row: &Row, follows_units: bool) -> bool {
         let block = &self.block;
-        let (words, numbers) = (block.words_in(row), block.numbers_in(row));
+        let words = block.words_in(row);
+        let numbers = block.numbers_in(row);
         let is_rule = row.cells.iter().all(|cell| cell.len() > 3 && cell.trim_matches(['-', '=']).is_empty());
         if is_rule || (row.is_comment() && !block.is_data(row) && numbers == 0) {
             return true;

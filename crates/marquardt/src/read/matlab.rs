@@ -4,7 +4,7 @@ use super::mat_file::{self, Array, Contents, Element, Number, Version};
 use super::variables::Variables;
 use super::{Reader, damaged};
 use crate::data::{ColumnBuilder, ColumnType, Table};
-use crate::{Place, Result};
+use crate::error::{Place, Result};
 
 pub const OCTAVES_OWN: &str = "it is in Octave's own format, which is not read; save it again with save -v7";
 
@@ -99,7 +99,7 @@ fn add_cells<'a>(variables: &mut Variables<'a>, name: &str, sizes: &[usize], cel
         Contents::Numbers { real, .. } if !is_empty(cells[index]) => {
             push_number(cells[index], real, 0, column)
         }
-        _ => column.push_gap(),
+        _ => column.push_missing(),
     };
     variables.add(name, &dimensions(sizes), column_type, Box::new(push));
 }

@@ -1,6 +1,7 @@
 //! Files as tables: delimited text, workbooks, Parquet, MATLAB's and NumPy's arrays, and pattern files.
 //! `docs/tables.md` gives the rules.
 
+#[cfg(feature = "parquet")]
 mod arrow;
 mod delimited;
 mod dialect;
@@ -12,13 +13,16 @@ mod matlab;
 mod naming;
 mod notation;
 mod numpy;
+#[cfg(feature = "parquet")]
 mod parquet;
 pub(crate) mod patterns;
 mod plain;
 mod rows;
+#[cfg(feature = "excel")]
 mod sheet;
 mod summaries;
 mod variables;
+#[cfg(feature = "excel")]
 mod workbook;
 
 use std::io::{Cursor, ErrorKind, Read};
@@ -29,10 +33,12 @@ use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use self::gather::{Gathered, Plan};
+#[cfg(feature = "parquet")]
 use self::parquet::Parquet;
+#[cfg(feature = "excel")]
 pub(crate) use self::workbook::sheet_names;
 use crate::data::{Dataset, Decimal, Layout, Schema, Table};
-use crate::{Error, Place, Result};
+use crate::error::{Error, Place, Result};
 
 /// The most columns in a file.
 const MAX_COLUMNS: usize = 100_000;
@@ -106,23 +112,46 @@ impl Reader {
         Self { layout: Some(schema.layout()), expects_decimal_comma: schema.decimal_comma, ..self }
     }
 
-    /// Reads a whole file, or a folder of Parquet files; `-` is standard input.
+    /// Reads a whole file, or a folder of Parquet files.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Table<'static>> {
         self.finish(self.open_path(path.as_ref())?.whole()?)
     }
 
+    /// Reads all that `source` gives, such as a pipe or a slice of bytes; `name` is its name in messages.
+    pub fn read_from(&self, source: impl Read + Send, name: &str) -> Result<Table<'static>> {
+        self.finish(self.open(Box::new(source), name)?.whole()?)
+    }
+
     /// Reads a file's contents; `name` is its name in messages.
     pub fn read_bytes(&self, bytes: &[u8], name: &str) -> Result<Table<'static>> {
-        self.finish(self.open(Box::new(bytes), name)?.whole()?)
+        self.read_from(bytes, name)
     }
 
     /// Hands a file to `visit` in batches of rows, at least one. Text and Parquet are never in memory whole.
     pub fn stream<E: From<Error>>(
         &self,
         path: impl AsRef<Path>,
+        visit: impl FnMut(Table<'static>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.visit_batches(self.open_path(path.as_ref())?, visit)
+    }
+
+    /// [`Reader::stream`] for any source; `name` is its name in messages.
+    pub fn stream_from<E: From<Error>>(
+        &self,
+        source: impl Read + Send,
+        name: &str,
+        visit: impl FnMut(Table<'static>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.visit_batches(self.open(Box::new(source), name)?, visit)
+    }
+
+    fn visit_batches<E: From<Error>>(
+        &self,
+        opened: Opened,
         mut visit: impl FnMut(Table<'static>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let mut format = match self.open_path(path.as_ref())? {
+        let mut format = match opened {
             Opened::Whole(table) => return visit(self.finish(table)?),
             Opened::Rows(format) => format,
         };
@@ -136,29 +165,26 @@ impl Reader {
         }
     }
 
-    /// Reads another file with the columns of `data`, such as one to test on.
-    pub fn read_alike(&self, path: impl AsRef<Path>, data: &Dataset) -> Result<Dataset<'static>> {
+    /// The same for other files with the columns of `data`, such as one to test on.
+    pub fn for_dataset(self, data: &Dataset) -> Self {
         let named = || Layout::named(&data.inputs.names(), &data.targets.names());
         let layout = Some(data.inputs.layout().cloned().unwrap_or_else(named));
-        let reader = Self { layout, expects_decimal_comma: data.inputs.has_decimal_commas(), ..self.clone() };
-        let table = reader.read(path)?;
-        Ok(Dataset::new(table.clone(), table))
+        Self { layout, expects_decimal_comma: data.inputs.has_decimal_commas(), ..self }
     }
 
     fn finish(&self, table: Table<'static>) -> Result<Table<'static>> {
-        Ok(table.without_codes(&self.missing)?.unknown_as_missing(self.unknown_as_missing))
+        Ok(table.without_sentinels(&self.missing)?.unknown_as_missing(self.unknown_as_missing))
     }
 
     fn open_path(&self, path: &Path) -> Result<Opened<'static>> {
-        if path == Path::new("-") {
-            return self.open(Box::new(std::io::stdin()), "standard input");
-        }
         let name = path.display().to_string();
+        #[cfg(feature = "parquet")]
         if path.is_dir() {
             return Ok(Opened::Rows(Box::new(Parquet::of_folder(path, self)?)));
         }
         let mut file = std::fs::File::open(path).map_err(Error::io("read", path))?;
         let start = first_bytes(&mut file, &name)?;
+        #[cfg(feature = "parquet")]
         if is_parquet(&start) && path.is_file() {
             return Ok(Opened::Rows(Box::new(Parquet::of_file(path, self)?)));
         }
@@ -187,15 +213,18 @@ impl Reader {
                 if numpy::is_archive(&bytes) {
                     numpy::read_archive(&bytes, file, self)
                 } else {
-                    workbook::read(&bytes, file, self)
+                    self.read_workbook(&bytes, file)
                 }
             }
-            [0xd0, 0xcf, 0x11, 0xe0, ..] => workbook::read(&whole()?, file, self),
+            [0xd0, 0xcf, 0x11, 0xe0, ..] => self.read_workbook(&whole()?, file),
             [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => numpy::read_array(whole()?, file, self),
             _ if let Some(version) = mat_file::Version::of(&start) => {
                 matlab::read(whole()?, version, file, self)
             }
             _ if start.starts_with(b"Octave-1-") => Err(Place::of(file).error(matlab::OCTAVES_OWN)),
+            #[cfg(not(feature = "parquet"))]
+            _ if is_parquet(&start) => Err(needs_feature(file, "parquet")),
+            #[cfg(feature = "parquet")]
             _ if is_parquet(&start) => {
                 return Ok(Opened::Rows(Box::new(Parquet::of_bytes(whole()?, file, self)?)));
             }
@@ -220,11 +249,26 @@ impl Reader {
         table.map(Opened::Whole)
     }
 
+    #[cfg(feature = "excel")]
+    fn read_workbook(&self, bytes: &[u8], file: &str) -> Result<Table<'static>> {
+        workbook::read(bytes, file, self)
+    }
+
+    #[cfg(not(feature = "excel"))]
+    fn read_workbook(&self, _: &[u8], file: &str) -> Result<Table<'static>> {
+        Err(needs_feature(file, "excel"))
+    }
+
     fn named_encoding(&self) -> Result<Option<&'static Encoding>> {
         let Some(label) = &self.encoding else { return Ok(None) };
         let unknown = || Error::option("encoding", format!("{label:?} is not known; try windows-1252"));
         Encoding::for_label(label.as_bytes()).map(Some).ok_or_else(unknown)
     }
+}
+
+#[cfg(not(all(feature = "excel", feature = "parquet")))]
+fn needs_feature(file: &str, feature: &str) -> Error {
+    Place::of(file).error(format!("this build cannot read its format; turn on the cargo feature {feature}"))
 }
 
 fn first_bytes(source: &mut impl Read, file: &str) -> Result<Vec<u8>> {

@@ -1,6 +1,7 @@
 //! Which decimal mark a column uses. It is never guessed where the choice would change a number.
 
 use crate::data::{Cell, Decimal};
+use crate::message::{Message, Remedy};
 
 /// Cells that prove a mark, of which a majority is enough.
 const PROOFS: usize = 25;
@@ -32,8 +33,8 @@ pub fn is_number(text: &str) -> bool {
     number_in(text).is_some()
 }
 
-pub fn is_gap(text: &str) -> bool {
-    Cell::parse(text, Decimal::Point).among_numbers() == Cell::Gap
+pub fn is_missing(text: &str) -> bool {
+    Cell::parse(text, Decimal::Point).among_numbers() == Cell::Missing
 }
 
 impl Notation {
@@ -70,7 +71,7 @@ impl Notation {
     }
 
     /// Any cell; or the problem with one that could be either of two numbers.
-    pub fn parse(self, text: &str) -> Result<Cell<'_>, String> {
+    pub fn parse(self, text: &str) -> Result<Cell<'_>, Message> {
         let point_is_usual = match self {
             Self::Known(mark) => return Ok(Cell::parse(text, mark)),
             Self::Unseen { point_is_usual } => point_is_usual,
@@ -81,13 +82,13 @@ impl Notation {
         }
         match (by_point, Cell::parse(text, Decimal::Comma)) {
             (Cell::Number(point), Cell::Number(comma)) if text.contains(',') || !point_is_usual => {
-                Err(format!(
-                    "{:?} could be {point} or {comma}; say which mark comes before decimals, with \
-                     --decimal point or --decimal comma",
+                let found = format!(
+                    "{:?} could be {point} or {comma}; to say which mark comes before decimals, ",
                     text.trim()
-                ))
+                );
+                Err(Message::from(found) + Remedy::GiveDecimalMark)
             }
-            (Cell::Word(_), by_comma) => Ok(by_comma),
+            (Cell::Text(_), by_comma) => Ok(by_comma),
             _ => Ok(by_point),
         }
     }

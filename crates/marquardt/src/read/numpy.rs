@@ -10,9 +10,9 @@ use zip::ZipArchive;
 
 use super::variables::{Push, Variables};
 use super::{Reader, damaged, guarded, read_all};
-use crate::Result;
 use crate::data::calendar::{write_duration, write_moment};
 use crate::data::{ColumnBuilder, ColumnType, Table};
+use crate::error::Result;
 
 pub fn is_archive(bytes: &[u8]) -> bool {
     let has_arrays =
@@ -118,11 +118,15 @@ impl Elements<'_> {
         push: impl Fn(&mut ColumnBuilder, T) + 'static,
     ) -> Option<Push<'static>> {
         let reader = T::reader(self.dtype).ok()?;
-        let (data, offset, size) = (self.data.clone(), self.offset, self.size);
+        let data = self.data.clone();
+        let offset = self.offset;
+        let size = self.size;
         Some(Box::new(move |index, column| match reader.read_one(&data[index * size + offset..]) {
             Ok(value) => push(column, value),
             // Only text can fail to decode, and its bytes still tell one label from another.
-            Err(_) => column.push_word(&data[index * size..(index + 1) * size].escape_ascii().to_string()),
+            Err(_) => {
+                column.push_verbatim(&data[index * size..(index + 1) * size].escape_ascii().to_string())
+            }
         }))
     }
 

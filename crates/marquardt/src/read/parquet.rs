@@ -17,7 +17,8 @@ use parquet::file::reader::ChunkReader;
 use super::gather::{Gathered, Plan};
 use super::{Format, Reader, arrow, damaged, guarded};
 use crate::data::{Cell, ColumnType, Decimal};
-use crate::{Error, Place, Result, parallel};
+use crate::error::{Error, Place, Result};
+use crate::parallel;
 
 /// Cells in a batch.
 const BATCH: usize = 1 << 20;
@@ -113,7 +114,9 @@ impl Format for Parquet {
 
     fn read_into(&mut self, gathered: &mut Gathered) -> Result<bool> {
         let Some(batch) = self.next_batch()? else { return Ok(false) };
-        let (part, rows, schema) = (&self.parts[0], batch.num_rows(), batch.schema());
+        let part = &self.parts[0];
+        let rows = batch.num_rows();
+        let schema = batch.schema();
         gathered.reserve(&self.plan.file, rows, self.needed.iter().copied())?;
         for _ in 0..rows {
             self.count += 1;
@@ -254,7 +257,8 @@ fn find_parts(folder: &Path, partitions: &[(String, String)], parts: &mut Vec<Pa
     let mut entries = folder.read_dir()?.collect::<Result<Vec<_>, _>>()?;
     entries.sort_by_cached_key(|entry| natural_order(&entry.file_name().to_string_lossy()));
     for entry in entries {
-        let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
+        let path = entry.path();
+        let name = entry.file_name().to_string_lossy().into_owned();
         if name.starts_with(['_', '.']) {
             continue;
         }

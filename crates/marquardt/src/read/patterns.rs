@@ -2,8 +2,8 @@
 
 use super::MAX_COLUMNS;
 use super::free_format::Numbers;
-use crate::Result;
 use crate::data::{Column, Layout, Lines, MAX_CLASSES, Origin, Table};
+use crate::error::Result;
 
 /// The numbers of classes that a file may claim.
 pub const CLASS_COUNTS: std::ops::RangeInclusive<usize> = 2..=MAX_CLASSES;
@@ -85,10 +85,12 @@ pub(crate) fn read(
     if targets_first {
         fields.rotate_right(layout.targets.len());
     }
-    let (inputs, targets) = (layout.inputs.len(), layout.targets.len());
+    let inputs = layout.inputs.len();
+    let targets = layout.targets.len();
     numbers
         .expect(rows.saturating_mul(fields.len()), &format!("{rows} rows of {inputs} + {targets} values"))?;
-    let (mut cells, mut lines) = (vec![Vec::with_capacity(rows); fields.len()], Lines::default());
+    let mut cells = vec![Vec::with_capacity(rows); fields.len()];
+    let mut lines = Lines::default();
     for row in 0..rows {
         for (cells, &(_, classes)) in cells.iter_mut().zip(&fields) {
             cells.push(match classes {

@@ -121,7 +121,8 @@ mod tests {
 
     #[test]
     fn short_decimals_have_the_bits_that_the_standard_library_gives() {
-        let (mut random, mut taken) = (generator(0, Stream::Example, 0), 0);
+        let mut random = generator(0, Stream::Example, 0);
+        let mut taken = 0;
         for _ in 0..300_000 {
             let length = random.random_range(0..19);
             let cell: String = (0..length)

@@ -5,15 +5,15 @@
 
 use std::collections::HashMap;
 
-use super::notation::{is_gap, number_in};
+use super::notation::{is_missing, number_in};
 
 /// What a cell looks like.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Look {
     Empty,
-    Gap,
+    Missing,
     Number(f64),
-    Word,
+    Text,
 }
 
 /// A row from the start of a file.
@@ -30,8 +30,8 @@ impl Row {
         let look = |cell: &String| match number_in(cell) {
             Some(number) => Look::Number(number),
             None if cell.is_empty() => Look::Empty,
-            None if is_gap(cell) => Look::Gap,
-            None => Look::Word,
+            None if is_missing(cell) => Look::Missing,
+            None => Look::Text,
         };
         Self { line, looks: cells.iter().map(look).collect(), cells, text }
     }
@@ -66,7 +66,7 @@ pub fn is_comment(first_cell: &str) -> bool {
     let has_mark = ["#", "%", "//", "```"].iter().any(|mark| first_cell.starts_with(mark));
     // Labels begin with these too, so they count only on their own.
     let is_lone_mark = ["@", "!"].contains(&first_cell);
-    (has_mark || is_lone_mark) && !is_gap(first_cell)
+    (has_mark || is_lone_mark) && !is_missing(first_cell)
 }
 
 /// The rows that could be data.
@@ -122,7 +122,7 @@ impl<'a> Block<'a> {
         let is_used = |&column: &usize| 10 * count(column, |look| look != Look::Empty) > body.len();
         let is_numeric = |&column: &usize| {
             count(column, |look| matches!(look, Look::Number(_)))
-                >= count(column, |look| look == Look::Word).max(1)
+                >= count(column, |look| look == Look::Text).max(1)
         };
         Self {
             width,
@@ -140,7 +140,7 @@ impl<'a> Block<'a> {
 
     /// How many of them are words.
     pub fn words_in(&self, row: &Row) -> usize {
-        self.numeric.iter().filter(|&&column| row.look(column) == Look::Word).count()
+        self.numeric.iter().filter(|&&column| row.look(column) == Look::Text).count()
     }
 
     /// Whether a row has a cell for every column.

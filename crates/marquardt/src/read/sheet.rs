@@ -10,7 +10,7 @@ use super::notation::{Notation, number_in};
 use super::rows::Row;
 use super::{MAX_COLUMNS, Reader};
 use crate::data::{ColumnType, Spelling, Table};
-use crate::{Error, Place, Result};
+use crate::error::{Error, Place, Result};
 
 /// Rows from which the header is found.
 const SAMPLE_ROWS: usize = 300;
@@ -184,7 +184,7 @@ impl<'a> Contents<'a> {
                     self.fractions.insert(text);
                 }
                 Some(_) => {}
-                None => self.has_words |= !super::notation::is_gap(text),
+                None => self.has_words |= !super::notation::is_missing(text),
             },
         }
     }
@@ -235,7 +235,7 @@ fn add_row(gathered: &mut Gathered, plan: &Plan, line: usize, values: &[Option<&
     gathered.begin_row(line);
     for (index, (planned, column)) in plan.columns.iter().zip(&mut gathered.columns).enumerate() {
         match values[planned.place] {
-            None => column.push_gap(),
+            None => column.push_missing(),
             Some(&Value::Number(number)) => column.push_number(number),
             Some(&Value::Truth(truth)) => column.push_truth(truth),
             Some(Value::Text(text)) => {

@@ -1,7 +1,7 @@
 //! Rows that sum up the others, at a table's top or bottom. They would pass for observations.
 
-use crate::Result;
 use crate::data::{Cell, Column, Table, folded};
+use crate::error::Result;
 
 /// What a spreadsheet calls the row that sums up the others.
 const TOTALS: [&str; 9] =
@@ -68,8 +68,8 @@ fn ends_with_sums(table: &Table) -> bool {
 fn first_summary<'c>(column: &'c Column) -> Option<(usize, &'c str)> {
     let rows = column.rows();
     let named = |row: usize, names: &[&str]| {
-        let Cell::Word(word) = column.cell(row) else { return None };
-        let is_unique = || (0..rows).all(|other| other == row || column.cell(other) != Cell::Word(word));
+        let Cell::Text(word) = column.cell(row) else { return None };
+        let is_unique = || (0..rows).all(|other| other == row || column.cell(other) != Cell::Text(word));
         (names.contains(&folded(word).trim_end_matches(':')) && is_unique()).then_some((row, word))
     };
     let summary = |row| named(row, &TOTALS).or_else(|| named(row, &STATISTICS));

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::Reader;
 use super::gather::{Gathered, Plan};
 use crate::data::{ColumnBuilder, ColumnType, Names, Table, numbered_name};
+use crate::error::{Error, Place, Result};
 use crate::text::listed;
-use crate::{Error, Place, Result};
 
 /// Adds the element with this index in a variable's storage to a column.
 pub type Push<'a> = Box<dyn Fn(usize, &mut ColumnBuilder) + 'a>;

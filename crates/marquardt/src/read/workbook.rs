@@ -11,8 +11,9 @@ use super::sheet::{Sheet, Value};
 use super::{Reader, guarded, read_all};
 use crate::data::calendar::{write_duration, write_moment};
 use crate::data::{Table, folded};
+use crate::error::{Error, Place, Result};
+use crate::parallel;
 use crate::text::listed;
-use crate::{Error, Place, Result, parallel};
 
 /// The multiply-adds that take as long as a search of one packed byte.
 const WORK_PER_BYTE: f64 = 50.0;
@@ -179,7 +180,9 @@ fn ods_merges(xml: &str, sheet: &str) -> Vec<Dimensions> {
     let mut events = quick_xml::Reader::from_str(xml);
     let mut merges = Vec::new();
     let mut is_wanted = false;
-    let (mut row, mut next_row, mut column) = (0u32, 0u32, 0u32);
+    let mut row = 0u32;
+    let mut next_row = 0u32;
+    let mut column = 0u32;
     loop {
         let element = match events.read_event() {
             Ok(Event::Start(element) | Event::Empty(element)) => element,

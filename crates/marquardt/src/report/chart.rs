@@ -179,10 +179,12 @@ fn thinned(points: &[[f64; 2]]) -> Points {
 
 impl Render for Chart {
     fn render(&self) -> Markup {
-        let (across, up) = (self.axis(0), self.axis(1));
+        let across = self.axis(0);
+        let up = self.axis(1);
         // A dot is a line of no length with round ends, which keeps the page small.
         let path = |points: &[[f64; 2]], dots: bool| {
-            let (mut text, mut is_down) = (String::new(), false);
+            let mut text = String::new();
+            let mut is_down = false;
             for [x, y] in points.iter().map(|point| [across.place(point[0]), up.place(point[1])]) {
                 if x.is_finite() && y.is_finite() {
                     let _ = write!(

@@ -4,9 +4,9 @@ use maud::{Markup, html};
 
 use super::chart::{Chart, Mark, Points};
 use super::{SHOWN, Sample, charts, cut_note, figures, percent, section};
-use crate::Result;
 use crate::data::{Match, Targets};
-use crate::model::{ClassScore, likeliest};
+use crate::error::Result;
+use crate::model::{ClassScore, argmax};
 use crate::text::figure;
 
 /// Classes in the confusion matrix.
@@ -46,7 +46,7 @@ pub fn sections(Sample { model, data, rows }: &Sample, score: &ClassScore) -> Re
         .rows()
         .into_iter()
         .zip(&actual)
-        .map(|(row, &own)| (row[likeliest(row)], own == Match::Label(likeliest(row))));
+        .map(|(row, &own)| (row[argmax(row)], own == Match::Label(argmax(row))));
     let calibration =
         Chart::new("Calibration", "probability of the answer", "share of answers that were right")
             .with(Mark::Guide(vec![[0.0; 2], [1.0; 2]]), "")
@@ -64,13 +64,13 @@ pub fn sections(Sample { model, data, rows }: &Sample, score: &ClassScore) -> Re
 fn roc(mut cases: Vec<(f64, bool)>) -> Option<(f64, Points)> {
     cases.sort_by(|a, b| b.0.total_cmp(&a.0));
     let members = cases.iter().filter(|case| case.1).count();
-    let (mut points, mut counts, mut area) = (vec![[0.0; 2]], [0, 0], 0.0);
+    let mut points = vec![[0.0; 2]];
+    let mut counts = [0, 0];
+    let mut area = 0.0;
     for ties in cases.chunk_by(|a, b| a.0 == b.0) {
         ties.iter().for_each(|case| counts[usize::from(case.1)] += 1);
-        let (last, next) = (
-            points[points.len() - 1],
-            [counts[0] as f64 / (cases.len() - members) as f64, counts[1] as f64 / members as f64],
-        );
+        let last = points[points.len() - 1];
+        let next = [counts[0] as f64 / (cases.len() - members) as f64, counts[1] as f64 / members as f64];
         area += 0.5 * (next[0] - last[0]) * (next[1] + last[1]);
         points.push(next);
     }
@@ -80,7 +80,9 @@ fn roc(mut cases: Vec<(f64, bool)>) -> Option<(f64, Points)> {
 /// Bins of a tenth, each joined to the next while it has too few rows.
 fn calibration(mut answers: Vec<(f64, bool)>) -> Points {
     answers.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let (mut points, mut sums, mut count) = (Vec::new(), [0.0; 2], 0);
+    let mut points = Vec::new();
+    let mut sums = [0.0; 2];
+    let mut count = 0;
     for bin in answers.chunk_by(|a, b| (9.999 * a.0).floor() == (9.999 * b.0).floor()) {
         bin.iter()
             .for_each(|&(probability, right)| sums = [sums[0] + probability, sums[1] + f64::from(right)]);

@@ -4,8 +4,11 @@ use maud::html;
 
 use super::chart::{Chart, Mark, Points};
 use super::{charts, page, section};
+use crate::Comparison;
+use crate::Run;
+use crate::Trial;
+use crate::describe;
 use crate::simd::vectors::median;
-use crate::{Comparison, Run, Trial, describe};
 
 /// Goals at which the time is worked out.
 const GOALS: usize = 60;
@@ -42,7 +45,8 @@ fn curves(trials: &[Trial]) -> [Chart; 2] {
             .map(|point| point.1)
             .filter(|&loss| loss > 0.0)
     };
-    let (lowest, highest) = (losses().fold(f64::NAN, f64::min), first_loss(trials));
+    let lowest = losses().fold(f64::NAN, f64::min);
+    let highest = first_loss(trials);
     let goals: Vec<f64> =
         (0..=GOALS).map(|step| lowest * (highest / lowest).powf(step as f64 / GOALS as f64)).collect();
     let time_to = |run: &Run, goal: f64| {

@@ -6,9 +6,10 @@ use ndarray::{Array2, Axis};
 use super::chart::{Chart, Mark, Points};
 use super::{DOTS, SHOWN, Sample, charts, cut_note, section};
 use crate::data::{Column, Input, Table};
-use crate::model::{Influence, Prediction};
+use crate::describe;
+use crate::error::Result;
+use crate::model::{PermutationImportance, Prediction};
 use crate::tiles::Rows;
-use crate::{Result, describe};
 
 /// Inputs that get a bar, and a curve; and the levels in one.
 const BARS: usize = 30;
@@ -32,7 +33,7 @@ pub fn fitted_curves(sample: &Sample) -> Result<Option<Markup>> {
     )))
 }
 
-pub fn sections(sample: &Sample, influence: &Influence) -> Result<Markup> {
+pub fn sections(sample: &Sample, influence: &PermutationImportance) -> Result<Markup> {
     let schema = &sample.model.schema;
     let largest = influence.ranking[0].1.max(f64::MIN_POSITIVE);
     let bars = html! {
@@ -73,7 +74,7 @@ type Response<'a> = (&'a Input, Vec<f64>, Array2<f64>);
 
 /// Even steps over an input's training range, on its warped scale; or its first levels.
 fn grid(input: &Input, count: usize) -> Vec<f64> {
-    let Some(own) = input.quantity() else {
+    let Some(own) = input.numeric() else {
         return (0..input.levels().len().min(LEVELS)).map(|level| level as f64).collect();
     };
     let mut ends = [own.lowest, own.highest];
@@ -84,7 +85,7 @@ fn grid(input: &Input, count: usize) -> Vec<f64> {
 }
 
 fn is_logarithmic(input: &Input) -> bool {
-    input.quantity().is_some_and(|own| own.warp.is_some() && own.lowest > 0.0)
+    input.numeric().is_some_and(|own| own.transform.is_some() && own.lowest > 0.0)
 }
 
 impl Sample<'_> {
@@ -94,7 +95,8 @@ impl Sample<'_> {
     }
 
     fn response(&self, index: usize) -> Result<Response<'_>> {
-        let (input, rows) = (&self.model.schema.inputs[index], self.rows.sample(BACKGROUND, 0));
+        let input = &self.model.schema.inputs[index];
+        let rows = self.rows.sample(BACKGROUND, 0);
         let values = grid(input, GRID);
         let column = |(own, column): (usize, &Column)| {
             let cells = values.iter().flat_map(|&value| {
@@ -122,7 +124,8 @@ impl Sample<'_> {
         target: Option<usize>,
         span: Vec<f64>,
     ) -> Chart {
-        let (targets, labels) = (self.model.schema.targets.names(), self.model.schema.targets.labels());
+        let targets = self.model.schema.targets.names();
+        let labels = self.model.schema.targets.labels();
         let mut outputs: Vec<usize> =
             target.map_or_else(|| (0..labels.len()).collect(), |target| vec![target]);
         outputs.sort_by(|&a, &b| means.column(b).std(0.0).total_cmp(&means.column(a).std(0.0)));
@@ -135,20 +138,22 @@ impl Sample<'_> {
         outputs.into_iter().fold(chart, |chart, output| {
             let points = values.iter().zip(means.column(output)).map(|(&x, &y)| [x, y]).collect();
             chart.with(
-                if input.quantity().is_some() { Mark::Line(points) } else { Mark::Beads(points) },
+                if input.numeric().is_some() { Mark::Line(points) } else { Mark::Beads(points) },
                 labels.get(output).map_or("", String::as_str),
             )
         })
     }
 
     fn fitted_curve(&self, input: &Input, target: usize) -> Result<Chart> {
-        let (values, model) = (grid(input, 300), self.model);
+        let values = grid(input, 300);
+        let model = self.model;
         let prediction =
-            self.predict(vec![Column::numbers(input.name(), values.clone())], model.trust.is_some())?;
+            self.predict(vec![Column::numbers(input.name(), values.clone())], model.uncertainty.is_some())?;
         let line = |array: &Array2<f64>| {
             values.iter().zip(array.column(target)).map(|(&x, &y)| [x, y]).collect::<Points>()
         };
-        let (given, answers) = (&self.data.inputs.columns()[0], &self.data.targets.columns()[target]);
+        let given = &self.data.inputs.columns()[0];
+        let answers = &self.data.targets.columns()[target];
         let dots =
             self.rows.sample(DOTS, 0).iter().map(|row| [given.number(row), answers.number(row)]).collect();
         let band = model.widen(prediction.clone(), 0.95).map(|own| (line(&own.lower), line(&own.upper)));

@@ -11,10 +11,11 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use self::chart::{Chart, Mark};
 use crate::data::Dataset;
-use crate::model::Score;
+use crate::describe;
+use crate::error::Result;
+use crate::model::{Model, Score};
 use crate::text::{counted, listed};
 use crate::tiles::Rows;
-use crate::{Model, Result, describe};
 
 /// Rows that curves and shares are worked out from, and those that are drawn as dots.
 const SAMPLE_ROWS: usize = 20_000;

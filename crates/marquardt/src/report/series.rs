@@ -5,19 +5,23 @@ use ndarray::Array2;
 
 use super::chart::{Chart, Mark, Points};
 use super::{SHOWN, charts, cut_note, figures, section};
+use crate::data::Table;
+use crate::error::Result;
+use crate::model::Model;
 use crate::text::figure;
-use crate::{Model, Result, Table};
 
 /// Steps that are drawn.
 const STEPS: usize = 1500;
 
 pub fn sections(model: &Model, table: &Table) -> Result<Markup> {
-    let (runs, one_step) = (model.runs(table)?, model.predict(&model.lagged(table)?)?);
-    let (targets, growth) =
-        (model.schema.targets.quantities(), model.series().map_or(&[][..], |series| &series.growth));
+    let runs = model.runs(table)?;
+    let one_step = model.predict(&model.lagged(table)?)?;
+    let targets = model.schema.targets.quantities();
+    let rmse_by_horizon = model.series().map_or(&[][..], |series| &series.rmse_by_horizon);
     let [one_step_errors, free_run_errors] = [&one_step, &runs.free_run].map(|own| &runs.measured - own);
     let of_target = |target: usize| {
-        let (own, errors) = (&targets[target], runs.errors[target]);
+        let own = &targets[target];
+        let errors = runs.errors[target];
         let line = |array: &Array2<f64>| {
             Mark::Line(
                 array
@@ -29,10 +33,10 @@ pub fn sections(model: &Model, table: &Table) -> Result<Markup> {
                     .collect(),
             )
         };
-        let rising: Points = growth[target]
+        let rising: Points = rmse_by_horizon[target]
             .iter()
             .zip(1..)
-            .map(|(error, step)| [f64::from(step), error * own.spread])
+            .map(|(error, step)| [f64::from(step), error * own.scale])
             .collect();
         let mut horizon = Chart::new("Error on held-out time", "steps into a free run", "RMSE")
             .with(Mark::Line(rising), "");

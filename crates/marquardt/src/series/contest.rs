@@ -7,8 +7,9 @@ use std::ops::Range;
 
 use super::records::{cut, steps};
 use super::trial::{Bench, Kind, STAGES, Squares};
+use crate::error::Result;
 use crate::model::Series;
-use crate::{Result, parallel};
+use crate::parallel;
 
 /// Blocks of time, and how many of them a long record holds out.
 const FOLDS: (usize, usize) = (4, 2);
@@ -107,7 +108,8 @@ impl Contest<'_> {
     }
 
     fn judged(&self, kind: &Kind, weights: &[f64], (kept, held): &(Stretches, Stretches)) -> Start {
-        let (held, own) = (self.judge(kind, weights, held), self.judge(kind, weights, kept));
+        let held = self.judge(kind, weights, held);
+        let own = self.judge(kind, weights, kept);
         let merit = HELD_WEIGHT * held.score().ln() + (1.0 - HELD_WEIGHT) * own.score().ln();
         Start { weights: weights.to_vec(), held, merit }
     }
@@ -119,7 +121,8 @@ impl Contest<'_> {
 
     /// A start's weights and errors after each stage.
     fn climb(&self, kind: &Kind, index: usize, stages: usize) -> Result<Vec<Start>> {
-        let (dynamics, fold @ (kept, _)) = (self.bench.dynamics(kind), &self.folds[index % self.folds.len()]);
+        let dynamics = self.bench.dynamics(kind);
+        let fold @ (kept, _) = &self.folds[index % self.folds.len()];
         let start = self.bench.start(&dynamics, kept, index);
         let mut weights = start.clone();
         let stage = |stage| {
@@ -149,7 +152,8 @@ impl Contest<'_> {
 
     fn naive(&self, series: &Series) -> Option<Entry> {
         let kind = Kind { series: series.clone(), hidden: Vec::new() };
-        let (dynamics, outputs) = (self.bench.dynamics(&kind), self.bench.records.outputs.len());
+        let dynamics = self.bench.dynamics(&kind);
+        let outputs = self.bench.records.outputs.len();
         let repeats = dynamics.taps.iter().flat_map(|tap| {
             (0..outputs).map(|output| f64::from(tap.is_output && (tap.column, tap.lag) == (output, 1)))
         });
@@ -189,8 +193,8 @@ impl Contest<'_> {
             }
         };
         if let Some(stage) = best.stage.filter(|_| !best.kind.hidden.is_empty()) {
-            let (done, wanted) =
-                (best.starts.len(), options.n_networks.unwrap_or(0).max(2 * self.folds.len()));
+            let done = best.starts.len();
+            let wanted = options.n_networks.unwrap_or(0).max(2 * self.folds.len());
             for start in
                 parallel::side_by_side(wanted - done, |index| self.climb(&best.kind, done + index, stage + 1))
             {

@@ -6,19 +6,23 @@ use super::contest::{Contest, Entry, STEPS, Start, Stretches};
 use super::records::{cut, steps};
 use super::simulation::{Dynamics, measured};
 use super::trial::{Bench, Squares};
+use crate::error::Result;
 use crate::model::{Network, Series, Training};
-use crate::optimize::{Iteration, Outcome};
-use crate::{Result, Shape, Solver, Stop, parallel};
+use crate::network::Shape;
+use crate::optimize::{Iteration, Outcome, Solver, Stop};
+use crate::parallel;
 
 /// A finished network is kept if its score is within this factor of the best one's.
 const SPREAD: f64 = 1.3;
 
 impl Contest<'_> {
     /// Each output's RMSE by the steps into a free run on held-out time, made never to fall.
-    pub fn growth(&self, entry: &Entry) -> Vec<Vec<f64>> {
-        let (dynamics, records) = (self.bench.dynamics(&entry.kind), self.bench.records);
+    pub fn rmse_by_horizon(&self, entry: &Entry) -> Vec<Vec<f64>> {
+        let dynamics = self.bench.dynamics(&entry.kind);
+        let records = self.bench.records;
         let longest = self.folds.iter().flat_map(|(_, held)| held).map(Range::len).max().unwrap_or(1);
-        let (length, outputs) = (longest.div_ceil(3).min(200), dynamics.outputs());
+        let length = longest.div_ceil(3).min(200);
+        let outputs = dynamics.outputs();
         let mut sums = vec![(0.0, 0.0); length * outputs];
         for (Start { weights, .. }, (_, held)) in entry.starts.iter().zip(self.folds.iter().cycle()) {
             let origins =
@@ -45,7 +49,9 @@ impl Contest<'_> {
 
     /// The model's networks, the linear path last.
     pub fn finish(&self, entry: &Entry) -> Result<Vec<Network>> {
-        let (bench, kind, dynamics) = (&self.bench, &entry.kind, self.bench.dynamics(&entry.kind));
+        let bench = &self.bench;
+        let kind = &entry.kind;
+        let dynamics = self.bench.dynamics(&entry.kind);
         let count = if kind.hidden.is_empty() { 1 } else { entry.starts.len() };
         let finished = parallel::side_by_side(count, |index| {
             let start = if (entry.stage, count) == (Some(0), 1) {
@@ -110,7 +116,8 @@ fn untrained(weights: Vec<f64>) -> Outcome {
 
 /// Each one's hidden network with an equal share, and the mean of their linear paths.
 fn averaged(dynamics: &Dynamics, finished: &[(f64, Outcome)], bench: &Bench) -> Vec<Network> {
-    let (share, options) = (1.0 / finished.len() as f64, &bench.narx.options);
+    let share = 1.0 / finished.len() as f64;
+    let options = &bench.narx.options;
     let network = |shape: &Shape, weights, share, outcome: &Outcome| {
         let stop = if bench.narx.cancel.is_cancelled() {
             Stop::Cancelled

@@ -5,10 +5,10 @@ use ndarray::Array2;
 use super::records::{Records, cut};
 use super::simulation::Dynamics;
 use super::trial::Squares;
-use crate::data::{Column, Input, Quantity, Table};
-use crate::model::{Series, SeriesErrors, Tap, check_level, normal_reach};
+use crate::data::{Column, Input, NumericColumn, Table};
+use crate::error::{Error, Result};
+use crate::model::{Model, Network, Series, SeriesErrors, Tap, check_level, normal_reach};
 use crate::tiles::Rows;
-use crate::{Error, Model, Network, Result};
 
 /// The most steps past the end of a record.
 const MAX_STEPS: usize = 10_000_000;
@@ -30,7 +30,7 @@ pub struct Forecast {
 
 /// A series model on a record whose outputs are known. Arrays have a row for each of its rows.
 #[derive(Clone, Debug)]
-pub struct Runs {
+pub struct SeriesScore {
     /// For each target.
     pub errors: Vec<SeriesErrors>,
     /// The targets as they were measured.
@@ -56,7 +56,7 @@ impl Dynamics {
 /// A series model and a table of its columns.
 struct Case<'a> {
     series: &'a Series,
-    targets: &'a [Quantity],
+    targets: &'a [NumericColumn],
     /// The targets and then the inputs.
     table: Table<'a>,
     records: Records,
@@ -69,16 +69,17 @@ impl Model {
         let not_series = || {
             Error::option("lags", "this model is not of a time series; train one with lags, or use predict")
         };
-        let (series, targets) = (self.series().ok_or_else(not_series)?, self.schema.targets.quantities());
+        let series = self.series().ok_or_else(not_series)?;
+        let targets = self.schema.targets.quantities();
         let names: Vec<&str> =
             self.schema.targets.names().into_iter().chain(series.inputs.iter().map(String::as_str)).collect();
         let header = self.schema.header.iter().map(String::as_str).collect();
         let whole =
             table.under_one_of(&[header, [&names[targets.len()..], &names[..targets.len()]].concat()])?;
-        let table = whole.matching(&names)?.without_codes(&self.schema.missing)?;
+        let table = whole.matching(&names)?.without_sentinels(&self.schema.missing)?;
         let table = table.map(|column| self.schema.numbers_of(&table, column, &Rows::All(table.rows())))?;
-        let taps = self.schema.inputs[targets.len() * series.lags.len()..].iter().filter_map(Input::quantity);
-        let scales: Vec<&Quantity> =
+        let taps = self.schema.inputs[targets.len() * series.lags.len()..].iter().filter_map(Input::numeric);
+        let scales: Vec<&NumericColumn> =
             targets.iter().chain(taps.step_by(series.input_lags.len().max(1))).collect();
         let [sequence, time] = [&series.sequence, &series.time]
             .map(|name| Some(&whole.columns()[whole.find(name.as_ref()?).ok()?]));
@@ -105,7 +106,7 @@ impl Model {
     }
 
     /// A series model's errors one step ahead and running free, beside the naive forecast's.
-    pub fn runs(&self, table: &Table) -> Result<Runs> {
+    pub fn runs(&self, table: &Table) -> Result<SeriesScore> {
         let Case { series, targets, table, records, dynamics, weights } = self.case(table)?;
         let stretches = records.stretches(series.depth());
         if stretches.is_empty() {
@@ -116,10 +117,8 @@ impl Model {
         }
         let squares = Squares::new(&dynamics, &weights, &records, &stretches, series.horizon);
         let segments = cut(&stretches, series.horizon.unwrap_or(usize::MAX), usize::MAX);
-        let (simulated, mut free_run) = (
-            dynamics.simulate(&weights, &records, &segments),
-            Array2::from_elem((table.rows(), targets.len()), f64::NAN),
-        );
+        let simulated = dynamics.simulate(&weights, &records, &segments);
+        let mut free_run = Array2::from_elem((table.rows(), targets.len()), f64::NAN);
         for (row, values) in segments.into_iter().flatten().zip(simulated.chunks(targets.len())) {
             free_run
                 .row_mut(row)
@@ -128,8 +127,8 @@ impl Model {
                 .zip(targets)
                 .for_each(|((out, value), target)| *out = target.restore(*value));
         }
-        Ok(Runs {
-            errors: squares.errors(targets.iter().map(|target| target.spread)),
+        Ok(SeriesScore {
+            errors: squares.errors(targets.iter().map(|target| target.scale)),
             measured: table.select(0..targets.len()).to_array()?,
             free_run,
         })
@@ -149,7 +148,8 @@ impl Model {
         crate::options::require("steps", Some(steps), &format!("at most {MAX_STEPS}"), |steps| {
             *steps <= MAX_STEPS
         })?;
-        let (mut places, mut cells) = (Vec::new(), Vec::new());
+        let mut places = Vec::new();
+        let mut cells = Vec::new();
         for span in &case.records.spans {
             case.forecast_record(span.clone(), steps, &mut places, &mut cells)?;
         }
@@ -164,7 +164,8 @@ impl Model {
                 .place(None, None)
                 .error(format!("there is nothing to forecast; {remedy}")));
         }
-        let (count, reach) = (case.targets.len(), normal_reach(level));
+        let count = case.targets.len();
+        let reach = normal_reach(level);
         let [lower, values, upper] = [-reach, 0.0, reach].map(|reach| {
             Array2::from_shape_fn((places.len(), count), |(step, target)| {
                 let (value, deviation): (f64, f64) = cells[step * count + target];
@@ -194,7 +195,9 @@ impl Case<'_> {
             inputs: own(&self.records.inputs),
             spans: Vec::new(),
         };
-        let (count, length, depth) = (self.targets.len(), span.len() + steps, self.series.depth());
+        let count = self.targets.len();
+        let length = span.len() + steps;
+        let depth = self.series.depth();
         let known: Vec<usize> = (0..length)
             .map(|at| record.outputs.iter().filter(|column| !column[at].is_nan()).count())
             .collect();
@@ -205,7 +208,8 @@ impl Case<'_> {
                 .place(Some(row(at)), column.map(|index| &self.table.columns()[index]))
                 .error(problem))
         };
-        let (mut start, mut since) = (0, 0);
+        let mut start = 0;
+        let mut since = 0;
         // Rows with no targets run together; one with some of them is a run of its own, and keeps those.
         for run in known.chunk_by(|&a, &b| a == b && a % count == 0) {
             let run = start..start + run.len();

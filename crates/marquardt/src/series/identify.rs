@@ -7,10 +7,13 @@ use super::contest::{Contest, folds};
 use super::records::{Records, steps};
 use super::trial::Bench;
 use super::{NARX, orders};
-use crate::data::{Encoding, Feature, Input, Quantity, Schema, SeriesColumns, Table, Targets};
-use crate::model::{MAX_LAG, Series, Summary, Tap};
-use crate::options::require;
-use crate::{Dataset, Error, Model, Options, Result, Task, parallel};
+use crate::data::{
+    Dataset, Encoding, Feature, Input, NumericColumn, Schema, SeriesColumns, Table, Targets, Task,
+};
+use crate::error::{Error, Result};
+use crate::model::{MAX_LAG, Model, Series, Summary, Tap};
+use crate::options::{Options, require};
+use crate::parallel;
 
 const FEWEST_STEPS: usize = 12;
 /// The longest lag that is chosen for a network.
@@ -21,7 +24,8 @@ pub fn identify(narx: &NARX, data: &Dataset) -> Result<Model> {
     let started = Instant::now();
     check(narx)?;
     let columns = SeriesColumns::new(data, &narx.options.columns)?;
-    let (outputs, scales) = (data.targets.columns().len(), Vec::from_iter(&columns.scales));
+    let outputs = data.targets.columns().len();
+    let scales = Vec::from_iter(&columns.scales);
     let records = Records::new(&columns.table, &scales, outputs, data.groups.as_ref(), data.time.as_ref())?;
     let blank = Series {
         inputs: scales[outputs..].iter().map(|scale| scale.name.clone()).collect(),
@@ -43,10 +47,10 @@ pub fn identify(narx: &NARX, data: &Dataset) -> Result<Model> {
     };
     parallel::run(f64::INFINITY, || {
         let winner = contest.winner(&sets)?;
-        let spreads: Vec<f64> = scales[..outputs].iter().map(|scale| scale.spread).collect();
+        let spreads: Vec<f64> = scales[..outputs].iter().map(|scale| scale.scale).collect();
         let series = Series {
             errors: winner.squares().errors(spreads.iter().copied()),
-            growth: contest.growth(&winner),
+            rmse_by_horizon: contest.rmse_by_horizon(&winner),
             ..winner.kind.series.clone()
         };
         let mut networks = contest.finish(&winner)?;
@@ -65,7 +69,7 @@ pub fn identify(narx: &NARX, data: &Dataset) -> Result<Model> {
             networks,
             options,
             summary,
-            trust: None,
+            uncertainty: None,
             series: Some(series),
         })
     })
@@ -141,7 +145,8 @@ fn lag_sets(narx: &NARX, records: &Records, blank: Series) -> Vec<Series> {
         }
     };
     let shortest = records.spans.iter().map(Range::len).min().unwrap_or(0);
-    let (own, last) = (own.min(shortest - 1), last.min(shortest - 1));
+    let own = own.min(shortest - 1);
+    let last = last.min(shortest - 1);
     let short = [2, 3, 5].into_iter().filter(|&lag| lag < shortest && 20 * lag < steps(&records.spans));
     let mut sets = vec![set(own, last)];
     for new in [set(own.min(LONGEST), last.min(LONGEST))].into_iter().chain(short.map(|lag| set(lag, lag))) {
@@ -162,7 +167,7 @@ fn schema(series: &Series, columns: &SeriesColumns, data: &Dataset, options: &Op
         } else {
             format!("{}[t-{}]", scale.name, tap.lag)
         };
-        Input::Number(Quantity { name, gaps: false, ..scale.clone() })
+        Input::Number(NumericColumn { name, has_missing: false, ..scale.clone() })
     };
     let inputs: Vec<Input> = series.taps(targets.len()).iter().map(input).collect();
     Schema {

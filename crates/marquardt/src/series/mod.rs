@@ -9,10 +9,13 @@ mod records;
 mod simulation;
 mod trial;
 
-pub use forecast::{Forecast, Runs};
+pub use forecast::{Forecast, SeriesScore};
 
+use crate::data::Dataset;
+use crate::error::Result;
+use crate::model::Model;
+use crate::options::Options;
 use crate::parallel::Cancel;
-use crate::{Dataset, Model, Options, Result};
 
 /// Fits models of time series. A dataset's `groups` tell its records apart, and it may have no inputs.
 ///

@@ -40,7 +40,8 @@ impl Products {
     pub fn fit(&self, keep: impl Fn(&Tap) -> bool) -> (Vec<f64>, f64) {
         let terms: Vec<usize> =
             [0].into_iter().chain((1..=self.taps.len()).filter(|&term| keep(&self.taps[term - 1]))).collect();
-        let (first, outputs) = (1 + self.taps.len(), self.sums.ncols() - 1 - self.taps.len());
+        let first = 1 + self.taps.len();
+        let outputs = self.sums.ncols() - 1 - self.taps.len();
         let ridge = |i: usize, j: usize| if i == j { 1e-10 * self.count + 1e-300 } else { 0.0 };
         let matrix =
             Mat::from_fn(terms.len(), terms.len(), |i, j| self.sums[(terms[i], terms[j])] + ridge(i, j));
@@ -60,7 +61,8 @@ impl Products {
 
 /// The longest lags of outputs and of inputs by Schwarz's criterion, and the first lag of inputs.
 pub fn choose(records: &Records) -> (usize, usize, usize) {
-    let (outputs, inputs) = (records.outputs.len(), records.inputs.len());
+    let outputs = records.outputs.len();
+    let inputs = records.inputs.len();
     let is_affordable = |&lag: &usize| {
         let left = steps(&records.stretches(lag));
         left >= STEPS_PER_TAP * lag * (outputs + inputs)

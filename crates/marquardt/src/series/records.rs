@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use crate::Result;
-use crate::data::{Column, Quantity, Table};
+use crate::data::{Column, NumericColumn, Table};
+use crate::error::Result;
 use crate::model::Tap;
 use crate::simd::vectors::median;
 use crate::tiles::{Rows, TileRows};
@@ -26,14 +26,14 @@ impl Records {
     /// `table` has the outputs and then the inputs, as numbers, and `scales` has one for each.
     pub fn new(
         table: &Table,
-        scales: &[&Quantity],
+        scales: &[&NumericColumn],
         outputs: usize,
         sequence: Option<&Column>,
         time: Option<&Column>,
     ) -> Result<Self> {
         let all = Rows::All(table.rows());
         table.first_infinity(&all).map_or(Ok(()), Err)?;
-        let standardized = |(column, scale): (&Column, &&Quantity)| {
+        let standardized = |(column, scale): (&Column, &&NumericColumn)| {
             let mut values = vec![0.0; table.rows()];
             column.read(&TileRows::Run(0..table.rows()), &mut values);
             scale.standardize(&mut values);
@@ -66,7 +66,7 @@ impl Records {
     fn even_step(&self, table: &Table, time: &Column) -> Result<Option<f64>> {
         // An empty row is a gap in the record, and has no time either.
         let timed = table.filled_rows(&Rows::All(table.rows()));
-        let moments = table.moments_of(time, &timed)?;
+        let moments = table.timestamps(time, &timed)?;
         let rows = self.spans.iter().flat_map(|span| span.start + 1..span.end);
         let steps: Vec<(usize, f64)> = rows
             .map(|row| (row, moments[row] - moments[row - 1]))
@@ -133,7 +133,8 @@ fn is_rounded_grid(moments: &[f64], usual: f64) -> bool {
 }
 
 fn spans(table: &Table, sequence: Option<&Column>) -> Result<Vec<Range<usize>>> {
-    let (mut spans, mut seen) = (Vec::<Range<usize>>::new(), HashSet::new());
+    let mut spans = Vec::<Range<usize>>::new();
+    let mut seen = HashSet::new();
     let mut current = None;
     for row in 0..table.rows() {
         let key = sequence.and_then(|column| column.key(row)).or(current);

@@ -82,7 +82,8 @@ impl Dynamics {
         outputs: &mut [f64],
         jacobian: &mut [f64],
     ) {
-        let (count, width) = (self.outputs(), jacobian.len() / outputs.len().max(1));
+        let count = self.outputs();
+        let width = jacobian.len() / outputs.len().max(1);
         let starts: Vec<usize> = segments
             .iter()
             .scan(0, |start, own| Some(std::mem::replace(start, *start + own.len() * count)))
@@ -106,7 +107,7 @@ impl Dynamics {
                         .map_or_else(|| records.value(*tap, segments[lane].start + step), |at| outputs[at])
                 });
             }
-            let order = if width > 0 { Order::Slopes } else { Order::Values };
+            let order = if width > 0 { Order::First } else { Order::Value };
             passes.iter_mut().zip(packed).for_each(|(pass, packed)| pass.forward(packed, &tile, order));
             for output in 0..count {
                 let at = |lane: usize| starts[lane] + step * count + output;
@@ -208,8 +209,9 @@ mod tests {
     use rand::RngExt;
 
     use super::*;
+    use crate::model::Series;
+    use crate::network::Activation;
     use crate::random::{Stream, generator};
-    use crate::{Activation, Series};
 
     /// How far the Jacobian is from central differences, at worst.
     fn largest_gap(seed: u64, [outputs, inputs]: [usize; 2], hidden: &[usize], lags: Vec<usize>) -> f64 {
@@ -223,7 +225,8 @@ mod tests {
                 .taps(outputs);
         let shape = |hidden: &[usize]| Shape::new(taps.len(), hidden, outputs, Activation::Tanh);
         let dynamics = Dynamics { networks: vec![(1.0, shape(&[])), (0.5, shape(hidden))], taps };
-        let (segments, count) = ([4..19, 19..20, 24..40], dynamics.spans().map(|own| own.2.len()).sum());
+        let segments = [4..19, 19..20, 24..40];
+        let count = dynamics.spans().map(|own| own.2.len()).sum();
         let error = SimulationError {
             dynamics: &dynamics,
             records: &records,
@@ -232,10 +235,12 @@ mod tests {
             anchors: draw(count),
             decay_roots: draw(count),
         };
-        let (weights, mut jacobian) = (draw(count), vec![1e9; error.count() * count]);
+        let weights = draw(count);
+        let mut jacobian = vec![1e9; error.count() * count];
         error.jacobian(&weights, &mut jacobian);
         let nudged = |index: usize, nudge: f64| {
-            let (mut weights, mut residuals) = (weights.clone(), vec![0.0; error.count()]);
+            let mut weights = weights.clone();
+            let mut residuals = vec![0.0; error.count()];
             weights[index] += nudge;
             error.residuals(&weights, &mut residuals);
             residuals

@@ -7,11 +7,11 @@ use super::NARX;
 use super::orders::Products;
 use super::records::{Records, cut, steps};
 use super::simulation::{Dynamics, SimulationError, measured};
+use crate::error::{Error, Result};
 use crate::model::{Series, SeriesErrors};
-use crate::network::starting_weights;
-use crate::optimize::{Driver, LeastSquares, Limits, Outcome};
+use crate::network::{Shape, starting_weights};
+use crate::optimize::{Driver, LeastSquares, Limits, Outcome, Solver};
 use crate::random::{Stream, generator};
-use crate::{Error, Result, Shape, Solver};
 
 /// Each stage's steps in a segment, and its iterations. A long run from a poor start would diverge.
 pub const STAGES: [(usize, usize); 4] = [(1, 25), (10, 15), (60, 15), (300, 30)];
@@ -40,7 +40,8 @@ pub struct Bench<'a> {
 
 impl Bench<'_> {
     pub fn dynamics(&self, kind: &Kind) -> Dynamics {
-        let (outputs, taps) = (self.records.outputs.len(), kind.series.taps(self.records.outputs.len()));
+        let outputs = self.records.outputs.len();
+        let taps = kind.series.taps(self.records.outputs.len());
         let network =
             |hidden: &[usize]| (1.0, Shape::new(taps.len(), hidden, outputs, self.narx.options.activation));
         let networks = [network(&[])]
@@ -81,7 +82,8 @@ impl Bench<'_> {
         stage: usize,
         most: usize,
     ) -> Result<Option<Outcome>> {
-        let (options, (length, iterations)) = (&self.narx.options, STAGES[stage]);
+        let options = &self.narx.options;
+        let (length, iterations) = STAGES[stage];
         let affordable = MATRIX_COST / (dynamics.outputs() * weights.len() * weights.len());
         let most = most.min(affordable.max(10 * weights.len()));
         // Runs that all began at the same few steps would teach nothing of how to begin elsewhere.
@@ -94,8 +96,8 @@ impl Bench<'_> {
             cut(&halves.filter(|half| !half.is_empty()).collect::<Vec<_>>(), length, most)
         };
         let segments: Vec<_> = (0..copies).flat_map(shifted).collect();
-        let (measured, simulated) =
-            (measured(self.records, &segments), dynamics.simulate(weights, self.records, &segments));
+        let measured = measured(self.records, &segments);
+        let simulated = dynamics.simulate(weights, self.records, &segments);
         let variance = simulated.iter().zip(&measured).map(|(a, b)| (a - b).powi(2)).sum::<f64>()
             / measured.len() as f64;
         let decay = options.alpha.unwrap_or(DECAY * copies as f64 * variance * (length as f64).sqrt());
@@ -129,7 +131,7 @@ impl Bench<'_> {
             .started_at(self.started)
             .cancel_on(self.narx.cancel.clone());
         match driver.minimize(&error, solver, weights) {
-            Err(Error::Option { name: "start", .. } | Error::Cancelled) => Ok(None),
+            Err(Error::NotFiniteAtStart | Error::Cancelled) => Ok(None),
             other => other.map(|mut outcome| {
                 outcome.history.iter_mut().for_each(|state| state.loss /= error.0.measured.len() as f64);
                 Some(outcome)

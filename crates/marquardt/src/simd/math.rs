@@ -97,7 +97,8 @@ pub fn softplus<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(x: V) -> V {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::simd::{Strip, TILE_ROWS, steps, testing::on_every_level, vectorized};
+    use crate::simd::testing::on_every_level;
+    use crate::simd::{Strip, TILE_ROWS, steps, vectorized};
 
     /// The largest relative error of `$function` against `$truth`, in units of the precision.
     macro_rules! assert_close_to_std {

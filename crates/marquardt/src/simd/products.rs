@@ -142,7 +142,8 @@ fn dots_block<T: Real, S: Simd, const M: usize, const N: usize>(
     right: &[Strip<T>],
     rows: usize,
 ) {
-    let (left, right) = (&left[..M], &right[..N]);
+    let left = &left[..M];
+    let right = &right[..N];
     let mut dots = [[Vector::<T, S>::splat(simd, T::of(0.0)); N]; M];
     for at in steps::<T, S>(simd, rows) {
         for j in 0..N {

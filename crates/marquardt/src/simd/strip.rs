@@ -109,7 +109,8 @@ pub fn sum_of_products<T: Real, S: Simd>(
     (left, right): (&[Strip<T>], &[Strip<T>]),
     rows: usize,
 ) {
-    let (first, second) = (&left[0], &right[0]);
+    let first = &left[0];
+    let second = &right[0];
     for at in steps::<T, _>(simd, rows) {
         out.store(at, first.load(simd, at) * second.load(simd, at));
     }

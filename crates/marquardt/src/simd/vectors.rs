@@ -1,13 +1,15 @@
 //! Arithmetic on plain slices, such as weights and gradients.
 
-use fearless_simd::{f64x8, prelude::*};
+use fearless_simd::f64x8;
+use fearless_simd::prelude::*;
 
 use super::vectorized;
 
 /// `a·b`.
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     assert_eq!(a.len(), b.len());
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<16>(), b.as_chunks::<16>());
+    let (a, a_rest) = a.as_chunks::<16>();
+    let (b, b_rest) = b.as_chunks::<16>();
     vectorized!(simd => {
         let mut sums = [f64x8::splat(simd, 0.0); 2];
         for (a, b) in a.iter().zip(b) {

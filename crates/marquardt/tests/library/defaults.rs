@@ -22,7 +22,8 @@ fn noiseless_data_is_fitted_precisely() {
 
 #[test]
 fn the_noise_is_found_and_useless_inputs_cost_little() {
-    let ((x, y), (new_x, new_y)) = (surface(400, 0.0), unseen(400));
+    let (x, y) = surface(400, 0.0);
+    let (new_x, new_y) = unseen(400);
     let y = y + 0.1 * noise(400, 4);
     let plain = fit(&x, &y, &Options::default());
     let padded = fit(&concatenate![Axis(1), x, uniform(400, 10, 5)], &y, &Options::default());
@@ -75,7 +76,8 @@ fn a_goal_on_tall_data_is_met_on_all_rows() {
     let (x, y) = surface(30_000, 0.0);
     let options = Options { hidden_layer_sizes: Some(vec![10]), goal: Some(1e-6), ..Options::default() };
     let model = fit(&x, &y, &options);
-    let (mse, stop) = ((predict(&model, &x) - y).pow2().mean().unwrap(), model.training().stop);
+    let mse = (predict(&model, &x) - y).pow2().mean().unwrap();
+    let stop = model.training().stop;
     assert!(mse <= 1e-6 && (model.summary().loss / mse - 1.0).abs() < 1e-6, "{mse}");
     assert!(matches!(stop, Stop::Goal { loss, .. } if (loss / mse - 1.0).abs() < 1e-6), "{stop}");
 }
@@ -84,7 +86,8 @@ fn a_goal_on_tall_data_is_met_on_all_rows() {
 fn a_goal_within_max_weights_is_reported_for_all_rows() {
     let (x, y) = surface(200, 0.0);
     let model = fit(&x, &y, &Options { max_weights: Some(40), goal: Some(1e-5), ..Options::default() });
-    let (mse, stop) = (error(&model, &(x, y)).powi(2), model.training().stop);
+    let mse = error(&model, &(x, y)).powi(2);
+    let stop = model.training().stop;
     assert!(mse <= 1e-5, "{mse}");
     assert!(matches!(stop, Stop::Goal { loss, .. } if (loss / mse - 1.0).abs() < 1e-6), "{mse}: {stop}");
 }

@@ -17,7 +17,8 @@ fn sound_fit(x: &Array2<f64>, y: &Array2<f64>, options: Options) -> Model {
 
 #[test]
 fn a_constant_target() {
-    let (x, y) = (surface(40, 0.0).0, Array2::from_elem((40, 1), 0.1));
+    let x = surface(40, 0.0).0;
+    let y = Array2::from_elem((40, 1), 0.1);
     assert_eq!(predict(&sound_fit(&x, &y, Options::default()), &x), y);
 }
 
@@ -31,7 +32,8 @@ fn two_and_five_rows() {
 
 #[test]
 fn one_row_is_refused_but_its_copies_are_a_constant() {
-    let (x, y) = (array![[1.0, 2.0]], array![[3.0]]);
+    let x = array![[1.0, 2.0]];
+    let y = array![[3.0]];
     let refusal = marquardt::fit(&Dataset::new(x.view(), y.view()), &Options::default()).unwrap_err();
     assert!(refusal.to_string().contains("at least two rows"), "{refusal}");
     let model = sound_fit(&x.select(Axis(0), &[0; 3]), &y.select(Axis(0), &[0; 3]), Options::default());
@@ -41,8 +43,10 @@ fn one_row_is_refused_but_its_copies_are_a_constant() {
 #[test]
 fn twenty_rows_with_duplicate_and_constant_columns() {
     let padded = |x: Array2<f64>| concatenate![Axis(1), x, x, Array2::from_elem((x.nrows(), 1), 5.0)];
-    let ((x, y), (new_x, new_y)) = (surface(20, 0.01), unseen(20));
-    let (x, new) = (padded(x), (padded(new_x), new_y));
+    let (x, y) = surface(20, 0.01);
+    let (new_x, new_y) = unseen(20);
+    let x = padded(x);
+    let new = (padded(new_x), new_y);
     for hidden_layer_sizes in [None, Some(vec![50])] {
         let error = error(&sound_fit(&x, &y, Options { hidden_layer_sizes, ..Options::default() }), &new);
         assert!(error < 0.2, "{error}");

@@ -33,7 +33,8 @@ fn shares_sum_to_one_and_the_loss_is_the_whole_models() {
 
 #[test]
 fn it_survives_saving_and_loading() {
-    let (folder, (x, _)) = (tempfile::tempdir().unwrap(), unseen(300));
+    let folder = tempfile::tempdir().unwrap();
+    let (x, _) = unseen(300);
     let path = folder.path().join("m.mq");
     MODEL.save(&path).unwrap();
     let loaded = Model::load(&path).unwrap();
@@ -51,7 +52,8 @@ fn resuming_keeps_the_networks_and_their_accuracy() {
     let resumed = resume(&MODEL, &data(), &Options::default());
     let shapes = |model: &Model| model.networks().iter().map(|one| one.shape.clone()).collect::<Vec<_>>();
     assert_eq!(shapes(&resumed), shapes(&MODEL));
-    let (before, after) = (error(&MODEL, &unseen(300)), error(&resumed, &unseen(300)));
+    let before = error(&MODEL, &unseen(300));
+    let after = error(&resumed, &unseen(300));
     assert!(after < 1.2 * before, "{after} against {before}");
 }
 
@@ -60,16 +62,16 @@ fn resuming_on_the_same_rows_goes_on_where_there_was_more_to_learn() {
     let (x, y) = data();
     // After a few more iterations, the error is near the least that the small networks of a brief fit allow.
     let brief = fit(&x, &y, &Options { max_iter: Some(1), ..Options::default() });
-    let (before, after) =
-        (error(&brief, &unseen(300)), error(&resume(&brief, &(x, y), &Options::default()), &unseen(300)));
+    let before = error(&brief, &unseen(300));
+    let after = error(&resume(&brief, &(x, y), &Options::default()), &unseen(300));
     assert!(after < 0.4 * before, "{after} against {before}");
 }
 
 #[test]
 fn resuming_a_classifier_keeps_each_networks_kind_of_decay() {
     let (x, y) = data();
-    let (classes, options) =
-        ((x, y.mapv(|y| f64::from(y > 1.0))), Options { max_iter: Some(60), ..Options::default() });
+    let classes = (x, y.mapv(|y| f64::from(y > 1.0)));
+    let options = Options { max_iter: Some(60), ..Options::default() };
     let model = fit(&classes.0, &classes.1, &options);
     let fixed = |model: &Model| {
         model.networks().iter().map(|one| one.training.evidence.is_none()).collect::<Vec<_>>()
@@ -81,7 +83,8 @@ fn resuming_a_classifier_keeps_each_networks_kind_of_decay() {
 
 /// The error on new rows of a fit that is cancelled once this share of it is done.
 fn error_if_cancelled_at(done: f64) -> f64 {
-    let ((x, y), cancel) = (data(), Cancel::default());
+    let (x, y) = data();
+    let cancel = Cancel::default();
     let observer = |progress: &Progress| {
         if progress.done >= done {
             cancel.cancel();

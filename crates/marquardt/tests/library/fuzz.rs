@@ -122,8 +122,9 @@ fn paths(value: &Value, path: String, found: &mut Vec<String>) {
 
 /// A model's file with one value of its description replaced, and the checksum made to agree.
 fn forged(model: &Model, place: Index, replacement: &str) -> Vec<u8> {
-    let (bytes, mut description, mut found) =
-        (model.to_bytes(), serde_json::from_str::<Value>(&model.description()).unwrap(), Vec::new());
+    let bytes = model.to_bytes();
+    let mut description = serde_json::from_str::<Value>(&model.description()).unwrap();
+    let mut found = Vec::new();
     paths(&description, String::new(), &mut found);
     *description.pointer_mut(place.get::<String>(&found)).unwrap() =
         serde_json::from_str(replacement).unwrap();

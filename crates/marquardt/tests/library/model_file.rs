@@ -11,7 +11,9 @@ fn model() -> Model {
 
 #[test]
 fn a_round_trip_changes_nothing_and_leaves_one_file() {
-    let (model, folder, (x, _)) = (model(), tempfile::tempdir().unwrap(), surface(50, 0.0));
+    let model = model();
+    let folder = tempfile::tempdir().unwrap();
+    let (x, _) = surface(50, 0.0);
     let path = folder.path().join("m.mq");
     let (other_x, other_y) = surface(20, 0.0);
     fit(&other_x, &other_y, &options(&[], 1)).save(&path).unwrap();
@@ -45,7 +47,8 @@ fn no_flipped_bit_gives_another_model() {
 
 #[test]
 fn a_newer_format_asks_for_an_upgrade() {
-    let (mut bytes, key) = (model().to_bytes(), br#"format\":"#);
+    let mut bytes = model().to_bytes();
+    let key = br#"format\":"#;
     let digit = bytes.windows(key.len()).position(|window| window == key).unwrap() + key.len();
     bytes[digit] = b'9';
     let message = Model::from_bytes(&bytes, "m.mq").unwrap_err().to_string();

@@ -7,7 +7,8 @@ use crate::common::{assert_close, fit, options, predict, surface};
 
 #[test]
 fn a_linear_model_is_ridge_regression() {
-    let ((x, y), alpha) = (surface(50, 0.1), 7.0);
+    let (x, y) = surface(50, 0.1);
+    let alpha = 7.0;
     let z = (&x - x.mean_axis(Axis(0)).unwrap()) / x.std_axis(Axis(0), 0.0);
     let a = z.t().dot(&z) + array![[alpha, 0.0], [0.0, alpha]];
     let inverse = array![[a[[1, 1]], -a[[0, 1]]], [-a[[0, 1]], a[[0, 0]]]]

@@ -7,7 +7,8 @@ use crate::common::{assert_close, fit, options, predict, surface};
 
 #[test]
 fn the_units_of_the_target_do_not_matter() {
-    let ((x, y), options) = (surface(80, 0.01), options(&[4], 10));
+    let (x, y) = surface(80, 0.01);
+    let options = options(&[4], 10);
     let expected = predict(&fit(&x, &y, &options), &x);
     for scale in [1e-8, 1e8] {
         assert_close(&(predict(&fit(&x, &(&y * scale), &options), &x) / scale), &expected, 1e-7);
@@ -16,7 +17,8 @@ fn the_units_of_the_target_do_not_matter() {
 
 #[test]
 fn a_constant_target_is_predicted_exactly() {
-    let (x, y) = (surface(30, 0.0).0, Array2::from_elem((30, 1), 0.1));
+    let x = surface(30, 0.0).0;
+    let y = Array2::from_elem((30, 1), 0.1);
     assert_eq!(predict(&fit(&x, &y, &options(&[3], 20)), &x), y);
 }
 

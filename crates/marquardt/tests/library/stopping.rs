@@ -69,7 +69,8 @@ fn a_flat_or_misleading_gradient() {
 
 #[test]
 fn cancelling_keeps_the_work_done() {
-    let ((x, y), cancel) = (surface(80, 0.0), Cancel::default());
+    let (x, y) = surface(80, 0.0);
+    let cancel = Cancel::default();
     let observer = |progress: &Progress| {
         if progress.state.iteration == 4 {
             cancel.cancel();
@@ -83,7 +84,8 @@ fn cancelling_keeps_the_work_done() {
 
 #[test]
 fn validation_keeps_the_best_weights() {
-    let ((x, y), (held_x, held_y)) = (surface(40, 0.5), surface(200, 0.0));
+    let (x, y) = surface(40, 0.5);
+    let (held_x, held_y) = surface(200, 0.0);
     let held = Dataset::new(held_x.view(), held_y.view());
     let trainer = Trainer { validation: Some(&held), ..Trainer::default() };
     let overfitting = Options { alpha: Some(0.0), patience: Some(5), ..options(&[8], 200) };

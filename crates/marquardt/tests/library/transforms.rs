@@ -1,7 +1,7 @@
 //! Logarithms of targets and inputs, and inputs with wild values.
 
 use marquardt::ndarray::Array2;
-use marquardt::{Dataset, Options, Trainer, Warp};
+use marquardt::{Dataset, Options, Trainer, Transform};
 
 use crate::common::{error, fit, noise, predict, surface, uniform, unseen};
 
@@ -18,7 +18,8 @@ fn over_decades(mut x: Array2<f64>) -> Array2<f64> {
 
 #[test]
 fn a_log_target_stays_positive_and_its_errors_are_relative() {
-    let ((x, y), (new_x, new_y)) = (surface(200, 0.0), unseen(200));
+    let (x, y) = surface(200, 0.0);
+    let (new_x, new_y) = unseen(200);
     let grown = |y: Array2<f64>| 58.0 * (1.7 * y).exp();
     let options = Options { log_target: true, ..two_networks() };
     let model = fit(&x, &grown(y.clone() + 0.02 * noise(200, 1)), &options);
@@ -33,21 +34,27 @@ fn a_log_target_stays_positive_and_its_errors_are_relative() {
 
 #[test]
 fn an_input_that_spans_decades_is_taken_in_logarithms_unless_raw() {
-    let ((x, y), (new_x, new_y)) = (surface(300, 0.0), unseen(300));
+    let (x, y) = surface(300, 0.0);
+    let (new_x, new_y) = unseen(300);
     let y = y + 0.002 * noise(300, 3);
     let by_hand = error(&fit(&x, &y, &two_networks()), &(new_x.clone(), new_y.clone()));
-    let (x, new) = (over_decades(x), (over_decades(new_x), new_y));
+    let x = over_decades(x);
+    let new = (over_decades(new_x), new_y);
     let [warped, raw] =
         [false, true].map(|raw_inputs| fit(&x, &y, &Options { raw_inputs, ..two_networks() }));
     assert!(matches!(
-        warped.schema().inputs[0].quantity().unwrap().warp,
-        Some(Warp::Asinh { center: 0.0, .. })
+        warped.schema().inputs[0].numeric().unwrap().transform,
+        Some(Transform::Asinh { center: 0.0, .. })
     ));
     assert_eq!(
-        (warped.schema().inputs[1].quantity().unwrap().warp, raw.schema().inputs[0].quantity().unwrap().warp),
+        (
+            warped.schema().inputs[1].numeric().unwrap().transform,
+            raw.schema().inputs[0].numeric().unwrap().transform
+        ),
         (None, None)
     );
-    let (found, unwarped) = (error(&warped, &new), error(&raw, &new));
+    let found = error(&warped, &new);
+    let unwarped = error(&raw, &new);
     assert!(found < 1.5 * by_hand && found < 0.1 * unwarped, "{found} against {by_hand} and {unwarped}");
     assert!(predict(&warped, &-&new.0).iter().all(|value| value.is_finite()));
 }
@@ -55,7 +62,8 @@ fn an_input_that_spans_decades_is_taken_in_logarithms_unless_raw() {
 #[test]
 fn a_warped_model_is_not_resumed_as_raw() {
     let (x, y) = surface(100, 0.0);
-    let (x, options) = (over_decades(x), Options { max_iter: Some(2), ..two_networks() });
+    let x = over_decades(x);
+    let options = Options { max_iter: Some(2), ..two_networks() };
     let model = fit(&x, &y, &options);
     let trainer = Trainer { start: Some(&model), ..Trainer::default() };
     let resumed = trainer.fit(&Dataset::new(x.view(), y.view()), &Options { raw_inputs: true, ..options });
@@ -70,5 +78,5 @@ fn a_few_wild_inputs_do_not_spoil_the_scaling() {
     }
     let model = fit(&x, &y, &Options::default());
     let error = error(&model, &unseen(300));
-    assert!(model.schema().inputs[0].quantity().unwrap().warp.is_some() && error < 0.02, "{error}");
+    assert!(model.schema().inputs[0].numeric().unwrap().transform.is_some() && error < 0.02, "{error}");
 }

@@ -49,7 +49,8 @@ fn rare_classes(rows: usize, seed: u64) -> (Array2<f64>, Array2<f64>) {
 
 #[test]
 fn balanced_weights_raise_the_recall_of_rare_classes() {
-    let ((x, y), (new_x, new_y)) = (rare_classes(800, 4), rare_classes(5000, 6));
+    let (x, y) = rare_classes(800, 4);
+    let (new_x, new_y) = rare_classes(5000, 6);
     let [plain, balanced] = [None, Some(ClassWeight::Balanced)].map(|class_weight| {
         let options = Options { task: Some(marquardt::Task::Classify), class_weight, ..Options::default() };
         let answers = fit(&x, &y, &options).classify(&new_x.view().into()).unwrap();

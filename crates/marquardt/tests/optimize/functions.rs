@@ -2,7 +2,7 @@
 
 use marquardt::optimize::Solver::{self, *};
 use marquardt::optimize::{
-    Driver, LeastSquares, Limits, Objective, Outcome, Residuals, Settings, Term, Terms, Value,
+    Driver, FiniteSum, LeastSquares, Limits, Objective, Outcome, Residuals, Settings, Term, Value,
 };
 use marquardt::{Error, Stop};
 
@@ -52,7 +52,8 @@ impl Residuals for Rosenbrock {
 fn conjugate_gradients_finish_a_quadratic_in_as_many_steps_as_it_has_variables() {
     let left = |solver, steps| run(&Quadratic, solver, &[1.0; 8], steps).value.objective;
     for solver in [CgFletcherReeves, CgPolakRibiere, CgBealeSorenson, CgPerry, CgLe, CgPowell, Scg] {
-        let (before, after) = (left(solver, 7), left(solver, 8));
+        let before = left(solver, 7);
+        let after = left(solver, 8);
         // The damping of `scg` shortens each step a little.
         let tolerance = if solver == Scg { 1e-5 } else { 1e-10 };
         assert!(before > 1e-3 && after < tolerance, "{solver}: {before}, then {after}");
@@ -74,7 +75,8 @@ fn marquardts_steps_do_not_depend_on_units_but_levenbergs_do() {
     let difference = |solver, steps| {
         let reached =
             |unit: f64| run(&LeastSquares(Rosenbrock(unit)), solver, &[-1.2, 1.0 / unit], steps).weights;
-        let (plain, rescaled) = (reached(1.0), reached(1e-3));
+        let plain = reached(1.0);
+        let rescaled = reached(1e-3);
         (plain[0] - rescaled[0]).hypot(plain[1] - 1e-3 * rescaled[1])
     };
     for steps in 1..8 {
@@ -105,12 +107,12 @@ fn incremental_descent_steps_after_every_row() {
             Quadratic.gradient(x, gradient)
         }
 
-        fn terms(&self) -> marquardt::Result<Box<dyn Terms + '_>> {
+        fn terms(&self) -> marquardt::Result<Box<dyn FiniteSum + '_>> {
             Ok(Box::new(Twice))
         }
     }
 
-    impl Terms for Twice {
+    impl FiniteSum for Twice {
         fn sweep(&mut self, visit: &mut dyn FnMut(&mut dyn Term)) {
             (0..2).for_each(|_| visit(self));
         }

@@ -32,7 +32,8 @@ impl Problem {
     }
 
     fn residual(&self, b: &[c64], row: &[f64]) -> c64 {
-        let (y, x) = (row[0], row[1]);
+        let y = row[0];
+        let x = row[1];
         let decay = |rate: c64| (-rate * x).exp();
         let peak = |centre: c64, width: c64| (-((x - centre) / width).powi(2)).exp();
         let cycle =

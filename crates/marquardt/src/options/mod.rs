@@ -1,12 +1,15 @@
 //! What a user may choose about a fit. Every default of every interface is here.
 
+mod classic;
+
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Hints, Task};
+pub use self::classic::Classic;
+use crate::data::{ColumnOptions, Task};
+use crate::error::{Error, Result};
 use crate::named::named_enum;
 use crate::network::Activation;
 use crate::optimize::{Settings, Solver};
-use crate::{Classic, Error, Result};
 
 /// The most units in a layer, and the most layers.
 pub(crate) const MAX_UNITS: usize = 1_000_000;
@@ -43,7 +46,7 @@ pub struct Options {
     /// Whether to predict numbers or classes. By default it follows from the target.
     pub task: Option<Task>,
     /// What the user says of the columns.
-    pub columns: Hints,
+    pub columns: ColumnOptions,
     /// Check the estimate of the error on new data by training afresh on this many folds.
     pub folds: Option<usize>,
     /// Take the rows as independent, even if their dates or errors show an order in time.

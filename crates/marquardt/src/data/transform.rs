@@ -1,22 +1,19 @@
 //! What a column's quantiles suggest beyond its mean and spread: a curved scale, and ramps.
 
-use serde::{Deserialize, Serialize};
-
-use super::{Column, Encoding, Quantity};
+use super::{Column, Encoding, NumericColumn};
 use crate::parallel;
 use crate::tiles::Rows;
 
 /// Rows from which quantiles are taken.
 const SAMPLE_ROWS: usize = 1000;
 /// A value this many times the width of the column's body away from its median is wild.
-const WILD: f64 = 20.0;
+const EXTREME: f64 = 20.0;
 /// The ratio of the ninth to the first decile above which a positive, skewed column spans decades.
 const DECADES: f64 = 50.0;
 
 /// A curve that values go through before they are standardised.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Warp {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Transform {
     /// ln x, for a target that must stay positive.
     Log,
     /// asinh((x − center)/width): straight within a width of the center and logarithmic beyond, so
@@ -29,7 +26,7 @@ pub enum Warp {
     },
 }
 
-impl Warp {
+impl Transform {
     /// The curve's value.
     pub fn apply(self, value: f64) -> f64 {
         match self {
@@ -46,7 +43,7 @@ impl Warp {
         }
     }
 
-    /// The inverse of [`Warp::apply`].
+    /// The inverse of [`Transform::apply`].
     pub fn undo(self, value: f64) -> f64 {
         match self {
             Self::Log => value.exp(),
@@ -85,37 +82,41 @@ impl Quantiles {
     }
 
     /// Ramps between `count` quantiles, for an input with more than two values.
-    pub fn ramps(&self, quantity: &Quantity, count: usize) -> Vec<Encoding> {
+    pub fn ramps(&self, numeric: &NumericColumn, count: usize) -> Vec<Encoding> {
         let mut knots: Vec<f64> = (0..=count).map(|knot| self.at(knot as f64 / count as f64)).collect();
-        quantity.standardize(&mut knots);
+        numeric.standardize(&mut knots);
         knots.dedup_by(|knot, last| *knot - *last < 1e-6);
         let ramps = knots.windows(2).map(|pair| Encoding::Ramp { from: pair[0], to: pair[1] });
         ramps.filter(|_| knots.len() > 2 && !self.0.is_empty()).collect()
     }
 }
 
-impl Quantity {
+impl NumericColumn {
     /// Takes the column in logarithms if it spans decades; or, if it has wild values, draws those in.
-    pub(super) fn warp_if_needed(&mut self, quantiles: &Quantiles) {
+    pub(super) fn transform_if_needed(&mut self, quantiles: &Quantiles) {
         let [low, middle, high] = [0.1, 0.5, 0.9].map(|share| quantiles.at(share));
         if self.lowest > 0.0 && high > DECADES * low && high - middle > 3.0 * (middle - low) {
-            self.rescale(Some(Warp::Asinh { center: 0.0, width: 0.1 * quantiles.at(0.01) }), &quantiles.0);
-        } else if self.has_wild_values(quantiles) {
-            self.rescale(Some(Warp::Asinh { center: middle, width: quantiles.body() }), &quantiles.0);
+            self.rescale(
+                Some(Transform::Asinh { center: 0.0, width: 0.1 * quantiles.at(0.01) }),
+                &quantiles.0,
+            );
+        } else if self.has_extreme_outliers(quantiles) {
+            self.rescale(Some(Transform::Asinh { center: middle, width: quantiles.body() }), &quantiles.0);
         }
     }
 
     /// Leaves wild values out of the center and spread.
-    pub(super) fn ignore_wild_values(&mut self, quantiles: &Quantiles) {
-        if self.has_wild_values(quantiles) {
-            let is_tame = |value: &f64| (value - quantiles.at(0.5)).abs() <= WILD * quantiles.body();
+    pub(super) fn ignore_extreme_outliers(&mut self, quantiles: &Quantiles) {
+        if self.has_extreme_outliers(quantiles) {
+            let is_tame = |value: &f64| (value - quantiles.at(0.5)).abs() <= EXTREME * quantiles.body();
             self.rescale(None, &quantiles.0.iter().copied().filter(is_tame).collect::<Vec<_>>());
         }
     }
 
     /// Leaves out of the center and spread whatever lies well past the outer deciles.
     pub(super) fn ignore_outliers(&mut self, quantiles: &Quantiles) {
-        let (low, high) = (quantiles.at(0.1), quantiles.at(0.9));
+        let low = quantiles.at(0.1);
+        let high = quantiles.at(0.9);
         if high > low {
             let is_usual = |value: &f64| (2.0 * low - high..=2.0 * high - low).contains(value);
             self.rescale(None, &quantiles.0.iter().copied().filter(is_usual).collect::<Vec<_>>());
@@ -123,20 +124,20 @@ impl Quantity {
     }
 
     pub(super) fn take_logarithms(&mut self, quantiles: &Quantiles) {
-        self.rescale(Some(Warp::Log), &[&quantiles.0[..], &[self.lowest, self.highest]].concat());
+        self.rescale(Some(Transform::Log), &[&quantiles.0[..], &[self.lowest, self.highest]].concat());
     }
 
-    fn has_wild_values(&self, quantiles: &Quantiles) -> bool {
+    fn has_extreme_outliers(&self, quantiles: &Quantiles) -> bool {
         let reach = (self.highest - quantiles.at(0.5)).max(quantiles.at(0.5) - self.lowest);
-        quantiles.body() > 0.0 && reach > WILD * quantiles.body()
+        quantiles.body() > 0.0 && reach > EXTREME * quantiles.body()
     }
 
-    fn rescale(&mut self, warp: Option<Warp>, sample: &[f64]) {
+    fn rescale(&mut self, transform: Option<Transform>, sample: &[f64]) {
         let values: Vec<f64> =
-            sample.iter().map(|&value| warp.map_or(value, |warp| warp.apply(value))).collect();
-        self.warp = warp;
+            sample.iter().map(|&value| transform.map_or(value, |transform| transform.apply(value))).collect();
+        self.transform = transform;
         self.center = values.iter().sum::<f64>() / values.len() as f64;
-        self.spread = (values.iter().map(|value| (value - self.center).powi(2)).sum::<f64>()
+        self.scale = (values.iter().map(|value| (value - self.center).powi(2)).sum::<f64>()
             / values.len() as f64)
             .sqrt();
     }

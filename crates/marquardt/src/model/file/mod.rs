@@ -1,6 +1,13 @@
 //! The model file: safetensors, with a tensor for each layer and all else in one JSON metadata entry.
 //! `docs/model-file.md` describes the format.
 
+mod columns;
+mod description;
+mod errors;
+mod networks;
+mod options;
+mod saved;
+
 use std::collections::HashMap;
 use std::path::Path;
 
@@ -9,11 +16,12 @@ use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use self::description::Description;
 use super::Model;
-use super::description::Description;
 use crate::data::{Encoding, Feature, Input, Targets};
+use crate::error::{Error, Result};
 use crate::options::MAX_UNITS;
-use crate::{Error, Output, Result};
+use crate::writing;
 
 /// Format 2 only adds to format 1, and each addition has a default that means what format 1 did.
 const FORMAT: u32 = 2;
@@ -40,16 +48,22 @@ impl Model {
         let layers = self.networks.iter().enumerate().flat_map(|(number, network)| {
             let layers = network.shape.layers.iter().enumerate();
             layers.map(move |(index, layer)| {
-                (format!("network.{number}.layer.{index}"), [layer.sources(), layer.units])
+                (format!("network.{number}.layer.{index}"), [layer.fan_in(), layer.units])
             })
         });
-        layers.chain(self.trust.iter().map(|trust| (LEVERAGE.to_owned(), [trust.leverage.size; 2]))).collect()
+        layers
+            .chain(
+                self.uncertainty
+                    .iter()
+                    .map(|uncertainty| (LEVERAGE.to_owned(), [uncertainty.leverage.size; 2])),
+            )
+            .collect()
     }
 
     /// Writes the model. A model already at `path` is replaced only once the new one is whole on disk, and any
     /// other file not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        Output::Model.write(path, &self.to_bytes())
+        writing::replace(path.as_ref(), &self.to_bytes(), writing::keep_unless_model)
     }
 
     /// Reads a model that [`Model::save`] wrote.
@@ -63,7 +77,8 @@ impl Model {
         let description =
             serde_json::value::to_raw_value(&Description::for_file(self)).expect("a model is plain data");
         let weights = self.networks.iter().flat_map(|network| &network.weights);
-        let numbers = weights.chain(self.trust.iter().flat_map(|trust| &trust.leverage.factor));
+        let numbers =
+            weights.chain(self.uncertainty.iter().flat_map(|uncertainty| &uncertainty.leverage.factor));
         let bytes: Vec<u8> = numbers.flat_map(|number| number.to_le_bytes()).collect();
         let mut checksum = crc32fast::Hasher::new();
         checksum.update(description.get().as_bytes());
@@ -98,10 +113,11 @@ impl Model {
 
     /// Whether the parts fit together, as prediction assumes.
     fn is_consistent(&self) -> bool {
-        let (inputs, targets) = (&self.schema.inputs, &self.schema.targets);
+        let inputs = &self.schema.inputs;
+        let targets = &self.schema.targets;
         let has_source = |feature: &Feature| match (feature.encoding, inputs.get(feature.input)) {
             (Encoding::Level { level }, Some(input)) => level < input.levels().len(),
-            (Encoding::Gap, input) => input.is_some(),
+            (Encoding::Missing, input) => input.is_some(),
             (_, input) => matches!(input, Some(Input::Number(_))),
         };
         let least_width = if matches!(targets, Targets::Classes(_)) { 2 } else { 1 };
@@ -114,13 +130,14 @@ impl Model {
                 && layers.windows(2).all(|pair| pair[0].units == pair[1].inputs)
                 && [self.schema.plain_width(), self.schema.features.len()].contains(&network.shape.inputs())
                 && network.training.evidence.as_ref().is_none_or(|evidence| {
-                    evidence.precisions.len() == layers.iter().map(crate::Layer::sources).sum::<usize>()
+                    evidence.precisions.len()
+                        == layers.iter().map(crate::network::Layer::fan_in).sum::<usize>()
                         && [0, targets.outputs()].contains(&evidence.noise.len())
                 })
                 && network.shape.outputs() == targets.outputs()
         };
         let has_values = |input: &Input| {
-            input.quantity().map_or(!input.levels().is_empty(), |own| own.lowest <= own.highest)
+            input.numeric().map_or(!input.levels().is_empty(), |own| own.lowest <= own.highest)
         };
         targets.width() >= least_width
             && self.summary.rows.max(self.summary.copies) < usize::MAX / 4
@@ -128,15 +145,15 @@ impl Model {
             && self.networks.iter().all(fits)
             && inputs.iter().all(has_values)
             && self.schema.features.iter().all(has_source)
-            && self.trust.as_ref().is_none_or(|trust| trust.fits(self))
+            && self.uncertainty.as_ref().is_none_or(|uncertainty| uncertainty.fits(self))
             && self.series.as_ref().is_none_or(|series| series.fits(&self.schema))
     }
 }
 
 /// Sizes are taken from tensors that are really there, so a false claim allocates nothing.
 fn decode(text: &str, bytes: &[u8]) -> Option<Model> {
-    let (envelope, tensors) =
-        (serde_json::from_str::<Envelope>(text).ok()?, SafeTensors::deserialize(bytes).ok()?);
+    let envelope = serde_json::from_str::<Envelope>(text).ok()?;
+    let tensors = SafeTensors::deserialize(bytes).ok()?;
     let description: Description = serde_json::from_str(envelope.model.get()).ok()?;
     let mut model = Some(description.into_model()).filter(Model::is_consistent)?;
     let mut checksum = crc32fast::Hasher::new();
@@ -154,8 +171,8 @@ fn decode(text: &str, bytes: &[u8]) -> Option<Model> {
     for network in &mut model.networks {
         network.weights = numbers.by_ref().take(network.shape.weight_count()).collect();
     }
-    if let Some(trust) = &mut model.trust {
-        trust.leverage.factor = numbers.collect();
+    if let Some(uncertainty) = &mut model.uncertainty {
+        uncertainty.leverage.factor = numbers.collect();
     }
     (checksum.finalize() == envelope.checksum).then_some(model)
 }

@@ -1,15 +1,16 @@
 //! Decides what an input column is: numbers, categories, or nothing to learn from.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::calendar::is_date_or_time;
-use super::cell::is_dressed_number;
+use super::cell::is_number_with_units;
 use super::column::ColumnType;
 use super::names::folded;
 use super::spelling::is_code;
 use super::texts::Meaning;
-use super::{Category, Cell, Column, Hints, Table, labels};
-use crate::Result;
+use super::{Category, Cell, Column, ColumnOptions, Table, labels};
+use crate::error::Result;
+use crate::message::{Message, Remedy};
 use crate::text::quoted;
 use crate::tiles::Rows;
 
@@ -20,10 +21,14 @@ const FEW: usize = 12;
 /// Words that are looked at to tell what they all are.
 const SAMPLE: usize = 200;
 const IDENTIFIERS: [&str; 9] = ["id", "index", "idx", "row", "no", "nr", "serial", "unnamed", "#"];
-pub(super) const CATEGORY_ADVICE: &str = "; if the column holds categories, name it with --categorical";
+
+/// What follows a complaint about an input's cells that are no numbers.
+pub(super) fn category_advice() -> Message {
+    Message::from("; if the column holds categories, ") + Remedy::DeclareCategorical
+}
 
 /// Why a column is no input.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reason {
     /// It has no values.
@@ -50,7 +55,7 @@ impl std::fmt::Display for Reason {
     }
 }
 
-pub(super) enum Kind {
+pub(super) enum InputKind {
     Numbers,
     Category(Category),
     LeftOut(Reason),
@@ -66,12 +71,13 @@ pub(super) fn is_numeric(column: &Column, rows: &Rows) -> bool {
     if column.column_type != ColumnType::Text && !column.has_words() {
         return true;
     }
-    let (mut numbers, mut words) = (0, 0);
+    let mut numbers = 0;
+    let mut words = 0;
     for row in rows.iter() {
         // Beside "maybe", true and false are words too.
         let is_truth = column.text_at(row).is_some_and(|text| matches!(text.meaning, Meaning::Truth(_)));
         match column.cell(row).among_numbers() {
-            Cell::Gap => {}
+            Cell::Missing => {}
             Cell::Number(_) if !is_truth => numbers += 1,
             _ => words += 1,
         }
@@ -92,47 +98,47 @@ fn is_numbers_as_text(column: &Column, rows: &Rows, numbers: usize) -> bool {
         return false;
     }
     let Some(firsts) = column.without_texts().distinct(rows, MAX_LEVELS) else { return true };
-    let has_gap_word = column.words().any(|word| Cell::Word(word).among_numbers() == Cell::Gap);
-    hardly_repeats(firsts.len(), numbers) || (has_gap_word && firsts.len() > FEW)
+    let has_missing_word = column.words().any(|word| Cell::Text(word).among_numbers() == Cell::Missing);
+    hardly_repeats(firsts.len(), numbers) || (has_missing_word && firsts.len() > FEW)
 }
 
-pub(super) fn understand(
+pub(super) fn infer_column_type(
     table: &Table,
     column: &Column,
     rows: &Rows,
     categorical: bool,
-    hints: &Hints,
-) -> Result<Kind> {
+    options: &ColumnOptions,
+) -> Result<InputKind> {
     if column.column_type == ColumnType::Unreadable {
-        return Ok(Kind::LeftOut(Reason::Unreadable));
+        return Ok(InputKind::LeftOut(Reason::Unreadable));
     }
     if rows.iter().all(|row| column.key(row).is_none()) {
-        return Ok(Kind::LeftOut(Reason::Empty));
+        return Ok(InputKind::LeftOut(Reason::Empty));
     }
-    if !categorical && !hints.keep_identifiers && is_frame_index(table, column, rows) {
-        return Ok(Kind::LeftOut(Reason::Identifier));
+    if !categorical && !options.keep_identifiers && is_frame_index(table, column, rows) {
+        return Ok(InputKind::LeftOut(Reason::Identifier));
     }
-    if !categorical && !hints.keep_identifiers && is_notes(table, column, rows) {
-        return Ok(Kind::LeftOut(Reason::Notes));
+    if !categorical && !options.keep_identifiers && is_notes(table, column, rows) {
+        return Ok(InputKind::LeftOut(Reason::Notes));
     }
     if !categorical && is_numeric(column, rows) {
-        let counts_rows = !hints.keep_identifiers && is_numeric_identifier(table, column, rows);
-        return Ok(if counts_rows { Kind::LeftOut(Reason::Identifier) } else { Kind::Numbers });
+        let counts_rows = !options.keep_identifiers && is_numeric_identifier(table, column, rows);
+        return Ok(if counts_rows { InputKind::LeftOut(Reason::Identifier) } else { InputKind::Numbers });
     }
-    let column = &with_names_where_it_matters(table, column, rows, hints);
+    let column = &with_names_where_it_matters(table, column, rows, options);
     let firsts = column.distinct(rows, usize::MAX).unwrap_or_default();
     if !categorical && let Some(reason) = reason_to_leave_out(table, column, rows, firsts.len())? {
-        return Ok(Kind::LeftOut(reason));
+        return Ok(InputKind::LeftOut(reason));
     }
     if firsts.len() > MAX_LEVELS {
-        return Err(table.place(None, Some(column)).error(format!(
-            "it has {} categories and the limit is {MAX_LEVELS}; merge the rare ones, or leave it out \
-             with --ignore",
+        let found = format!(
+            "it has {} categories and the limit is {MAX_LEVELS}; merge the rare ones, or ",
             firsts.len()
-        )));
+        );
+        return Err(table.place(None, Some(column)).error(Message::from(found) + Remedy::LeaveOut));
     }
     let (levels, exact) = labels::learn(column, &firsts);
-    Ok(Kind::Category(Category { name: column.name.clone(), levels, exact, gaps: false }))
+    Ok(InputKind::Category(Category { name: column.name.clone(), levels, exact, has_missing: false }))
 }
 
 /// Whether a column is mostly empty, and either lacks the name that others have or stands apart from them.
@@ -149,12 +155,12 @@ fn with_names_where_it_matters<'a>(
     table: &Table,
     column: &Column<'a>,
     rows: &Rows,
-    hints: &Hints,
+    options: &ColumnOptions,
 ) -> Column<'a> {
     let has_empty_cells = || rows.iter().any(|row| column.label(row).is_none());
     let has_names =
-        column.has_words() && column.texts().iter().any(|text| text.meaning == Meaning::GapOrName);
-    if has_names && (hints.allow_codes || table.columns().len() == 1 || has_empty_cells()) {
+        column.has_words() && column.texts().iter().any(|text| text.meaning == Meaning::MissingOrName);
+    if has_names && (options.allow_codes || table.columns().len() == 1 || has_empty_cells()) {
         column.keeping_names()
     } else {
         column.clone()
@@ -175,17 +181,18 @@ fn reason_to_leave_out(
     }
     let is_identifier =
         hardly_repeats(distinct, rows.iter().filter(|&row| column.key(row).is_some()).count());
-    let has_units = mostly(is_dressed_number) && (distinct > FEW || is_identifier);
-    let is_dressed = |&row: &usize| matches!(column.cell(row), Cell::Word(word) if is_dressed_number(word));
+    let has_units = mostly(is_number_with_units) && (distinct > FEW || is_identifier);
+    let is_with_units =
+        |&row: &usize| matches!(column.cell(row), Cell::Text(word) if is_number_with_units(word));
     if has_units
         && !has_identifier_name(&column.name)
-        && let Some(row) = rows.iter().find(is_dressed)
+        && let Some(row) = rows.iter().find(is_with_units)
     {
-        return Err(table.place(Some(row), Some(column)).error(format!(
-            "{} is not a plain number; remove units and symbols from the cells, or leave the column out \
-             with --ignore{CATEGORY_ADVICE}",
-            quoted(&column.label(row).unwrap_or_default())
-        )));
+        let cell = quoted(&column.label(row).unwrap_or_default());
+        let found =
+            format!("{cell} is not a plain number; remove units and symbols from this column's cells, or ");
+        let problem = Message::from(found) + Remedy::LeaveOut + category_advice();
+        return Err(table.place(Some(row), Some(column)).error(problem));
     }
     Ok(if is_identifier { Some(Reason::Identifier) } else { None })
 }

@@ -10,7 +10,7 @@ use super::kronecker::layer_factors;
 use super::objective::NetworkObjective;
 use super::primal::Primal;
 use super::{Shape, matrix_cost};
-use crate::optimize::{Linearization, Point};
+use crate::optimize::{GaussNewtonModel, Point};
 use crate::simd::Real;
 
 /// Multiply-adds that the exact count takes, on `rows` rows.
@@ -21,10 +21,10 @@ pub fn counting_cost(shape: &Shape, rows: usize, uniform_curvature: bool) -> f64
 
 impl<T: Real> NetworkObjective<'_, T> {
     /// The counts from the whole matrix, in whichever form is smaller; `None` if it cannot be factored.
-    pub fn determined_exactly(&self, weights: &[f64]) -> Option<Vec<f64>> {
+    pub fn effective_parameters_exact(&self, weights: &[f64]) -> Option<Vec<f64>> {
         let at = Point { weights: weights.to_vec(), gradient: Vec::new(), value: 0.0.into() };
         // Builds and factors the matrix, and gives the damping that rounding made necessary.
-        let factor = |matrix: &mut dyn Linearization| {
+        let factor = |matrix: &mut dyn GaussNewtonModel| {
             matrix.update(&at);
             let least = T::PRECISION * matrix.largest_diagonal();
             (0..6).map(|tries| least * 10f64.powi(tries)).find(|&damping| matrix.factor(damping))
@@ -46,13 +46,13 @@ impl<T: Real> NetworkObjective<'_, T> {
     /// With each source divided by the root of its decay, a layer's A is Ã ⊗ B + I, which the two
     /// factors' eigenvectors make diagonal. This misses how layers stand in for each other, so the
     /// total is drawn in to stay below the `residuals` that there are.
-    pub fn determined_roughly(&self, weights: &[f64], residuals: f64) -> Option<Vec<f64>> {
+    pub fn effective_parameters_kfac(&self, weights: &[f64], residuals: f64) -> Option<Vec<f64>> {
         let mut counts = Vec::new();
         for ((layer, span), (a, b)) in self.shape.spans().zip(layer_factors(self, weights, true)?) {
             let scale = |source: usize| self.decay[span.start + source * layer.units].sqrt().recip();
             let a = Mat::from_fn(a.nrows(), a.ncols(), |i, j| a[(i, j)] * scale(i) * scale(j));
-            let (a, b) =
-                (a.self_adjoint_eigen(Side::Lower).ok()?, b.self_adjoint_eigenvalues(Side::Lower).ok()?);
+            let a = a.self_adjoint_eigen(Side::Lower).ok()?;
+            let b = b.self_adjoint_eigenvalues(Side::Lower).ok()?;
             let of_mode = |&own: &f64| b.iter().map(|other| 1.0 - 1.0 / (1.0 + (own * other).max(0.0))).sum();
             let modes: Vec<f64> = a.S().column_vector().iter().map(of_mode).collect();
             counts.extend(
@@ -67,7 +67,8 @@ impl<T: Real> NetworkObjective<'_, T> {
 /// In the dual form a source's count is the trace of K⁻¹ times its term of K, (a·aᵀ/Λ) ∘ (Δ·Δᵀ).
 fn from_residuals<T: Real>(dual: &Dual<T>, outputs: usize) -> Vec<f64> {
     let root = dual.factor.inverse_factor();
-    let (inverse, mut counts) = (root.transpose() * &root, Vec::new());
+    let inverse = root.transpose() * &root;
+    let mut counts = Vec::new();
     for layer in &dual.layers {
         let overlaps = &layer.sensitivities * layer.sensitivities.transpose();
         let mut by_rows = Mat::<T>::zeros(layer.sources.nrows(), layer.sources.nrows());

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
 use crate::data::Coding;
+use crate::error::Result;
 use crate::network::Activation;
 use crate::options::require;
 

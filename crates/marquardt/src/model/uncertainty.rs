@@ -4,16 +4,17 @@ use std::collections::HashSet;
 use std::fmt;
 
 use ndarray::Array2;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::forward::Forward;
 use super::{Leverage, Model, Prediction};
 use crate::data::{Dataset, Table};
+use crate::error::{Error, Result};
+use crate::message::{Message, Remedy};
 use crate::options::require;
 use crate::simd::Strip;
 use crate::text::counted;
 use crate::tiles::Rows;
-use crate::{Error, Result};
 
 /// Training rows whose checksums a model keeps.
 const FINGERPRINTS: usize = 64;
@@ -21,10 +22,10 @@ const FINGERPRINTS: usize = 64;
 const QUANTILES: usize = 399;
 
 /// How rows were chosen to be held out.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[expect(missing_docs, reason = "each variant's text names its fields")]
-pub enum Holdout {
+pub enum SplitKind {
     /// At random, with rows that have equal inputs together.
     Rows,
     /// Whole groups of this `column`.
@@ -37,7 +38,7 @@ pub enum Holdout {
 }
 
 /// The error to expect on new data.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Estimate {
     /// Each target's RMSE, or for classes the share that is wrong.
     pub errors: Vec<Option<f64>>,
@@ -46,7 +47,7 @@ pub struct Estimate {
     /// How many rows it was measured on.
     pub rows: usize,
     /// How those were chosen.
-    pub holdout: Holdout,
+    pub split: SplitKind,
     /// How often the whole fit was repeated for it; 0 if it comes from the fit's own folds.
     pub refits: usize,
     /// Whether it is that of the model from which this one went on.
@@ -57,14 +58,16 @@ impl fmt::Display for Estimate {
     /// How it was made.
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "from {} ", counted(self.rows, "row"))?;
-        match &self.holdout {
-            Holdout::Rows => write!(out, "held out at random")?,
-            Holdout::Groups { column } => write!(out, "held out in whole groups of {column:?}")?,
-            Holdout::Time { column: Some(column) } => write!(out, "in later blocks of time, by {column:?}")?,
-            Holdout::Time { .. } => {
+        match &self.split {
+            SplitKind::Rows => write!(out, "held out at random")?,
+            SplitKind::Groups { column } => write!(out, "held out in whole groups of {column:?}")?,
+            SplitKind::Time { column: Some(column) } => {
+                write!(out, "in later blocks of time, by {column:?}")?
+            }
+            SplitKind::Time { .. } => {
                 write!(out, "in later blocks of time, since errors are alike from row to row")?
             }
-            Holdout::Validation => write!(out, "for validation, which also decided when to stop")?,
+            SplitKind::Validation => write!(out, "for validation, which also decided when to stop")?,
         }
         if self.refits > 0 {
             write!(out, ", in {}", counted(self.refits, "separate fit"))?;
@@ -74,20 +77,20 @@ impl fmt::Display for Estimate {
 }
 
 /// What intervals are made from.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Trust {
+#[derive(Clone, Debug)]
+pub struct Uncertainty {
     pub leverage: Leverage,
     /// For each quantity.
     pub calibrations: Vec<Calibration>,
 }
 
 /// One standardised target's variance is `variance·(1 + leverage)` plus that between the networks.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Calibration {
     pub variance: f64,
     /// The sizes of held-out errors, in deviations and in order. They cut a new error's chances into equal
     /// parts.
-    pub reaches: Vec<f64>,
+    pub conformal_quantiles: Vec<f64>,
 }
 
 impl Calibration {
@@ -96,7 +99,8 @@ impl Calibration {
         let mean =
             |of: &dyn Fn(&[f64; 3]) -> f64| rows.iter().map(of).sum::<f64>() / rows.len().max(1) as f64;
         // A few rows of huge leverage must not make all the others look certain.
-        let (squares, typical) = (mean(&|row| row[0] * row[0]), mean(&|row| (1.0 + row[1]).ln()).exp());
+        let squares = mean(&|row| row[0] * row[0]);
+        let typical = mean(&|row| (1.0 + row[1]).ln()).exp();
         let variance = (squares - mean(&|row| row[2])).max(0.25 * squares) / typical;
         let reach = |[error, leverage, spread]: &[f64; 3]| {
             error.abs() / (variance * (1.0 + leverage) + spread).sqrt().max(1e-150)
@@ -104,16 +108,17 @@ impl Calibration {
         let mut sizes: Vec<f64> = rows.iter().map(reach).collect();
         sizes.sort_by(f64::total_cmp);
         let count = sizes.len().min(QUANTILES);
-        let reaches =
+        let conformal_quantiles =
             (1..=count).map(|rank| sizes[(rank * (sizes.len() + 1)).div_ceil(count + 1) - 1]).collect();
-        Self { variance, reaches }
+        Self { variance, conformal_quantiles }
     }
 
     /// The deviations within which a share `level` of new errors fall. Past the largest error that was
     /// seen, it grows as a normal distribution's would.
     fn reach(&self, level: f64) -> f64 {
-        let (count, place) = (self.reaches.len(), level * (self.reaches.len() + 1) as f64);
-        let at = |rank: usize| rank.checked_sub(1).map_or(0.0, |index| self.reaches[index]);
+        let count = self.conformal_quantiles.len();
+        let place = level * (self.conformal_quantiles.len() + 1) as f64;
+        let at = |rank: usize| rank.checked_sub(1).map_or(0.0, |index| self.conformal_quantiles[index]);
         match place as usize {
             _ if count == 0 => f64::NAN,
             rank if rank < count => at(rank) + place.fract() * (at(rank + 1) - at(rank)),
@@ -131,7 +136,7 @@ pub fn normal_reach(level: f64) -> f64 {
     (0..50).fold((0.0, 10.0), halve).0
 }
 
-impl Trust {
+impl Uncertainty {
     pub fn fits(&self, model: &Model) -> bool {
         self.leverage.fits(model) && self.calibrations.len() == model.schema.targets.quantities().len()
     }
@@ -176,16 +181,18 @@ impl Model {
     pub fn intervals(&self, table: &Table, level: f64) -> Result<Intervals> {
         check_level(level)?;
         let rows = Rows::All(table.rows());
-        let prediction = self.evaluate(&self.schema.inputs_of(table, &rows)?, &rows, self.trust.is_some())?;
+        let prediction =
+            self.evaluate(&self.schema.inputs_of(table, &rows)?, &rows, self.uncertainty.is_some())?;
         self.widen(prediction, level).ok_or_else(|| {
             Error::option(
                 "interval",
                 match (self.schema.targets.quantities(), &self.series) {
-                    ([], _) => "classes have probabilities instead; ask for those",
-                    (_, Some(_)) => "a series model has intervals in its forecasts; use those",
+                    ([], _) => "classes have probabilities instead; ask for those".into(),
+                    (_, Some(_)) => "a series model has intervals in its forecasts; use those".into(),
                     _ => {
-                        "this model held no rows out, so its errors are unknown; train it with folds, as in \
-                 --folds 5"
+                        Message::from(
+                            "this model held no rows out, so its errors are unknown; train it again, and ",
+                        ) + Remedy::CrossValidate
                     }
                 },
             )
@@ -195,23 +202,27 @@ impl Model {
     /// The intervals about a prediction that has its variances; `None` if the model has none.
     pub(crate) fn widen(&self, prediction: Prediction, level: f64) -> Option<Intervals> {
         let targets = self.schema.targets.quantities();
-        let trust = self.trust.as_ref().filter(|_| !targets.is_empty())?;
-        let reaches: Vec<f64> =
-            trust.calibrations.iter().map(|calibration| calibration.reach(level)).collect();
+        let uncertainty = self.uncertainty.as_ref().filter(|_| !targets.is_empty())?;
+        let conformal_quantiles: Vec<f64> =
+            uncertainty.calibrations.iter().map(|calibration| calibration.reach(level)).collect();
         let each = |of: &dyn Fn(f64, f64, usize) -> f64| {
             Array2::from_shape_fn(prediction.values.dim(), |at| {
-                of(prediction.values[at], prediction.variances[at].sqrt() * targets[at.1].spread, at.1)
+                of(prediction.values[at], prediction.variances[at].sqrt() * targets[at.1].scale, at.1)
             })
         };
         let moved = |value: f64, by: f64, target: usize| {
-            targets[target].warp.map_or(value + by, |warp| warp.undo(warp.apply(value) + by))
+            targets[target]
+                .transform
+                .map_or(value + by, |transform| transform.undo(transform.apply(value) + by))
         };
         let slope = |value: f64, target: usize| {
-            targets[target].warp.map_or(1.0 + 0.0 * value, |warp| warp.slope(value))
+            targets[target].transform.map_or(1.0 + 0.0 * value, |transform| transform.slope(value))
         };
         let deviations = each(&|value, deviation, target| deviation / slope(value, target));
         let [lower, upper] = [-1.0, 1.0].map(|side| {
-            each(&|value, deviation, target| moved(value, side * reaches[target] * deviation, target))
+            each(&|value, deviation, target| {
+                moved(value, side * conformal_quantiles[target] * deviation, target)
+            })
         });
         Some(Intervals { prediction, deviations, lower, upper })
     }
@@ -249,9 +260,9 @@ fn fingerprint(data: &Dataset, row: usize) -> u32 {
     let mut checksum = crc32fast::Hasher::new();
     for column in data.inputs.columns().iter().chain(data.targets.columns()) {
         match column.cell(row) {
-            crate::Cell::Word(word) => checksum.update(word.as_bytes()),
-            crate::Cell::Number(number) => checksum.update(&(number + 0.0).to_le_bytes()),
-            crate::Cell::Gap => checksum.update(&u64::MAX.to_le_bytes()),
+            crate::data::Cell::Text(word) => checksum.update(word.as_bytes()),
+            crate::data::Cell::Number(number) => checksum.update(&(number + 0.0).to_le_bytes()),
+            crate::data::Cell::Missing => checksum.update(&u64::MAX.to_le_bytes()),
         }
     }
     checksum.finalize()
