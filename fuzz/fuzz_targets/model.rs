@@ -49,9 +49,9 @@ fn exercise(model: &Model) {
     };
     if let Ok(table) = Table::new(schema.header.iter().map(cells).collect()) {
         let _ = (model.intervals(&table, 0.9), model.jacobian(&table), model.forecast(&table, 2, 0.9));
-        let _ = model.report(&Dataset::new(table.clone(), table));
+        let _ = model.report(&Dataset::from(table));
     }
-    let _ = (marquardt::describe::facts(model), model.export(&Format::Json.into()));
+    let _ = (marquardt::front_end::describe::facts(model), model.export(&Format::Json.into()));
     let _ = model.export(&marquardt::Export { float: true, ..Format::Onnx.into() });
 }
 

@@ -1,6 +1,5 @@
 """What the regressor and the classifier share."""
 
-import json
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, NoReturn, Self
@@ -26,7 +25,7 @@ class Network(NamedTuple):
     share: float
     """Its weight in the model's average."""
     inputs: list[str]
-    """A formula for each row of `coefs[0]`: a column's name, `asinh` of a column that is warped, or
+    """A formula for each row of `coefs[0]`: a column's name, `asinh` of a column that is transformed, or
     `ramp(v, a, b)`, which climbs from −1 to 1 as `v` goes from `a` to `b` and is flat elsewhere."""
 
 
@@ -49,7 +48,7 @@ class BaseMLP(Fitted):
     smooth : bool, default=False
         Give a model whose derivatives are continuous.
     raw_inputs : bool, default=False
-        Never take inputs in logarithms, or draw in their wild values.
+        Never take inputs in logarithms, or compress their outliers.
     log_target : bool, default=False
         For the regressor, fit the logarithm of `y`, so that predictions are positive and errors relative.
     categorical : list of str or int, optional
@@ -249,29 +248,30 @@ class BaseMLP(Fitted):
         try:
             start = before.get("_model") if self.warm_start else None
             rows, validation, options = self._problem(X, y, sample_weight, X_val, y_val, reset=start is None)
-            rows.groups, rows.time = (None if own is None else _columns.cells(own) for own in (groups, time))
-            watching = observer if self.callback or self.verbose else None
-            threads = _options.threads(self.n_jobs)
-            model, interruption = _marquardt.fit(
-                rows, validation, _options.to_json(options), start, watching, threads
-            )
+            rows.groups = None if groups is None else _columns.cells(groups)
+            rows.time = None if time is None else _columns.cells(time)
+            run = _options.run(self, observer)
+            model, interruption = _marquardt.fit(rows, validation, _options.to_json(options), start, run)
         except BaseException:
             # Otherwise the last model would be left with this call's names and classes.
             self.__dict__ = before
             raise
-        for name, reason in self._adopt(model)["schema"]["left_out"]:
+        self._adopt(model)
+        for name, reason in model.columns().left_out:
             warnings.warn(f"Column {name!r} is left out ({reason})", stacklevel=2)
-        stop, out_of_budget = model.stop()
-        observer.finish(f"{self.solver_}, {self.n_iter_} iterations, loss {self.loss_:.4g}; {stop}")
+        training = model.training()
+        observer.finish(training)
         if interruption is not None:
             raise interruption
         if unused := _options.unused(self):
             warnings.warn(f"Marquardt had no use for {', '.join(unused)}; they can be left out", stacklevel=2)
         if self.stop_reason_ == "diverged":
-            warnings.warn(f"Training {stop}", ConvergenceWarning, stacklevel=2)
-        if out_of_budget and (self.max_iter, self.max_time, self.goal) != (None, None, None):
+            warnings.warn(f"Training {training.stop}", ConvergenceWarning, stacklevel=2)
+        if training.is_out_of_budget and (self.max_iter, self.max_time, self.goal) != (None, None, None):
             warnings.warn(
-                f"Training {stop} before it converged; allow it more", ConvergenceWarning, stacklevel=2
+                f"Training {training.stop} before it converged; allow it more",
+                ConvergenceWarning,
+                stacklevel=2,
             )
         return self
 
@@ -282,22 +282,25 @@ class BaseMLP(Fitted):
         row's. "gap": there is a gap where training had none, or a category that it never saw. "empty": the
         row has no inputs at all.
         """
-        values, doubts = self._fitted().predict(*self._question(X))
-        return np.array(["", *_marquardt.DOUBTS])[np.zeros(len(values), int) if doubts is None else doubts[0]]
+        values, flags = self._fitted().predict(*self._question(X))
+        places = np.zeros(len(values), int) if flags is None else flags[0]
+        return np.array(["", *_marquardt.FLAGS])[places]
 
     def jacobian(self, X: Any) -> Floats:
         """Exact derivatives, rows by targets (or classes) by columns of `X`, in the user's units."""
-        slopes, offered = self._fitted().jacobian(*self._question(X)), self._model.offered()
+        slopes = self._fitted().jacobian(*self._question(X))
+        columns = self._model.columns()
+        offered = columns.offered
         if len(offered) == slopes.shape[2]:
             return slopes
         padded = np.zeros((*slopes.shape[:2], len(offered)))
-        padded[:, :, [offered.index(name) for name in self._input_names]] = slopes
+        padded[:, :, [offered.index(name) for name in columns.inputs]] = slopes
         return padded
 
     def influence(self, X: Any) -> Influence:
         """Rank the inputs by how much they move the predictions on these rows."""
-        found = json.loads(self._fitted().influence(*self._question(X)))
-        return Influence(dict(found["ranking"]), found["dependent"])
+        ranking, dependent = self._fitted().influence(*self._question(X))
+        return Influence(dict(ranking), dependent)
 
     def report(self, path: Path | None, X: Any, y: Any) -> Report:
         """Write a page that shows the model and how it does on these rows. A notebook shows it inline."""
@@ -310,7 +313,7 @@ class BaseMLP(Fitted):
         model = self._fitted()
         return [
             Network([weights for weights, _ in layers], [biases for _, biases in layers], share, inputs)
-            for layers, share, inputs in zip(model.layers(), self._shares, model.inputs(), strict=True)
+            for layers, share, inputs in zip(model.layers(), model.shares(), model.inputs(), strict=True)
         ]
 
     @property
@@ -368,7 +371,7 @@ class BaseMLP(Fitted):
         return (
             rows,
             validation,
-            _options.of(self, own_validation=validation is not None) | columns | self._task_options(),
+            _options.of(self, has_validation=validation is not None) | columns | self._task_options(),
         )
 
     def _rows(self, inputs: Inputs, y: Any, *, reset: bool) -> Rows:
@@ -378,41 +381,32 @@ class BaseMLP(Fitted):
     def _task_options(self) -> dict[str, Any]:
         raise NotImplementedError
 
-    def _adopt(self, model: _marquardt.Model) -> dict[str, Any]:
-        """Set the fitted attributes from a model, and return its description."""
-        description: dict[str, Any] = json.loads(model.describe())
-        best = description["networks"][0]
-        history = best["training"]["history"]
+    def _adopt(self, model: _marquardt.Model) -> None:
+        """Set the fitted attributes from a model."""
+        training = model.training()
         self._model = model
-        self._input_names = [column["name"] for column in description["schema"]["inputs"]]
-        self.estimate_ = estimate_of(description["summary"]["estimate"], model.method())
-        self._shares = [network["share"] for network in description["networks"]]
-        self._why_no_coefs = _why_not_plain(description)
+        self._target_names = model.columns().targets
+        self.estimate_ = estimate_of(model)
         noise, self.effective_weights_ = model.evidence()
         self.noise_ = np.array(noise) if len(noise) > 1 else next(iter(noise), None)
-        self.alpha_: float = best["training"]["alpha"]
-        self.history_ = {
-            name: np.array([state[name] for state in history], dtype=float) for name in history[0]
-        }
-        self.history_["seconds"] = np.array(model.seconds())
-        self.loss_: float = description["summary"]["loss"]
+        self.alpha_ = training.alpha
+        self.history_ = {name: np.array(figures) for name, figures in training.history}
+        self.loss_ = training.loss
         self.loss_curve_: list[float] = self.history_["loss"][1:].tolist()
-        self.n_iter_: int = history[-1]["iteration"]
+        self.n_iter_ = training.iterations
         self.best_loss_ = float(self.history_["loss"].min())
-        self.t_: int = self.n_iter_ * description["summary"]["rows"]
-        self.n_layers_ = len(best["shape"]) + 1
-        self.n_outputs_: int = best["shape"][-1]["units"]
-        self.solver_: str = best["training"]["solver"]
-        self.stop_reason_: str = best["training"]["stop"]["reason"]
-        self.gradient_error_: float | None = best["training"]["gradient_error"]
-        self.out_activation_: str = best["shape"][-1]["activation"] or "identity"
-        return description
+        self.t_ = training.iterations * training.rows
+        self.n_layers_ = len(training.layers) + 1
+        self.n_outputs_ = training.layers[-1]
+        self.solver_ = training.solver
+        self.stop_reason_ = training.stop_reason
+        self.gradient_error_ = training.gradient_error
+        self.out_activation_ = training.output_activation or "identity"
 
     def _only_network(self) -> Network:
-        self._fitted()
-        if self._why_no_coefs:
+        if reason := _why_not_plain(self._fitted()):
             raise AttributeError(
-                f"this model {self._why_no_coefs}, so it has no coefs_ or intercepts_; "
+                f"this model {reason}, so it has no coefs_ or intercepts_; "
                 "networks_ has each network's weights and says what its inputs are"
             )
         return self.networks_[0]
@@ -431,12 +425,13 @@ class BaseMLP(Fitted):
         return warn_of(*self._fitted().predict(*self._question(X)))
 
 
-def _why_not_plain(description: dict[str, Any]) -> str | None:
+def _why_not_plain(model: _marquardt.Model) -> str | None:
     """What keeps a model from being one network that leads from raw inputs to raw targets."""
-    schema = description["schema"]
-    if len(description["networks"]) > 1:
+    columns = model.columns()
+    if len(model.shares()) > 1:
         return "averages several networks"
-    if any(feature["kind"] != "scaled" for feature in schema["features"]) or schema["left_out"]:
+    if columns.are_encoded:
         return "makes its own inputs of the columns: ramps, categories or gaps"
-    columns = schema["inputs"] + schema["targets"].get("quantities", [])
-    return next((f"warps the column {column['name']!r}" for column in columns if column["warp"]), None)
+    if columns.transformed:
+        return f"transforms the column {columns.transformed[0]!r}"
+    return None

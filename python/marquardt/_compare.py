@@ -1,6 +1,5 @@
 """Solvers side by side, from the same starting weights."""
 
-import json
 import numbers
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -99,7 +98,7 @@ def compare(
         else model._rows(_arrays.inputs(model, X_test, reset=False), y_test, reset=False)
     )
     # A fit passes on only its own solver's settings; here each solver takes what it has a use for.
-    options["settings"] = {setting: getattr(model, name) for name, (setting, _) in _options.SETTINGS.items()}
+    options["settings"] = {setting: getattr(model, name) for name, setting in _options.SETTINGS.items()}
     names = [solvers] if isinstance(solvers, str) else solvers
     study: dict[str, Any] = {
         "solvers": [None if name == "auto" else name for name in names],
@@ -117,7 +116,7 @@ def compare(
         _options.to_json(options),
         _options.threads(model.n_jobs),
     )
-    return [_trial(fields) for fields in json.loads(trials)]
+    return [_trial(fields) for fields in trials]
 
 
 def _trial(fields: dict[str, Any]) -> Trial:

@@ -74,11 +74,6 @@ class MLPRegressor(MultiOutputMixin, RegressorMixin, BaseMLP):
         loss = "squared_error" if self.loss is None else self.loss
         return {"task": "regress", "loss": loss, "class_weight": self.class_weight}
 
-    def _adopt(self, model: _marquardt.Model) -> dict[str, Any]:
-        description = super()._adopt(model)
-        self._target_names = [target["name"] for target in description["schema"]["targets"]["quantities"]]
-        return description
-
 
 class MLPClassifier(ClassifierMixin, BaseMLP):
     __doc__ = f"A feedforward network that predicts classes, which `classes_` lists.\n{BaseMLP.__doc__}"
@@ -116,16 +111,12 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
         probabilities = self._predict(X)
         known = self._scored_rows(self._rows(Inputs(probabilities), y, reset=False), probabilities)[:, 0]
         labels, indices = _arrays.classes(y)
-        actual = np.array([self._class_index(label) for label in labels], dtype=int)[indices[known]]
+        found = self._model.find_classes([str(label) for label in labels])
+        actual = np.array([-1 if index is None else index for index in found], dtype=int)[indices[known]]
         weights = _arrays.weights(sample_weight, len(known))
         known_weights = None if weights is None else weights[known]
         predicted = probabilities[known].argmax(axis=1)
         return float(accuracy_score(actual, predicted, sample_weight=known_weights))
-
-    def _class_index(self, label: Any) -> int:
-        """The model's class for a label of any type, or −1 if it has none."""
-        index = self._model.find_class(str(label))
-        return -1 if index is None else index
 
     def strict_score(self, X: Any, y: Any) -> float:
         """The share of correct rows: as `score`, but by the 40-20-40 rule with the one-output coding."""
@@ -159,20 +150,18 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
             raise ValueError(f'class_weight: must be a dict, "balanced" or None, not {weights!r}')
         return {"task": "classify", "class_weight": weights}
 
-    def _adopt(self, model: _marquardt.Model) -> dict[str, Any]:
-        description = super()._adopt(model)
-        classes = description["schema"]["targets"]["classes"]
-        values = model.class_values()
+    def _adopt(self, model: _marquardt.Model) -> None:
+        super()._adopt(model)
+        classes = model.classes()
+        assert classes is not None, "a classifier fits only classes"
         if not hasattr(self, "classes_"):
-            self.classes_ = _typed(classes["labels"], values if classes["numeric"] else None)
+            self.classes_ = _typed(classes.labels, classes.values if classes.numeric else None)
         # The model has its own order of labels, and lacks any class whose rows all had weight zero.
         places = {key: place for place, key in enumerate(_arrays.label_keys(self.classes_))}
-        pairs = zip(classes["labels"], values, strict=True)
+        pairs = zip(classes.labels, classes.values, strict=True)
         self._places = np.array([places[label if label in places else value] for label, value in pairs])
-        self._target_names = [classes["name"]]
-        if classes["coding"] == "logits":
+        if classes.coding == "logits":
             self.out_activation_ = "logistic" if self.n_outputs_ == 1 else "softmax"
-        return description
 
 
 def _typed(labels: list[str], values: list[float] | None) -> NDArray[Any]:

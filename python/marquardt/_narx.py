@@ -1,16 +1,16 @@
 """Time series and dynamic systems."""
 
-import json
 import numbers
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
 from . import _arrays, _marquardt, _options
-from ._arrays import Inputs, Rows
+from ._arrays import Inputs
 from ._columns import Floats
 from ._files import Fitted, Path, Report
+from ._progress import Observer, Progress
 
 Lags = int | Sequence[int] | Literal["auto"]
 
@@ -26,6 +26,17 @@ class SeriesErrors(NamedTuple):
     naive_one_step: float | Floats
     """The naive forecast repeats the last measured value."""
     naive_free_run: float | Floats
+
+
+class Problem(NamedTuple):
+    """Records in one table, and the lags to fit them with."""
+
+    table: Inputs
+    targets: list[str]
+    sequence: str | None
+    """The column that tells records apart."""
+    lags: list[int] | None
+    input_lags: list[int] | None
 
 
 class NARX(Fitted):
@@ -44,6 +55,8 @@ class NARX(Fitted):
         The layers beside the linear path; `()` gives a linear model.
     activation, solver, alpha, n_networks, max_iter, max_time, missing, allow_codes, random_state, n_jobs
         As for `MLPRegressor`. `max_iter` counts for each stage of each network.
+    verbose, callback
+        Likewise. Iterations count from 0 in each stage.
 
     Attributes
     ----------
@@ -53,6 +66,10 @@ class NARX(Fitted):
     estimate_ : SeriesErrors
         On blocks of time that were held out. With no inputs, a free run there is ten steps long.
     """
+
+    # An estimator that 0.1.0 pickled has neither of these, and finds them here.
+    verbose = False
+    callback: Callable[[Progress], object] | None = None
 
     def __init__(
         self,
@@ -70,6 +87,8 @@ class NARX(Fitted):
         allow_codes: bool = False,
         random_state: int | np.random.RandomState | np.random.Generator | None = 0,
         n_jobs: int | None = None,
+        verbose: bool = False,
+        callback: Callable[[Progress], object] | None = None,
     ) -> None:
         self.lags = lags
         self.input_lags = input_lags
@@ -84,26 +103,33 @@ class NARX(Fitted):
         self.allow_codes = allow_codes
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.callback = callback
 
     def fit(self, u: Any, y: Any) -> Self:
         """Train on inputs `u`, or None if there are none, and outputs `y`."""
         table, inputs, outputs = _joined(u, y, None)
-        hints = {
+        columns = {
             "missing": _options.texts(self.missing),
             "allow_codes": self.allow_codes,
             "keep_identifiers": True,
         }
-        options = _options.named(self, _SHARED) | {"seed": _options.seed(self.random_state), "columns": hints}
+        options = _options.named(self, _SHARED) | {
+            "seed": _options.seed(self.random_state),
+            "columns": columns,
+        }
         if set(inputs) & set(outputs):
             raise ValueError("u and y have a column of the same name; rename one")
+        sequence = _RECORD if _is_list(y) else None
+        problem = Problem(
+            table, outputs, sequence, _listed("lags", self.lags), _listed("input_lags", self.input_lags)
+        )
+        observer = Observer(self.callback, verbose=self.verbose)
         model, interruption = _marquardt.fit_series(
-            table,
-            (outputs, _RECORD if _is_list(y) else None),
-            (_listed("lags", self.lags), _listed("input_lags", self.input_lags)),
-            _options.to_json(options),
-            _options.threads(self.n_jobs),
+            problem, _options.to_json(options), _options.run(self, observer)
         )
         self._adopt(model)
+        observer.finish(model.training())
         if interruption is not None:
             raise interruption
         return self
@@ -132,11 +158,11 @@ class NARX(Fitted):
 
     def errors(self, u: Any, y: Any) -> SeriesErrors:
         """The errors on a record, one step ahead and running free."""
-        return _errors(json.loads(_marquardt.series_errors(self._fitted(), self._table(u, y))))
+        return _errors(_marquardt.series_errors(self._fitted(), self._table(u, y)))
 
     def report(self, path: Path | None, u: Any, y: Any) -> Report:
         """Write a page that shows how the model does on a record. A notebook shows the result inline."""
-        return Report(self._fitted().report(path, Rows(self._table(u, y), np.empty((0, 1)), ["y"])))
+        return Report(_marquardt.series_report(self._fitted(), path, self._table(u, y)))
 
     def _table(self, u: Any, y: Any) -> Inputs:
         self._fitted()
@@ -163,18 +189,20 @@ class NARX(Fitted):
         return [_arrays.squeezed(result) for result in results]
 
     def _adopt(self, model: _marquardt.Model) -> None:
-        description = json.loads(model.describe())
-        series = description["series"]
-        self._model, self._inputs, self._sequence = model, series["inputs"], series["sequence"] or _RECORD
-        self._outputs = [target["name"] for target in description["schema"]["targets"]["quantities"]]
-        self.lags_: list[int] = series["lags"]
-        self.input_lags_: list[int] = series["input_lags"]
-        self.depth_ = max(self.lags_ + self.input_lags_)
-        self.estimate_ = _errors(series["errors"])
+        series = model.series()
+        assert series is not None, "a NARX fits only series"
+        self._model = model
+        self._inputs = series.inputs
+        self._outputs = model.columns().targets
+        self._sequence = series.sequence or _RECORD
+        self.lags_ = series.lags
+        self.input_lags_ = series.input_lags
+        self.depth_ = series.depth
+        self.estimate_ = _errors(series.errors)
 
 
-def _errors(targets: list[dict[str, Any]]) -> SeriesErrors:
-    figures = np.array([[target[name] for target in targets] for name in SeriesErrors._fields], dtype=float)
+def _errors(targets: list[list[float | None]]) -> SeriesErrors:
+    figures = np.array(targets, dtype=float).T
     return SeriesErrors(*(figures[:, 0].tolist() if len(targets) == 1 else figures))
 
 
@@ -214,12 +242,12 @@ def _joined(u: Any, y: Any, names: tuple[list[str], list[str]] | None) -> tuple[
     if len(inputs) != len(outputs):
         raise ValueError(f"u has {len(inputs)} records and y has {len(outputs)}; make them equal")
     blocks = []
-    for number, (own_u, own_y) in enumerate(zip(inputs, outputs, strict=True)):
+    for number, (record_u, record_y) in enumerate(zip(inputs, outputs, strict=True)):
         (left, input_names), (right, output_names) = (
-            _matrix(own_u, "u", names[0] if names else None),
-            _matrix(own_y, "y", names[1] if names else None),
+            _matrix(record_u, "u", names[0] if names else None),
+            _matrix(record_y, "y", names[1] if names else None),
         )
-        if own_u is not None and len(left) != len(right):
+        if record_u is not None and len(left) != len(right):
             raise ValueError(
                 f"u has {len(left)} steps and y has {len(right)} in record {number}; make them equal"
             )

@@ -4,10 +4,13 @@ import json
 import math
 import numbers
 import os
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator
+
+from . import _marquardt
+from ._progress import Observer
 
 # scikit-learn's parameters that no solver here has a use for, with its defaults.
 UNUSED = {
@@ -22,14 +25,17 @@ UNUSED = {
     "max_fun": 15000,
 }
 
-# Parameters of particular solvers: the library's name for each, and the solvers that use it.
+# Parameters of particular solvers, with the library's name for each.
 SETTINGS = {
-    "learning_rate_init": ("learning_rate", ["incremental-descent"]),
-    "momentum": ("momentum", ["steepest-descent", "incremental-descent"]),
-    "p0": ("p0", ["incremental-levenberg"]),
-    "forgetting_factor": ("forgetting_factor", ["incremental-levenberg"]),
-    "damping": ("damping", ["lm", "scg", "levenberg", "marquardt", "incremental-levenberg"]),
+    "learning_rate_init": "learning_rate",
+    "momentum": "momentum",
+    "p0": "p0",
+    "forgetting_factor": "forgetting_factor",
+    "damping": "damping",
 }
+
+# For benchmarks: changes to the library's tuned numbers, such as "race.most_folds=4", for every fit.
+POLICY: list[str] = []
 
 # Parameters that are "auto" when the library chooses, and those that it takes as they are.
 _AUTO = ("hidden_layer_sizes", "n_networks", "solver", "alpha")
@@ -51,6 +57,19 @@ _PLAIN = (
 _ENDLESS = 2**31
 
 
+class Run(NamedTuple):
+    """How a fit is run, as opposed to what it fits."""
+
+    observer: Observer | None
+    threads: int | None
+    policy: list[str]
+
+
+def run(estimator: BaseEstimator, observer: Observer) -> Run:
+    """How an estimator's fit is run."""
+    return Run(observer if observer.is_needed else None, threads(estimator.n_jobs), POLICY)
+
+
 def named(estimator: BaseEstimator, names: tuple[str, ...]) -> dict[str, Any]:
     """The options that have the `names` of parameters."""
     options = {name: getattr(estimator, name) for name in names}
@@ -64,25 +83,27 @@ def named(estimator: BaseEstimator, names: tuple[str, ...]) -> dict[str, Any]:
     return options
 
 
-def of(estimator: BaseEstimator, *, own_validation: bool) -> dict[str, Any]:
-    """The options for a fit; `own_validation` says that the user gave rows to validate on."""
+def of(estimator: BaseEstimator, *, has_validation: bool) -> dict[str, Any]:
+    """The options for a fit; `has_validation` says that the user gave rows to validate on."""
     options = named(estimator, _AUTO + _PLAIN)
     if options["activation"] == "identity":
         # Linear layers multiply out to one.
         options |= {"activation": "tanh", "hidden_layer_sizes": []}
-    if estimator.early_stopping and not own_validation:
+    if estimator.early_stopping and not has_validation:
         options["validation_fraction"] = estimator.validation_fraction
     patience = _ENDLESS if estimator.n_iter_no_change == math.inf else estimator.n_iter_no_change
     # The library's own complaint would call this "patience".
     if patience is not None and not (isinstance(patience, numbers.Integral) and int(patience) > 0):
         raise ValueError(f"n_iter_no_change: must be a whole number from 1, not {patience!r}")
-    options["settings"] = {
-        setting: getattr(estimator, name)
-        for name, (setting, solvers) in SETTINGS.items()
-        if estimator.solver in solvers
-    }
+    options["settings"] = {SETTINGS[name]: getattr(estimator, name) for name in _used_settings(estimator)}
     options["classic"] = estimator.classic or {}
     return options | {"patience": patience, "seed": seed(estimator.random_state)}
+
+
+def _used_settings(estimator: BaseEstimator) -> list[str]:
+    """The parameters of particular solvers that the estimator's own has a use for."""
+    used = _marquardt.solver_settings(str(estimator.solver))
+    return [name for name, setting in SETTINGS.items() if setting in used]
 
 
 def columns(estimator: BaseEstimator, declared: list[int]) -> dict[str, Any]:
@@ -120,7 +141,7 @@ def parameters(options: dict[str, Any]) -> dict[str, Any]:
         found["loss"] = options["loss"]
     if options["validation_fraction"] is not None:
         found |= {"early_stopping": True, "validation_fraction": options["validation_fraction"]}
-    found |= {name: options["settings"][setting] for name, (setting, _) in SETTINGS.items()}
+    found |= {name: options["settings"][setting] for name, setting in SETTINGS.items()}
     classic = {name: value for name, value in options["classic"].items() if value and value != "logits"}
     found["classic"] = classic or None
     found |= {
@@ -131,7 +152,7 @@ def parameters(options: dict[str, Any]) -> dict[str, Any]:
 
 def unused(estimator: BaseEstimator) -> list[str]:
     """The parameters that the user set to no effect."""
-    idle = {name: None for name, (_, solvers) in SETTINGS.items() if estimator.solver not in solvers}
+    idle = {name: None for name in SETTINGS if name not in _used_settings(estimator)}
     return [name for name, default in (UNUSED | idle).items() if getattr(estimator, name) != default]
 
 

@@ -4,6 +4,8 @@ import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from . import _marquardt
+
 _BAR_WIDTH = 30
 _SECONDS_BETWEEN_DRAWINGS = 0.1
 
@@ -32,6 +34,11 @@ class Observer:
         self._next_drawing = 0.0
         self._done = 0.0
 
+    @property
+    def is_needed(self) -> bool:
+        """Whether it has anything to do."""
+        return self._verbose or self._callback is not None
+
     def __call__(self, *fields: Any) -> object:
         state = Progress(*fields)
         if self._verbose and state.seconds >= self._next_drawing:
@@ -48,10 +55,11 @@ class Observer:
         if self._verbose:
             print(overview, end="", file=sys.stderr)
 
-    def finish(self, summary: str) -> None:
+    def finish(self, training: _marquardt.Training) -> None:
         """Replace the bar by a last line."""
         if self._verbose:
-            self._draw(summary, end="\n")
+            summary = f"{training.solver}, {training.iterations} iterations, loss {training.loss:.4g}"
+            self._draw(f"{summary}; {training.stop}", end="\n")
 
     @staticmethod
     def _draw(line: str, end: str) -> None:

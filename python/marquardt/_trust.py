@@ -1,15 +1,16 @@
 """How far a model and its predictions can be trusted."""
 
 import warnings
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _marquardt
 from ._columns import Floats
 
-Doubts = tuple[NDArray[np.uint8], str] | None
-"""Each row's place from 1 among the extension's doubts, and a sentence on them; None if no row has any."""
+Flags = tuple[NDArray[np.uint8], str] | None
+"""Each row's place from 1 among the extension's flags, and a sentence on them; None if no row has any."""
 
 _Result = TypeVar("_Result")
 
@@ -37,18 +38,20 @@ class Influence(NamedTuple):
     """Sets of inputs that depend exactly on each other, so that their separate influences mean nothing."""
 
 
-def estimate_of(fields: dict[str, Any] | None, method: str | None) -> Estimate | None:
-    """From a model's description."""
-    if fields is None or method is None:
+def estimate_of(model: _marquardt.Model) -> Estimate | None:
+    """With plain numbers if there is one target."""
+    found = model.estimate()
+    if found is None:
         return None
-    own, linear = (np.array(fields[name], dtype=float) for name in ("errors", "linear"))
-    if len(own) == 1:
-        return Estimate(float(own[0]), float(linear[0]), fields["rows"], method)
-    return Estimate(own, linear, fields["rows"], method)
+    errors = np.array(found.errors, dtype=float)
+    linear_errors = np.array(found.linear_errors, dtype=float)
+    if len(errors) == 1:
+        return Estimate(float(errors[0]), float(linear_errors[0]), found.rows, found.method)
+    return Estimate(errors, linear_errors, found.rows, found.method)
 
 
-def warn_of(result: _Result, doubts: Doubts) -> _Result:
-    """Passes `result` on, with a warning to the caller of `predict` if any row is doubted."""
-    if doubts is not None:
-        warnings.warn(f"{doubts[1]}; flags(X) marks them", ExtrapolationWarning, stacklevel=4)
+def warn_of(result: _Result, flags: Flags) -> _Result:
+    """Passes `result` on, with a warning to the caller of `predict` if any row is flagged."""
+    if flags is not None:
+        warnings.warn(f"{flags[1]}; flags(X) marks them", ExtrapolationWarning, stacklevel=4)
     return result

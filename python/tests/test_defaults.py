@@ -35,7 +35,7 @@ def test_networks_and_their_inputs_reproduce_the_predictions(doses):
     [
         ({"hidden_layer_sizes": 2, "n_networks": 2}, "several networks"),
         ({"max_weights": 20}, "'dose'"),
-        ({"hidden_layer_sizes": 2, "log_target": True}, "warps"),
+        ({"hidden_layer_sizes": 2, "log_target": True}, "transforms"),
     ],
 )
 def test_only_a_plain_network_has_coefs(given, reason, doses):

@@ -5,9 +5,10 @@ use std::io::{BufWriter, ErrorKind, StdoutLock, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use marquardt::front_end::Output;
+use marquardt::front_end::text::is_formula;
 use marquardt::ndarray::ArrayView1;
-use marquardt::text::is_formula;
-use marquardt::{Model, Output, Table};
+use marquardt::{Model, Table};
 
 /// Unlike `print!`, this does not panic when the reader has gone.
 pub fn print(text: impl Display) -> Result<()> {
@@ -76,7 +77,7 @@ impl Destination {
     pub fn write(&self, output: Output, contents: &[u8]) -> marquardt::Result<PathBuf> {
         match self {
             Self::Given(path) => output.write(path, contents).map(|()| path.clone()),
-            Self::New(..) => marquardt::write_new(self.paths(), contents),
+            Self::New(..) => marquardt::front_end::write_new(self.paths(), contents),
         }
     }
 }

@@ -33,14 +33,6 @@ impl Bar {
     }
 }
 
-/// For a fit that cannot tell how far it is.
-pub fn spinner() -> ProgressBar {
-    let style = ProgressStyle::with_template("{spinner} {elapsed:>3}  trying lags and networks");
-    let spinner = ProgressBar::new_spinner().with_style(style.expect("the template is valid"));
-    spinner.enable_steady_tick(std::time::Duration::from_millis(200));
-    spinner
-}
-
 /// A flag that the first Ctrl-C sets. A second one ends the program at once.
 pub fn cancel_on_interrupt() -> anyhow::Result<Cancel> {
     let cancel = Cancel::default();

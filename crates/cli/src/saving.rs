@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Result, bail};
-use marquardt::{Model, Output, Stop};
+use marquardt::front_end::Output;
+use marquardt::{Model, Stop};
 
 use crate::output::{Destination, check_destination};
 
@@ -50,7 +51,7 @@ impl ModelFile {
             (None, Destination::Given(path)) => model.save(partial(path)).map(|()| partial(path))?,
             (None, new) => {
                 let free = new.paths().filter(|path| !path.exists());
-                marquardt::write_new(free.map(|path| partial(&path)), &model.to_bytes())?
+                marquardt::front_end::write_new(free.map(|path| partial(&path)), &model.to_bytes())?
             }
         };
         *checkpoint = Some(path.clone());

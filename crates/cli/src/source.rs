@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use marquardt::{ColumnOptions, Dataset, Decimal, Model, Options, Reader, Result, Roles, Table};
+use marquardt::data::Decimal;
+use marquardt::{ColumnOptions, Dataset, Model, Options, Reader, Result, Roles, Table};
 
 use crate::arguments::one_of;
 

@@ -9,10 +9,12 @@ use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, Mat, Par};
 use marquardt::internals::{
-    Criterion, Field, Loss, NetworkObjective, Real, Rows, Source, TileRows, Tiles, run,
+    Criterion, Evaluate, Field, NetworkObjective, Real, Rows, SoftmaxLoss, Source, SquaredLoss, TileRows,
+    Tiles, run,
 };
+use marquardt::model::Shape;
 use marquardt::optimize::{Objective, Point};
-use marquardt::{Activation, Cancel, Shape, with_threads};
+use marquardt::{Activation, Cancel, with_threads};
 
 /// A scattered number in [−1, 1).
 fn scattered(a: usize, b: usize) -> f64 {
@@ -50,6 +52,11 @@ impl Source for Workload {
     }
 }
 
+enum Loss {
+    Squared,
+    Softmax,
+}
+
 #[derive(Clone, Copy)]
 enum Kernel {
     Gradient,
@@ -60,16 +67,22 @@ enum Kernel {
 impl Workload {
     fn new(sizes: &[usize], loss: Loss, rows: usize) -> Self {
         let [inputs, ref hidden @ .., outputs] = *sizes else { unreachable!("a network has two ends") };
-        let criterion = Criterion::plain(loss, if loss == Loss::Softmax { 1 } else { outputs });
+        let criterion = match loss {
+            Loss::Squared => Criterion::new(SquaredLoss, outputs),
+            Loss::Softmax => Criterion::new(SoftmaxLoss, 1),
+        };
         Self { shape: Shape::new(inputs, hidden, outputs, Activation::Tanh), criterion, rows }
     }
 
-    fn seconds<T: Real>(&self, kernel: Kernel, threads: usize) -> f64 {
+    fn seconds<T: Real>(&self, kernel: Kernel, threads: usize) -> f64
+    where
+        Criterion: Evaluate<T>,
+    {
         let time = || {
             let tiles = Tiles::<T>::new(self, Rows::All(self.rows));
             let decay = self.shape.on_weights(0.0);
             let objective =
-                NetworkObjective::new(&self.shape, &tiles, &self.criterion, &decay, &Cancel::default());
+                NetworkObjective::new(&self.shape, tiles, &self.criterion, &decay, &Cancel::default());
             let weights: Vec<f64> = (0..decay.len()).map(|index| 0.3 * scattered(index, 5)).collect();
             let mut point = Point::new(&objective, &weights);
             if let Kernel::Gradient = kernel {
@@ -128,7 +141,10 @@ fn gemm_rate<T: Real>() -> f64 {
     2.0 * 768f64.powi(3) / seconds
 }
 
-fn report<T: Real>() {
+fn report<T: Real>()
+where
+    Criterion: Evaluate<T>,
+{
     let gemm = gemm_rate::<T>();
     println!("\n{}: faer's GEMM runs at {:.1} GFLOP/s\n", std::any::type_name::<T>(), gemm / 1e9);
     println!(

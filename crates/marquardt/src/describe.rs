@@ -1,13 +1,13 @@
 //! A model in words, as summaries and reports give it. A fact is a label and some lines.
 
-use crate::Comparison;
-use crate::Trial;
+use crate::compare::{Comparison, Trial};
 use crate::data::{Input, NumericColumn, Targets, Task, Transform};
-use crate::model::{Estimate, Model, Network, PermutationImportance, Series, SeriesErrors};
+use crate::message::{Remedy, Wording};
+use crate::model::{Estimate, Flag, Model, Network, PermutationImportance, Series, SeriesErrors};
 use crate::text::{counted, figure, listed, printable, rounded};
 
 /// What a model is, and how it was trained.
-pub fn facts(model: &Model) -> Vec<(&'static str, String)> {
+pub fn facts(model: &Model, wording: Wording) -> Vec<(&'static str, String)> {
     let schema = model.schema();
     let summary = model.summary();
     let training = model.training();
@@ -27,7 +27,7 @@ pub fn facts(model: &Model) -> Vec<(&'static str, String)> {
     let left_out: Vec<String> =
         schema.left_out.iter().map(|(name, reason)| format!("{name} ({reason})")).collect();
     facts.extend((!left_out.is_empty()).then(|| ("Left out", listed(&left_out))));
-    facts.extend(warps(model).map(|text| ("Inputs", text)));
+    facts.extend(transforms(model, wording).map(|text| ("Inputs", text)));
     let solver = format!("{}, {}", training.solver, counted(training.iterations(), "iteration"));
     match model.networks() {
         [only] => {
@@ -94,7 +94,7 @@ pub fn groups(model: &Model) -> Vec<Group<'_>> {
     groups
 }
 
-/// The inputs that are taken in logarithms, and those whose wild values are drawn in.
+/// The inputs that are taken in logarithms, and those whose outliers are compressed.
 pub fn transformed_inputs(model: &Model) -> [Vec<&str>; 2] {
     let (logged, wild): (Vec<&NumericColumn>, _) = numeric_inputs(model)
         .filter(|input| input.transform.is_some())
@@ -105,11 +105,14 @@ pub fn transformed_inputs(model: &Model) -> [Vec<&str>; 2] {
     [logged, wild].map(|inputs| inputs.iter().map(|input| input.name.as_str()).collect())
 }
 
-fn warps(model: &Model) -> Option<String> {
+fn transforms(model: &Model, wording: Wording) -> Option<String> {
     let line = |(what, names): (&str, Vec<&str>)| format!("{what}: {}\n", listed(&names));
-    let kinds = ["in logarithms", "wild values drawn in"].into_iter().zip(transformed_inputs(model));
+    let kinds = ["in logarithms", "with outliers compressed"].into_iter().zip(transformed_inputs(model));
     let lines: String = kinds.filter(|(_, names)| !names.is_empty()).map(line).collect();
-    (!lines.is_empty()).then(|| lines + "--raw-inputs undoes this")
+    if lines.is_empty() {
+        return None;
+    }
+    Some(format!("{lines}to undo this, {}", wording(&Remedy::RawInputs)))
 }
 
 fn numeric_inputs(model: &Model) -> impl Iterator<Item = &NumericColumn> {
@@ -127,7 +130,7 @@ fn noise(model: &Model) -> Option<String> {
 }
 
 /// The error to expect on new data, and how that was found.
-pub fn estimate(model: &Model, estimate: Option<&Estimate>) -> (&'static str, String) {
+pub fn estimate(model: &Model, estimate: Option<&Estimate>, wording: Wording) -> (&'static str, String) {
     let targets = &model.schema().targets;
     let error = |error: &Option<f64>| match error {
         Some(share) if targets.quantities().is_empty() => format!("{:.2}% wrong", 100.0 * share),
@@ -141,16 +144,37 @@ pub fn estimate(model: &Model, estimate: Option<&Estimate>) -> (&'static str, St
         };
         figures.map(line).collect::<String>() + &estimate.to_string()
     };
-    (
-        "Error on new data",
-        estimate.map_or("unknown, since no rows were held out; --folds 5 measures it".to_owned(), lines),
-    )
+    let unknown = || {
+        format!("unknown, since no rows were held out; to measure it, {}", wording(&Remedy::CrossValidate))
+    };
+    ("Error on new data", estimate.map_or_else(unknown, lines))
 }
 
 /// The model's own errors on what it held out.
-pub fn held_out(model: &Model) -> (&'static str, String) {
+pub fn held_out(model: &Model, wording: Wording) -> (&'static str, String) {
     let of_series = |series: &Series| ("Error on held-out time", series_errors(model, &series.errors));
-    model.series().map_or_else(|| estimate(model, model.summary().estimate.as_ref()), of_series)
+    model.series().map_or_else(|| estimate(model, model.summary().estimate.as_ref(), wording), of_series)
+}
+
+/// A sentence on how many of `rows` have each flag, by `counts` in the order of [`Flag::ALL`]; `None` if none has any.
+pub fn flags(counts: [usize; 4], rows: usize) -> Option<String> {
+    let mut parts = Vec::new();
+    for (flag, count) in Flag::ALL.into_iter().zip(counts) {
+        let reason = match flag {
+            Flag::Far => "far from the training rows",
+            Flag::Range => "outside the training range",
+            Flag::Missing => "with a new category, or a gap where training had none",
+            Flag::Empty => "with no inputs",
+        };
+        if count > 0 {
+            parts.push(format!("{count} {reason}"));
+        }
+    }
+    if parts.is_empty() {
+        return None;
+    }
+    let flagged: usize = counts.iter().sum();
+    Some(format!("{flagged} of {} cannot be trusted: {}", counted(rows, "prediction"), parts.join(", ")))
 }
 
 /// A warning for errors on rows of which this `share` was trained on.
@@ -183,8 +207,8 @@ fn lags(model: &Model, series: &Series) -> String {
         _ => format!("{} of {names}", lags.iter().map(usize::to_string).collect::<Vec<_>>().join(", ")),
     };
     let inputs = (!series.inputs.is_empty())
-        .then(|| format!("; {}", line(&series.input_lags, listed(&series.inputs))));
-    line(&series.lags, listed(&model.schema().targets.names())) + &inputs.unwrap_or_default()
+        .then(|| format!("; {}", line(&series.lags.inputs, listed(&series.input_names()))));
+    line(&series.lags.outputs, listed(&model.schema().targets.names())) + &inputs.unwrap_or_default()
 }
 
 /// A series model's errors one step ahead and running free, beside the naive forecast's.

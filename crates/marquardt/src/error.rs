@@ -108,6 +108,19 @@ impl Error {
     }
 }
 
+/// Refuses an option's `value`, if it has one, unless it `holds`. `rule` completes "must be".
+pub(crate) fn require<T: fmt::Debug>(
+    name: &'static str,
+    value: Option<T>,
+    rule: &str,
+    holds: impl Fn(&T) -> bool,
+) -> Result<()> {
+    match value {
+        Some(value) if !holds(&value) => Err(Error::option(name, format!("must be {rule}, not {value:?}"))),
+        _ => Ok(()),
+    }
+}
+
 /// A place in the user's data, as exact as is known.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Place {

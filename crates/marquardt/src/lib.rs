@@ -1,84 +1,126 @@
 //! Fits small and medium feedforward networks to tables, with optimizers that need no learning rate.
 //!
 //! ```
-//! use marquardt::{Model, Options, Reader};
+//! use marquardt::ndarray::Array2;
+//! use marquardt::{Dataset, Model, Options};
 //!
-//! let table = Reader::default().read_bytes(marquardt::example_csv(200, 0).as_bytes(), "throws.csv")?;
-//! let model = marquardt::fit(&table.with_targets(&["range_m"])?, &Options::default())?;
-//! let ranges = model.predict(&table)?;
-//! assert_eq!(ranges.dim(), (200, 1));
+//! let x = Array2::from_shape_fn((100, 1), |(row, _)| row as f64 / 20.0);
+//! let y = x.sin();
+//! let model = marquardt::fit(&Dataset::new(x.view(), y.view()), &Options::default())?;
+//! assert!((model.predictor().predict(&[1.0])?[0] - 1f64.sin()).abs() < 1e-3);
 //!
 //! # let folder = tempfile::tempdir().unwrap();
-//! # let path = folder.path().join("throws.mq");
+//! # let path = folder.path().join("sine.mq");
 //! model.save(&path)?;
-//! assert_eq!(Model::load(&path)?.predict(&table)?, ranges);
+//! let table = x.view().into();
+//! assert_eq!(Model::load(&path)?.predict(&table)?, model.predict(&table)?);
 //! # Ok::<(), marquardt::Error>(())
 //! ```
 //!
-//! Arrays are borrowed as they are: give [`Dataset::new`] two views from [`ndarray`]. The minimisers
-//! also work on functions of your own: see [`optimize`].
+//! The root has what it takes to ask for a model. [`data`] and [`model`] have the types that describe one, and
+//! [`optimize`] has the minimisers, which also work on functions of your own.
+//!
+//! With no cargo features, the library trains, predicts, saves and loads. `read`, `excel`, `parquet`, `export`,
+//! `report` and `system-memory` add the rest, and are on by default.
+
+// Readers and writers use helpers of the core, which are idle in a build without them.
+#![cfg_attr(
+    not(all(feature = "excel", feature = "parquet", feature = "export", feature = "report")),
+    allow(dead_code, unused_imports)
+)]
 
 mod cholesky;
-mod data;
-pub mod describe;
+pub mod compare;
+pub mod data;
+mod describe;
+mod dynamics;
 mod error;
-mod export;
+mod example;
+#[cfg(feature = "export")]
+pub mod export;
 mod fit;
+mod likelihood;
+mod loss;
 mod memory;
 mod message;
-mod model;
+pub mod model;
 mod named;
 mod network;
+#[cfg(feature = "read")]
 pub mod opt;
 pub mod optimize;
 mod options;
 #[cfg(feature = "excel")]
 mod output;
 mod parallel;
+mod policy;
 mod random;
+#[cfg(feature = "read")]
 mod read;
+mod recipe;
+#[cfg(feature = "report")]
 mod report;
-mod series;
+mod select;
 mod simd;
-pub mod text;
+mod stats;
+mod stop;
+mod text;
 mod tiles;
+mod train;
+mod value_scale;
 mod writing;
 
-pub use data::{
-    Category, Cell, Classes, Coding, Column, ColumnOptions, Dataset, Decimal, Encoding, Feature, Input,
-    Layout, NumericColumn, Overview, Reason, Roles, Schema, Table, Targets, Task, Transform, example_csv,
-    example_series_csv,
-};
+pub use compare::{Comparer, Comparison, Study, compare};
+pub use data::{Coding, Column, ColumnOptions, Dataset, Roles, Table, Task};
 pub use error::{Error, Place, Result};
-pub use export::{Cost, Export, Format};
-pub use fit::comparison::{Comparison, Run, Trial};
-pub use fit::{Checkpoints, Comparer, Progress, Study, Trainer, compare, fit};
+#[cfg(feature = "export")]
+pub use export::{Export, Format};
+pub use fit::{Trainer, fit};
+pub use likelihood::ErrorLoss;
 pub use message::{Message, Remedy, Wording};
-pub use model::{
-    ClassScore, Estimate, Evidence, Flag, FoldedLayer, Intervals, Model, Network, PermutationImportance,
-    Prediction, QuantityScore, Score, Series, SeriesErrors, SplitKind, Summary, Tap, Training, WorstRow,
-    argmax,
-};
+pub use model::{Model, Predictor, Score, Summary};
 pub use ndarray;
-pub use network::{Activation, Layer, Shape};
+pub use network::Activation;
 pub use optimize::{Solver, Stop};
-pub use options::{ClassWeight, Classic, ErrorLoss, Options};
-pub use output::Output;
-pub use parallel::{Cancel, thread_count, with_threads};
+pub use options::{ClassWeight, Classic, NARX, Options};
+pub use parallel::{Cancel, with_threads};
+#[cfg(feature = "read")]
 pub use read::Reader;
-pub use series::{Forecast, NARX, SeriesScore};
-pub use writing::write_new;
+pub use recipe::Recipe;
+pub use train::{Checkpoints, Progress};
 
-/// What the kernel benchmark times. No part of the API.
+/// What the command line and the Python package share. No part of the API.
+#[doc(hidden)]
+pub mod front_end {
+    pub use crate::example::{example_csv, example_series_csv};
+    #[cfg(feature = "excel")]
+    pub use crate::output::Output;
+    pub use crate::parallel::thread_count;
+    pub use crate::stats::argmax;
+    pub use crate::writing::write_new;
+
+    pub mod describe {
+        pub use crate::describe::*;
+    }
+
+    pub mod text {
+        pub use crate::text::*;
+    }
+}
+
+/// What the benchmarks time and tune. No part of the API.
 #[doc(hidden)]
 pub mod internals {
-    pub use crate::network::{Criterion, Loss, NetworkObjective, pair_count};
+    pub use crate::likelihood::{SoftmaxLoss, SquaredLoss};
+    pub use crate::loss::{Criterion, Evaluate};
+    pub use crate::network::{NetworkObjective, pair_count};
     pub use crate::parallel::run;
+    pub use crate::policy::Policy;
     pub use crate::simd::Real;
     pub use crate::tiles::{Field, Rows, Source, TileRows, Tiles};
 }
 
-/// Runs the guide's example with the other doctests.
+/// Runs the guide's examples with the other doctests.
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/rust.md")]
 struct Guide;

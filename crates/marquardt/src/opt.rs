@@ -79,7 +79,7 @@ impl Specification {
         if sizes(model) == self.sizes {
             return Ok(());
         }
-        let shape = &model.networks[0].shape;
+        let shape = &model.networks()[0].shape;
         Err(self
             .place
             .clone()
@@ -119,7 +119,7 @@ impl Trained {
 }
 
 fn sizes(model: &Model) -> Vec<usize> {
-    let shape = &model.networks[0].shape;
+    let shape = &model.networks()[0].shape;
     shape.layers.iter().map(|layer| layer.inputs).chain([shape.outputs()]).collect()
 }
 

@@ -41,10 +41,17 @@ thread_local!(static THREAD_LIMIT: Cell<Option<usize>> = const { Cell::new(None)
 /// Runs `job` so that its fits and predictions use at most `threads` threads; `None` means all cores.
 /// Results are the same for any number.
 pub fn with_threads<R>(threads: Option<usize>, job: impl FnOnce() -> R) -> R {
-    let outer = THREAD_LIMIT.replace(threads);
-    let result = job();
-    THREAD_LIMIT.set(outer);
-    result
+    /// Puts the outer limit back, after a panic too.
+    struct Restore(Option<usize>);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            THREAD_LIMIT.set(self.0);
+        }
+    }
+
+    let _restore = Restore(THREAD_LIMIT.replace(threads));
+    job()
 }
 
 /// Runs `job`, of about `operations` multiply-adds, with threads at hand if that pays.
@@ -131,6 +138,17 @@ pub fn side_by_side<R: Send>(count: usize, job: impl Fn(usize) -> R + Sync) -> V
     let mut results: Vec<_> = map(threads.min(count), take_jobs).into_iter().flatten().collect();
     results.sort_by_key(|&(index, _)| index);
     results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// [`side_by_side`], with one item for each job to change.
+pub fn each_side_by_side<I: Send, R: Send>(
+    items: &mut [I],
+    job: impl Fn(usize, &mut I) -> R + Sync,
+) -> Vec<R> {
+    let items: Vec<Mutex<&mut I>> = items.iter_mut().map(Mutex::new).collect();
+    side_by_side(items.len(), |index| {
+        job(index, &mut items[index].lock().unwrap_or_else(PoisonError::into_inner))
+    })
 }
 
 /// Calls `work` on each item and its index: side by side inside [`run`], in order outside it.

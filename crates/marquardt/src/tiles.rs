@@ -96,6 +96,14 @@ impl Rows {
         grains.start * ROW_GRAIN..self.count().min(grains.end * ROW_GRAIN)
     }
 
+    /// Cuts `cells`, which has as many for each row, into those of each tile.
+    pub fn split_by_tile<'c, C>(&self, mut cells: &'c mut [C]) -> Vec<&'c mut [C]> {
+        let width = cells.len().checked_div(self.count()).unwrap_or(0);
+        let of_tile =
+            |index| cells.split_off_mut(..self.span(index).len() * width).expect("tiles cover the rows");
+        (0..self.tile_count()).map(of_tile).collect()
+    }
+
     /// The rows of tile `index`.
     pub fn tile(&self, index: usize) -> TileRows<'_> {
         match self {

@@ -1,7 +1,8 @@
 //! Python's arrays and frames as the library's tables. Numbers are borrowed, whatever their order and
 //! strides.
 
-use marquardt::{Cell, Column, Dataset, Result, Table};
+use marquardt::data::Cell;
+use marquardt::{Column, Dataset, Result, Table};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 

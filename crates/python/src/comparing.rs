@@ -7,17 +7,17 @@ use crate::arrays::Rows;
 use crate::errors::{exception, settings};
 use crate::training::Interruption;
 
-/// Runs a study, and gives its trials as JSON.
+/// Runs a study, and gives its trials as dicts.
 #[pyfunction]
-pub fn compare(
-    py: Python,
+pub fn compare<'py>(
+    py: Python<'py>,
     rows: Rows,
     validation: Option<Rows>,
     test: Option<Rows>,
     study: &str,
     options: &str,
     threads: Option<usize>,
-) -> PyResult<String> {
+) -> PyResult<Bound<'py, PyAny>> {
     let (study, options): (Study, Options) = (settings(study)?, settings(options)?);
     let data = rows.dataset().map_err(exception)?;
     let validation = validation.as_ref().map(Rows::dataset).transpose().map_err(exception)?;
@@ -32,6 +32,6 @@ pub fn compare(
     let comparison = interruption.watch(py, threads, || comparer.compare(&data, &study, &options))?;
     match interruption.raised.into_inner() {
         Some(raised) => Err(raised),
-        None => Ok(serde_json::to_string(&comparison.trials).expect("trials are plain data")),
+        None => Ok(pythonize::pythonize(py, &comparison.trials)?),
     }
 }

@@ -3,6 +3,7 @@
 mod arrays;
 mod comparing;
 mod errors;
+mod facts;
 mod model;
 mod patterns;
 mod series;
@@ -18,14 +19,17 @@ mod _marquardt {
     use crate::{comparing::compare, model::Model, patterns::read_patterns, training::fit};
 
     #[pymodule_export]
-    use crate::series::{fit_series, forecast, one_step, series_errors};
+    use crate::series::{fit_series, forecast, one_step, series_errors, series_report};
+
+    #[pymodule_export]
+    use crate::facts::{Classes, Columns, Estimate, Series, Training};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
     #[pymodule_export]
-    const DOUBTS: [&str; 4] = {
-        let [a, b, c, d] = marquardt::Flag::ALL;
+    const FLAGS: [&str; 4] = {
+        let [a, b, c, d] = marquardt::model::Flag::ALL;
         [a.name(), b.name(), c.name(), d.name()]
     };
 
@@ -35,9 +39,15 @@ mod _marquardt {
         crate::errors::detached(py, || Ok(marquardt_cli::run(arguments)))
     }
 
+    /// The settings that the solver of this name uses; none if there is no such solver.
+    #[pyfunction]
+    fn solver_settings(name: &str) -> Vec<&'static str> {
+        name.parse().map_or(Vec::new(), |solver: marquardt::Solver| solver.settings().to_vec())
+    }
+
     /// How many threads a large job would use under this limit.
     #[pyfunction]
     fn thread_count(threads: Option<usize>) -> usize {
-        marquardt::with_threads(threads, marquardt::thread_count)
+        marquardt::with_threads(threads, marquardt::front_end::thread_count)
     }
 }

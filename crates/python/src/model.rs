@@ -2,29 +2,35 @@
 
 use std::path::PathBuf;
 
+use marquardt::data::{Cell, Targets};
+use marquardt::front_end::{Output, describe};
+use marquardt::model::{Flag, Prediction};
 use marquardt::ndarray::Array2;
-use marquardt::{Cell, Classes, Export, Flag, Output, Prediction, Score, Table, Targets, with_threads};
+use marquardt::{Dataset, Export, Score, Table, with_threads};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use crate::arrays::{Inputs, Rows};
 use crate::errors::{detached, exception};
+use crate::facts;
 
 type Layer<'py> = (Bound<'py, PyArray2<f64>>, Bound<'py, PyArray1<f64>>);
 
+type Ranking = Vec<(String, f64)>;
+
 pub type Array<'py> = Bound<'py, PyArray2<f64>>;
-/// Absent if no row is doubted.
+/// Absent if no row is flagged.
 type Flags<'py> = Option<(Bound<'py, PyArray1<u8>>, String)>;
 
 fn flags<'py>(py: Python<'py>, prediction: &Prediction, model: &Model, inputs: &Inputs) -> Flags<'py> {
-    let mut sentence = Flag::describe(prediction.flag_counts(), prediction.flags.len())?;
+    let mut sentence = describe::flags(prediction.flag_counts(), prediction.flags.len())?;
     if prediction.flags.contains(&Some(Flag::Missing))
         && let Some(unseen) = inputs.table().ok().and_then(|table| model.0.schema().first_unseen(&table))
     {
         sentence += &format!(" ({unseen})");
     }
-    let places = prediction.flags.iter().map(|doubt| doubt.map_or(0, |doubt| doubt as u8 + 1));
+    let places = prediction.flags.iter().map(|flag| flag.map_or(0, |flag| flag as u8 + 1));
     Some((PyArray1::from_iter(py, places), sentence))
 }
 
@@ -38,14 +44,18 @@ pub fn on_table<R: Send>(
     detached(py, || with_threads(threads, || job(&table)))
 }
 
+pub fn write_report(py: Python, model: &Model, path: Option<PathBuf>, data: &Dataset) -> PyResult<String> {
+    detached(py, || {
+        let page = model.0.report(data)?;
+        if let Some(path) = path {
+            Output::Other.write(path, page.as_bytes())?;
+        }
+        Ok(page)
+    })
+}
+
 #[pyclass(frozen, module = "marquardt._marquardt")]
 pub struct Model(pub marquardt::Model);
-
-impl Model {
-    fn classes(&self) -> Option<&Classes> {
-        if let Targets::Classes(classes) = &self.0.schema().targets { Some(classes) } else { None }
-    }
-}
 
 #[pymethods]
 impl Model {
@@ -68,7 +78,7 @@ impl Model {
         detached(py, || self.0.save(path))
     }
 
-    /// The values, the place from 1 of each row's doubt among `DOUBTS`, and a sentence on those.
+    /// The values, the place from 1 of each row's flag among `FLAGS`, and a sentence on those.
     fn predict<'py>(
         &self,
         py: Python<'py>,
@@ -106,10 +116,15 @@ impl Model {
         Ok(on_table(py, &inputs, threads, |table| self.0.jacobian(table))?.into_pyarray(py))
     }
 
-    /// As JSON.
-    fn influence(&self, py: Python, inputs: Inputs, threads: Option<usize>) -> PyResult<String> {
-        let influence = on_table(py, &inputs, threads, |table| self.0.influence(table))?;
-        Ok(serde_json::to_string(&influence).expect("a ranking is plain data"))
+    /// Each input with its influence, and the sets of inputs that depend on each other.
+    fn influence(
+        &self,
+        py: Python,
+        inputs: Inputs,
+        threads: Option<usize>,
+    ) -> PyResult<(Ranking, Vec<Vec<String>>)> {
+        let found = on_table(py, &inputs, threads, |table| self.0.influence(table))?;
+        Ok((found.ranking, found.dependent))
     }
 
     /// Writes the file, and says what a call costs.
@@ -134,23 +149,17 @@ impl Model {
         })
     }
 
-    /// The page, which is also written if there is a path. A series' one table stands for both.
+    /// The page, which is also written if there is a path.
     fn report(&self, py: Python, path: Option<PathBuf>, rows: Rows) -> PyResult<String> {
-        let data = rows.dataset().map_err(exception)?;
-        detached(py, || {
-            let page = self.0.report(&data)?;
-            path.map_or(Ok(()), |path| Output::Other.write(path, page.as_bytes())).map(|()| page)
-        })
+        write_report(py, self, path, &rows.dataset().map_err(exception)?)
     }
 
-    /// The number that each class's label stands for, or NaN.
-    fn class_values(&self) -> Vec<f64> {
-        self.classes().map(Classes::values).unwrap_or_default()
-    }
-
-    /// The index of the class that a text stands for.
-    fn find_class(&self, label: &str) -> Option<usize> {
-        self.classes()?.find(label)
+    /// The index of the class that each text stands for.
+    fn find_classes(&self, labels: Vec<String>) -> Vec<Option<usize>> {
+        match &self.0.schema().targets {
+            Targets::Classes(classes) => classes.find_all(&labels),
+            Targets::Quantities(_) => vec![None; labels.len()],
+        }
     }
 
     /// For each row and target, whether it is neither a gap nor one of the model's codes for one.
@@ -162,16 +171,6 @@ impl Model {
         Ok(Array2::from_shape_fn((targets.rows(), targets.columns().len()), is_known).into_pyarray(py))
     }
 
-    /// The columns that were offered as inputs, in order.
-    fn offered(&self) -> Vec<&str> {
-        self.0.schema().offered()
-    }
-
-    /// How the error on new data was estimated, in words.
-    fn method(&self) -> Option<String> {
-        self.0.summary().estimate.as_ref().map(ToString::to_string)
-    }
-
     /// A classifier's share of correct rows, by the rule of its coding.
     fn accuracy(&self, py: Python, rows: Rows) -> PyResult<f64> {
         let data = rows.dataset().map_err(exception)?;
@@ -181,20 +180,34 @@ impl Model {
         })
     }
 
-    /// Everything but the weights, as JSON.
-    fn describe(&self) -> String {
-        self.0.description()
+    fn columns(&self) -> facts::Columns {
+        facts::Columns::of(&self.0)
     }
 
-    /// The seconds at which the best network's iterations ended.
-    fn seconds(&self) -> Vec<f64> {
-        self.0.training().history.iter().map(|state| state.seconds).collect()
+    fn classes(&self) -> Option<facts::Classes> {
+        facts::Classes::of(&self.0)
     }
 
-    /// Why training ended, in words, and whether a larger budget would have helped.
-    fn stop(&self) -> (String, bool) {
-        let stop = self.0.training().stop;
-        (stop.to_string(), stop.is_out_of_budget())
+    fn training(&self) -> facts::Training {
+        facts::Training::of(&self.0)
+    }
+
+    fn estimate(&self) -> Option<facts::Estimate> {
+        self.0.summary().estimate.as_ref().map(Into::into)
+    }
+
+    fn series(&self) -> Option<facts::Series> {
+        self.0.series().map(Into::into)
+    }
+
+    /// The options that it was fitted with, in the form that `fit` takes.
+    fn options<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        Ok(pythonize::pythonize(py, self.0.options())?)
+    }
+
+    /// Each network's share.
+    fn shares(&self) -> Vec<f64> {
+        self.0.networks().iter().map(|network| network.share).collect()
     }
 
     /// Each target's noise, and the effective number of weights.
@@ -209,8 +222,9 @@ impl Model {
 
     /// For each network, each layer's weights and biases in the user's units.
     fn layers<'py>(&self, py: Python<'py>) -> Vec<Vec<Layer<'py>>> {
-        let arrays =
-            |layer: marquardt::FoldedLayer| (layer.weights.into_pyarray(py), layer.biases.into_pyarray(py));
+        let arrays = |layer: marquardt::model::FoldedLayer| {
+            (layer.weights.into_pyarray(py), layer.biases.into_pyarray(py))
+        };
         self.0
             .networks()
             .iter()

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use marquardt::{Layout, Reader};
+use marquardt::Reader;
+use marquardt::data::Layout;
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 

@@ -3,7 +3,9 @@
 use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use marquardt::{Cancel, Options, Overview, Progress, Trainer, with_threads};
+use marquardt::data::Overview;
+use marquardt::internals::Policy;
+use marquardt::{Cancel, Options, Progress, Trainer, with_threads};
 use pyo3::prelude::*;
 
 use crate::arrays::Rows;
@@ -59,7 +61,64 @@ impl Interruption {
     }
 }
 
-/// Fits a model. With it comes any exception that cut the fit short, to be raised once the model is kept.
+/// The fields of `marquardt._options.Run`: how a fit is run, as opposed to what it fits.
+#[derive(FromPyObject)]
+pub struct Run {
+    /// Is called with each iteration, and stops the fit by returning true.
+    observer: Option<Py<PyAny>>,
+    threads: Option<usize>,
+    /// Assignments to the tuned numbers.
+    policy: Vec<String>,
+}
+
+impl Run {
+    /// Runs `fit`. With its model comes any exception that cut it short, to be raised once the model is kept.
+    pub fn fit(
+        &self,
+        py: Python,
+        fit: impl FnOnce(Trainer) -> marquardt::Result<marquardt::Model> + Send,
+    ) -> PyResult<(Model, Option<PyErr>)> {
+        let mut policy = Policy::default();
+        for assignment in &self.policy {
+            policy = policy.with(assignment).map_err(exception)?;
+        }
+        let interruption = Interruption::default();
+        let observe = |progress: &Progress| self.observe(progress, &interruption);
+        let announce = |overview: &Overview| self.announce(overview, &interruption);
+        let trainer = Trainer {
+            announce: Some(&announce),
+            observer: Some(&observe),
+            cancel: interruption.cancel.clone(),
+            policy: Some(&policy),
+            ..Trainer::default()
+        };
+        let model = interruption.watch(py, self.threads, || fit(trainer))?;
+        Ok((Model(model), interruption.raised.into_inner()))
+    }
+
+    fn observe(&self, &Progress { state, network, done }: &Progress, interruption: &Interruption) {
+        let Some(observer) = &self.observer else { return };
+        if interruption.cancel.is_cancelled() {
+            return;
+        }
+        let arguments = (state.iteration, state.loss, state.validation_loss, state.seconds, network, done);
+        match Python::attach(|py| observer.call1(py, arguments)?.is_truthy(py)) {
+            Ok(true) => interruption.cancel.cancel(),
+            Ok(false) => {}
+            Err(error) => interruption.raise(error),
+        }
+    }
+
+    fn announce(&self, overview: &Overview, interruption: &Interruption) {
+        let Some(observer) = &self.observer else { return };
+        let text = overview.worded(in_parameters);
+        if let Err(error) = Python::attach(|py| observer.call_method1(py, "announce", (text,))) {
+            interruption.raise(error);
+        }
+    }
+}
+
+/// Fits a model of a table; see [`Run::fit`].
 #[pyfunction]
 pub fn fit(
     py: Python,
@@ -67,39 +126,11 @@ pub fn fit(
     validation: Option<Rows>,
     options: &str,
     start: Option<PyRef<Model>>,
-    observer: Option<Py<PyAny>>,
-    threads: Option<usize>,
+    run: Run,
 ) -> PyResult<(Model, Option<PyErr>)> {
     let options: Options = settings(options)?;
     let data = rows.dataset().map_err(exception)?;
     let validation = validation.as_ref().map(Rows::dataset).transpose().map_err(exception)?;
-    let interruption = Interruption::default();
-    let observe = |&Progress { state, network, done }: &Progress| {
-        let Some(observer) = observer.as_ref().filter(|_| !interruption.cancel.is_cancelled()) else {
-            return;
-        };
-        let arguments = (state.iteration, state.loss, state.validation_loss, state.seconds, network, done);
-        match Python::attach(|py| observer.call1(py, arguments)?.is_truthy(py)) {
-            Ok(true) => interruption.cancel.cancel(),
-            Ok(false) => {}
-            Err(error) => interruption.raise(error),
-        }
-    };
-    let announce = |overview: &Overview| {
-        if let Some(observer) = &observer {
-            let told =
-                Python::attach(|py| observer.call_method1(py, "announce", (overview.worded(in_parameters),)));
-            told.map_or_else(|error| interruption.raise(error), drop);
-        }
-    };
-    let trainer = Trainer {
-        validation: validation.as_ref(),
-        start: start.as_ref().map(|model| &model.0),
-        announce: Some(&announce),
-        observer: Some(&observe),
-        cancel: interruption.cancel.clone(),
-        ..Trainer::default()
-    };
-    let model = interruption.watch(py, threads, || trainer.fit(&data, &options))?;
-    Ok((Model(model), interruption.raised.into_inner()))
+    let start = start.as_ref().map(|model| &model.0);
+    run.fit(py, |trainer| Trainer { validation: validation.as_ref(), start, ..trainer }.fit(&data, &options))
 }

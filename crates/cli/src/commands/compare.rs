@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::{Context, Result};
-use marquardt::{Comparer, Error, Output, Solver, Study, Trainer};
+use marquardt::front_end::Output;
+use marquardt::{Comparer, Error, Solver, Study, Trainer};
 
 use crate::arguments::{Auto, Layers, SharedRecipe, any_solver};
 use crate::progress::{Bar, cancel_on_interrupt};
@@ -78,7 +79,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         announce: Some(&|trial| {
             // Dropping the last trial's bar clears the line.
             *lock() = Bar::new();
-            output::notice(marquardt::describe::trial(trial));
+            output::notice(marquardt::front_end::describe::trial(trial));
         }),
     };
     let comparison = comparer.compare(&data, &study, &options)?;

@@ -17,6 +17,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
-    let write = if arguments.series { marquardt::example_series_csv } else { marquardt::example_csv };
+    let write = if arguments.series {
+        marquardt::front_end::example_series_csv
+    } else {
+        marquardt::front_end::example_csv
+    };
     output::print(write(arguments.rows as usize, arguments.seed))
 }

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use marquardt::{Export, Format, Model, Output};
+use marquardt::front_end::Output;
+use marquardt::{Export, Format, Model};
 
 use crate::arguments::one_of;
 use crate::output::{self, Destination};

@@ -3,8 +3,9 @@
 use anyhow::Result;
 use clap::builder::TypedValueParser;
 use clap::{ArgAction, Args, value_parser};
+use marquardt::front_end::Output;
 use marquardt::opt::{Specification, Trained};
-use marquardt::{Output, Progress, Score, Trainer};
+use marquardt::{Progress, Score, Trainer};
 
 use crate::output::Destination;
 use crate::progress::cancel_on_interrupt;

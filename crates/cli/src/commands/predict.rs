@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use marquardt::{Flag, Model, Reader, Table, argmax};
+use marquardt::front_end::{argmax, describe};
+use marquardt::model::Flag;
+use marquardt::{Model, Reader, Table};
 
 use crate::output::{self, Csv};
 use crate::source::{self, Reading};
@@ -40,13 +42,13 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut printer =
         Printer { arguments, model: &model, out: Csv::new(), rows: None, flags: [0; 4], unseen: None };
     match model.series() {
-        // One step ahead, from the rows above.
-        Some(_) => printer.print(&model.lagged(&source::read(&reader, &arguments.file)?)?)?,
+        // Each row is predicted from the rows above, so the file cannot be taken in batches.
+        Some(_) => printer.print(&source::read(&reader, &arguments.file)?)?,
         None => source::stream(&reader, &arguments.file, |table| printer.print(&table))?,
     }
     printer.out.finish()?;
     printer.unseen.iter().for_each(output::notice);
-    if let Some(flags) = Flag::describe(printer.flags, printer.rows.unwrap_or(0)) {
+    if let Some(flags) = describe::flags(printer.flags, printer.rows.unwrap_or(0)) {
         output::notice(flags + if arguments.flags { "" } else { "; --flags marks them" });
     }
     Ok(())

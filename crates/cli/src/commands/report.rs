@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use marquardt::{Dataset, Model, Output};
+use marquardt::front_end::Output;
+use marquardt::{Dataset, Model};
 
 use crate::output::{self, Destination};
 use crate::source::{self, Reading};
@@ -32,7 +33,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     )?;
     let table = source::read(&arguments.reading.reader_for(&model), &arguments.file)?;
     output::notice_reading(&table, &model);
-    let page = model.report(&Dataset::new(table.clone(), table))?;
+    let page = model.report(&Dataset::from(table))?;
     let path = destination.write(Output::Other, page.as_bytes())?;
     output::print(format_args!("Wrote {}\n", path.display()))
 }

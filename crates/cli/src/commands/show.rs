@@ -2,10 +2,13 @@
 
 use std::path::PathBuf;
 
-use marquardt::{Model, describe};
+use marquardt::Model;
+use marquardt::export::layers_json;
+use marquardt::front_end::describe;
 
 use crate::output;
 use crate::render::model as render;
+use crate::wording::in_flags;
 
 /// Describe a model: its columns, its networks and how they were trained
 #[derive(clap::Args)]
@@ -30,11 +33,11 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
         json["options"] = description["options"].take();
         json["history"] = description["networks"][0]["training"]["history"].take();
         if arguments.weights {
-            json["weights"] = model.networks().iter().map(|network| model.layers_json(network)).collect();
+            json["weights"] = model.networks().iter().map(|network| layers_json(&model, network)).collect();
         }
         return output::print_json(&json);
     }
     let weights = if arguments.weights { render::weights(&model) } else { String::new() };
-    let facts = [describe::facts(&model), vec![describe::held_out(&model)]].concat();
+    let facts = [describe::facts(&model, in_flags), vec![describe::held_out(&model, in_flags)]].concat();
     output::print(format_args!("{}\n{}{weights}", crate::render::facts(&facts), render::columns(&model)))
 }

@@ -30,16 +30,17 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
         let errors = model.runs(&table)?.errors;
         let mut json = render::series::json(&model, &errors);
         (json["rows"], json["rmse"]) = (table.rows().into(), json["free_run"].clone());
-        let text = marquardt::describe::series_errors(&model, &errors) + "\n";
+        let text = marquardt::front_end::describe::series_errors(&model, &errors) + "\n";
         return if arguments.json { output::print_json(&json) } else { output::print(text) };
     }
     let score = model.test(&table)?;
-    let seen = model.share_trained_on(&Dataset::new(table.clone(), table))?;
+    let seen = model.share_trained_on(&Dataset::from(table))?;
     if arguments.json {
         let mut json = render::score::json(&score);
         json["trained_on"] = seen.into();
         return output::print_json(&json);
     }
-    let label = marquardt::describe::overlap(seen).map(|sentence| sentence + "\n\n").unwrap_or_default();
+    let label =
+        marquardt::front_end::describe::overlap(seen).map(|sentence| sentence + "\n\n").unwrap_or_default();
     output::print(label + &render::score::full(&score))
 }

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use marquardt::{Checkpoints, Dataset, Model, NARX, Options, Output, Trainer};
+use marquardt::front_end::Output;
+use marquardt::{Cancel, Checkpoints, Dataset, Model, NARX, Options, Table, Trainer};
 
 use crate::arguments::Recipe;
 use crate::lags::SeriesFlags;
@@ -55,6 +56,7 @@ pub struct Arguments {
 /// What a run works on.
 struct Task {
     data: Dataset<'static>,
+    validation: Option<Dataset<'static>>,
     test: Option<Dataset<'static>>,
     options: Options,
     file: ModelFile,
@@ -72,87 +74,91 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let task = Task {
         test: source.read_alike(arguments.test.as_ref(), &data)?,
         file: arguments.model_file(&data)?,
+        validation: source.read_alike(arguments.recipe.validation_file(), &data)?,
         data,
         options,
     };
-    let whole = Dataset::new(table.clone(), table);
     let (model, summary) = match arguments.series.narx() {
-        Some(narx) => fit_series(narx, &task, &whole)?,
+        Some(narx) => fit_series(arguments, narx, &task, &table)?,
         None => fit_table(arguments, &task)?,
     };
     if let Some(page) = &arguments.report {
-        let trained_on = if model.series().is_some() { &whole } else { &task.data };
-        Output::Other.write(page, model.report(task.test.as_ref().unwrap_or(trained_on))?.as_bytes())?;
+        Output::Other.write(page, model.report(task.test.as_ref().unwrap_or(&task.data))?.as_bytes())?;
     }
     summary.print(arguments.json)
 }
 
-fn fit_table(arguments: &Arguments, Task { data, test, options, file }: &Task) -> Result<(Model, Summary)> {
-    let validation = arguments.source.read_alike(arguments.recipe.validation_file(), data)?;
-    let start = arguments.resume.as_ref().map(Model::load).transpose()?;
+/// Runs `fit` with a progress bar, checkpoints and Ctrl-C, and saves its model. `advice` says how to go on from one that
+/// was interrupted.
+fn fit_and_save(
+    arguments: &Arguments,
+    task: &Task,
+    cancel: Cancel,
+    advice: &str,
+    fit: impl FnOnce(Trainer) -> marquardt::Result<Model>,
+) -> Result<(Model, Summary)> {
     let bar = Bar::new();
     let started = Instant::now();
-    let checkpoint = |model: &Model| {
-        if let Err(error) = file.save_partial(model) {
+    let save = |model: &Model| {
+        if let Err(error) = task.file.save_partial(model) {
             output::notice(format_args!("no checkpoint was saved: {error}"));
         }
     };
-    let trainer = Trainer {
-        validation: validation.as_ref(),
-        start: start.as_ref(),
-        checked: test.as_ref(),
+    let model = fit(Trainer {
+        validation: task.validation.as_ref(),
+        checked: task.test.as_ref(),
         announce: Some(&|overview| output::notice(overview.worded(in_flags))),
-        checkpoints: Some(Checkpoints {
-            interval: Duration::from_secs(arguments.checkpoint),
-            save: &checkpoint,
-        }),
+        checkpoints: Some(Checkpoints { interval: Duration::from_secs(arguments.checkpoint), save: &save }),
         observer: Some(&|progress| bar.show(progress)),
-        cancel: cancel_on_interrupt()?,
-    };
-    let model = trainer.fit(data, options)?;
+        cancel,
+        ..Trainer::default()
+    })?;
     let mut summary = Summary::new(&model, started);
-    let cancel = trainer.cancel;
     drop(bar);
-    summary.path = file.save(&model, "--resume goes on from it")?;
-    for other in [test, &validation].into_iter().flatten() {
-        model.schema().first_unseen(&other.inputs).iter().for_each(output::notice);
-    }
-
-    // A fit that held nothing out is done once more, unless that would break its limit or tell nothing.
-    let may_refit = arguments.folds.is_none() && options.max_time.is_none() && start.is_none();
-    let refit = || Trainer { cancel, ..Trainer::default() }.estimate(data, options).ok();
-    summary.add_influence(&model.influence(&data.inputs)?);
-    summary.add_score("training", "Training error", Some(&model.score(data)?));
-    summary
-        .add_estimate(&model, model.summary().estimate.clone().or_else(|| may_refit.then(refit)?).as_ref());
-    summary.add_score(
-        "test",
-        "Test error",
-        test.as_ref().map(|data| model.score(data)).transpose()?.as_ref(),
-    );
+    summary.path = task.file.save(&model, advice)?;
     Ok((model, summary))
 }
 
-fn fit_series(
-    narx: NARX,
-    Task { data, test, options, file }: &Task,
-    whole: &Dataset,
-) -> Result<(Model, Summary)> {
-    data.inputs.notes().iter().for_each(output::notice);
-    let started = Instant::now();
-    let spinner = crate::progress::spinner();
-    let model = NARX { options: options.clone(), cancel: cancel_on_interrupt()?, ..narx }.fit(data)?;
-    let mut summary = Summary::new(&model, started);
-    drop(spinner);
-    summary.path = file.save(&model, "it can be used as it is")?;
-    summary.add_series("training", "Training error", &model, &model.runs(&whole.inputs)?.errors);
-    summary.add_series(
-        "estimate",
-        "Error on held-out time",
-        &model,
-        model.series().map_or(&[], |series| &series.errors),
-    );
-    if let Some(test) = test {
+fn fit_table(arguments: &Arguments, task: &Task) -> Result<(Model, Summary)> {
+    let Task { data, validation, test, options, .. } = task;
+    let start = arguments.resume.as_ref().map(Model::load).transpose()?;
+    let cancel = cancel_on_interrupt()?;
+    let fit = |trainer: Trainer| Trainer { start: start.as_ref(), ..trainer }.fit(data, options);
+    let (model, mut summary) =
+        fit_and_save(arguments, task, cancel.clone(), "--resume goes on from it", fit)?;
+    for other in [test, validation].into_iter().flatten() {
+        if let Some(unseen) = model.schema().first_unseen(&other.inputs) {
+            output::notice(unseen);
+        }
+    }
+    summary.add_influence(&model.influence(&data.inputs)?);
+    summary.add_score("training", "Training error", Some(&model.score(data)?));
+
+    // A fit that held nothing out is done once more, unless that would break its limit or tell nothing.
+    let mut estimate = model.summary().estimate.clone();
+    if estimate.is_none() && arguments.folds.is_none() && options.max_time.is_none() && start.is_none() {
+        estimate = Trainer { cancel, ..Trainer::default() }.estimate(data, options).ok();
+    }
+    summary.add_estimate(&model, estimate.as_ref());
+    let test_score = test.as_ref().map(|data| model.score(data)).transpose()?;
+    summary.add_score("test", "Test error", test_score.as_ref());
+    Ok((model, summary))
+}
+
+/// `table` is the whole of the training file.
+fn fit_series(arguments: &Arguments, narx: NARX, task: &Task, table: &Table) -> Result<(Model, Summary)> {
+    for note in table.notes() {
+        output::notice(note);
+    }
+    let narx = NARX { options: task.options.clone(), ..narx };
+    let fit = |trainer: Trainer| trainer.fit_series(&task.data, &narx);
+    let (model, mut summary) =
+        fit_and_save(arguments, task, cancel_on_interrupt()?, "it can be used as it is", fit)?;
+    summary.add_series("training", "Training error", &model, &model.runs(table)?.errors);
+    if let Some(series) = model.series() {
+        summary.add_series("estimate", "Error on held-out time", &model, &series.errors);
+    }
+    if let Some(test) = &task.test {
         summary.add_series("test", "Test error", &model, &model.runs(&test.inputs)?.errors);
     }
     Ok((model, summary))

@@ -1,6 +1,8 @@
 //! Solvers side by side.
 
-use marquardt::{Comparison, Trial, describe};
+use marquardt::Comparison;
+use marquardt::compare::Trial;
+use marquardt::front_end::describe;
 
 /// A line for each trial, and then the notes.
 pub fn table(comparison: &Comparison) -> String {

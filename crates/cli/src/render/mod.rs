@@ -7,7 +7,7 @@ pub mod score;
 pub mod series;
 pub mod training;
 
-pub use marquardt::text::{counted, figure, listed, printable, r2, rounded};
+pub use marquardt::front_end::text::{counted, figure, listed, printable, r2, rounded};
 
 /// Labelled lines. A fact of several lines stays aligned.
 pub fn facts(facts: &[(&str, String)]) -> String {

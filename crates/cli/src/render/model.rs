@@ -1,7 +1,9 @@
 //! What a model is, and how it was trained.
 
-use marquardt::describe::{Group, groups, has_ramps, transformed_inputs};
-use marquardt::{Estimate, Input, Model, Network, NumericColumn, Series, Targets};
+use marquardt::Model;
+use marquardt::data::{Input, NumericColumn, Targets};
+use marquardt::front_end::describe::{Group, groups, has_ramps, transformed_inputs};
+use marquardt::model::{Estimate, Network};
 use serde_json::{Value, json};
 
 use super::{figure, grid, printable, row};
@@ -105,10 +107,9 @@ pub fn json(model: &Model) -> Value {
         "loss": summary.loss,
     });
     json["estimate"] = estimate_json(model, summary.estimate.as_ref());
-    if let Some(Series { lags, input_lags, inputs, horizon, errors, .. }) = model.series() {
-        json["series"] =
-            json!({"lags": lags, "input_lags": input_lags, "inputs": inputs, "horizon": horizon});
-        json["estimate"] = super::series::json(model, errors);
+    if let Some(series) = model.series() {
+        json["series"] = json!({"lags": series.lags.outputs, "input_lags": series.lags.inputs, "inputs": series.input_names(), "horizon": series.horizon});
+        json["estimate"] = super::series::json(model, &series.errors);
     }
     json["left_out"] =
         model.schema().left_out.iter().map(|(name, reason)| (name.clone(), json!(reason))).collect();

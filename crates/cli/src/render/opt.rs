@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use marquardt::ClassScore;
+use marquardt::model::ClassScore;
 use marquardt::opt::Trained;
 
 pub fn results(score: &ClassScore, iterations: usize) -> String {

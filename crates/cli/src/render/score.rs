@@ -1,6 +1,7 @@
 //! A model's errors.
 
-use marquardt::{ClassScore, QuantityScore, Score};
+use marquardt::Score;
+use marquardt::model::{ClassScore, QuantityScore};
 use serde_json::{Value, json};
 
 use super::{counted, figure, grid, printable, r2, row};

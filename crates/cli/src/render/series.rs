@@ -1,6 +1,7 @@
 //! A series model's errors.
 
-use marquardt::{Model, SeriesErrors};
+use marquardt::Model;
+use marquardt::model::SeriesErrors;
 use serde_json::{Value, json};
 
 /// Each figure is keyed by the target's name.

@@ -3,11 +3,14 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use marquardt::{Estimate, Model, PermutationImportance, Score, SeriesErrors, describe};
+use marquardt::front_end::describe;
+use marquardt::model::{Estimate, PermutationImportance, SeriesErrors};
+use marquardt::{Model, Score};
 use serde_json::{Value, json};
 
 use super::{listed, rounded};
 use crate::output;
+use crate::wording::in_flags;
 
 pub struct Summary {
     facts: Vec<(&'static str, String)>,
@@ -18,8 +21,11 @@ pub struct Summary {
 
 impl Summary {
     pub fn new(model: &Model, started: Instant) -> Self {
-        let mut summary =
-            Self { facts: describe::facts(model), json: super::model::json(model), path: PathBuf::new() };
+        let mut summary = Self {
+            facts: describe::facts(model, in_flags),
+            json: super::model::json(model),
+            path: PathBuf::new(),
+        };
         let seconds = started.elapsed().as_secs_f64();
         summary.add("seconds", seconds.into(), Some(("Time", format!("{} s", rounded(seconds, 2)))));
         summary
@@ -50,7 +56,7 @@ impl Summary {
         self.add(
             "estimate",
             super::model::estimate_json(model, estimate),
-            Some(describe::estimate(model, estimate)),
+            Some(describe::estimate(model, estimate, in_flags)),
         );
     }
 

@@ -35,7 +35,7 @@ fn bad_cells_in_any_file() {
         ("9,30,1,0.1,0,oops", "range_m", "\"oops\" is not a number"),
         ("9,30,1,0.1,0,-inf", "range_m", "infinite"),
     ] {
-        folder.write("bad.csv", marquardt::example_csv(30, 0) + row);
+        folder.write("bad.csv", marquardt::front_end::example_csv(30, 0) + row);
         let words = [&format!("bad.csv, line 32, column \"{column}\""), problem, "remove this row"];
         folder.refuses("train bad.csv -t range_m -o m.mq", 1, &words);
         folder.refuses("test m.mq bad.csv", 1, &words);
@@ -91,13 +91,13 @@ fn a_matrix_too_large_for_memory() {
 #[test]
 fn an_output_that_is_an_input() {
     let folder = Folder::trained();
-    let table = marquardt::example_csv(20, 1);
+    let table = marquardt::front_end::example_csv(20, 1);
     folder.write("new.csv", &table);
     for options in ["-o ./throws.csv", "--test new.csv -o new.csv", "--validation new.csv -o new.csv"] {
         folder.refuses(&format!("{TRAIN} {options}"), 1, &["one of the input files", "another name"]);
     }
     assert_eq!(folder.read("new.csv"), table.as_bytes());
-    assert_eq!(folder.read("throws.csv"), marquardt::example_csv(200, 0).as_bytes());
+    assert_eq!(folder.read("throws.csv"), marquardt::front_end::example_csv(200, 0).as_bytes());
 }
 
 #[test]

@@ -21,7 +21,7 @@ impl Folder {
     /// A folder with `throws.csv`, and `m.mq` trained on it.
     pub fn trained() -> Self {
         let folder = Self::empty();
-        folder.write("throws.csv", marquardt::example_csv(200, 0));
+        folder.write("throws.csv", marquardt::front_end::example_csv(200, 0));
         folder.run(&format!("{TRAIN} -o m.mq"));
         folder
     }

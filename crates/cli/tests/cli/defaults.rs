@@ -20,7 +20,7 @@ fn awkward() -> Folder {
 }
 
 #[test]
-fn an_ensemble_is_shown_by_shape_with_its_ramps_and_warps() {
+fn an_ensemble_is_shown_by_shape_with_its_ramps_and_transforms() {
     let folder = awkward();
     // Of twelve networks, two are of each kind.
     let summary = folder.json(&format!("{TRAIN} --networks 12"));
@@ -34,7 +34,7 @@ fn an_ensemble_is_shown_by_shape_with_its_ramps_and_warps() {
 
     let shown = folder.run("show m.mq --weights");
     assert_says(&shown, &["2 × ", "with ramps", "Noise", "Effective weights", "--raw-inputs"]);
-    assert_says(&shown, &["in logarithms: dose", "drawn in: spiky", "those of asinh(dose / ", "\nramp(x, "]);
+    assert_says(&shown, &["in logarithms: dose", "outliers compressed: spiky", "those of asinh(dose / ", "\nramp(x, "]);
     for network in folder.json("show m.mq --weights")["weights"].as_array().unwrap() {
         let count = |key: &str| network[0][key].as_array().unwrap().len();
         assert_eq!(count("inputs"), count("weights"));

@@ -7,7 +7,7 @@ use crate::common::{Folder, TRAIN, assert_close, assert_says, mean, numbers};
 #[test]
 fn the_figures_of_test_follow_from_the_predictions() {
     let folder = Folder::trained();
-    let table = marquardt::example_csv(100, 1);
+    let table = marquardt::front_end::example_csv(100, 1);
     folder.write("new.csv", &table);
     let actual: Vec<f64> = numbers(&table).iter().map(|row| row[5]).collect();
     let predicted = numbers(&folder.run("predict m.mq new.csv")).concat();
@@ -53,7 +53,7 @@ fn the_shown_weights_reproduce_the_predictions() {
     };
     let predicted = numbers(&folder.run("predict m.mq throws.csv"));
     assert_eq!(predicted.len(), 200);
-    for (row, predicted) in numbers(&marquardt::example_csv(200, 0)).iter().zip(predicted) {
+    for (row, predicted) in numbers(&marquardt::front_end::example_csv(200, 0)).iter().zip(predicted) {
         let outputs = shown["weights"][0].as_array().unwrap().iter().fold(row[..5].to_vec(), apply);
         assert_close(&outputs[0].into(), predicted[0]);
     }
@@ -94,7 +94,7 @@ fn one_and_two_threads_write_the_same_bytes() {
     for (rows, recipe) in
         [(3000, "20 --solver lm"), (3000, "20,20 --solver lbfgs"), (300, "30,30 --solver lm")]
     {
-        folder.write("throws.csv", marquardt::example_csv(rows, 0));
+        folder.write("throws.csv", marquardt::front_end::example_csv(rows, 0));
         let [one, two] = [1, 2].map(|threads| {
             folder.run(&format!(
                 "train throws.csv -t 6 --hidden {recipe} --max-iter 4 --threads {threads} -o m.mq"

@@ -89,7 +89,7 @@ fn pipes_and_standard_output_are_neither_waited_for_nor_replaced() {
 #[test]
 fn a_limit_on_the_address_space_is_a_refusal() {
     let folder = Folder::empty();
-    folder.write("throws.csv", marquardt::example_csv(20_000, 0));
+    folder.write("throws.csv", marquardt::front_end::example_csv(20_000, 0));
     let script =
         "ulimit -v 900000; \"$0\" train throws.csv -t range_m --hidden 120,120 --solver lm --threads 1";
     let (message, code) = in_shell(&folder, script);

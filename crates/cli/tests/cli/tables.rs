@@ -226,7 +226,7 @@ fn a_file_of_many_blocks_keeps_its_rows_and_lines() {
 #[test]
 fn a_test_on_the_training_rows_says_so() {
     let folder = Folder::trained();
-    folder.write("new.csv", marquardt::example_csv(100, 1));
+    folder.write("new.csv", marquardt::front_end::example_csv(100, 1));
     assert!(folder.run("test m.mq throws.csv").starts_with("Training error"));
     assert!(folder.run("test m.mq new.csv").starts_with("Target"));
     let summary = folder.json("train throws.csv -t range_m --hidden 6 --goal 1 --test new.csv -o other.mq");

@@ -48,8 +48,8 @@ impl<'a> Table<'a> {
     /// Its columns, each in its part.
     pub fn with_roles(&self, roles: &Roles) -> Result<Dataset<'a>> {
         let unsaid = || Error::option("target", "only a pattern file says what to predict; name a column");
-        let own = || self.layout().map(|layout| &layout.targets).ok_or_else(unsaid);
-        let targets = self.pick(if roles.targets.is_empty() { own()? } else { &roles.targets })?;
+        let of_layout = || self.layout().map(|layout| &layout.targets).ok_or_else(unsaid);
+        let targets = self.pick(if roles.targets.is_empty() { of_layout()? } else { &roles.targets })?;
         let mut parts = vec![None; self.columns().len()];
         let mut assign = |option: &'static str, index: usize| match parts[index].replace(option) {
             None => Ok(self.columns()[index].clone()),
@@ -101,6 +101,17 @@ impl<'a> Dataset<'a> {
         let targets =
             self.targets.names().into_iter().filter(|name| self.inputs.named && !inputs.contains(name));
         of_file.unwrap_or_else(|| inputs.iter().copied().chain(targets).collect())
+    }
+
+    /// All its columns in one table, as a series model takes a record.
+    pub(crate) fn joined(&self) -> Table<'a> {
+        let mut columns = self.inputs.columns().to_vec();
+        for column in self.targets.columns().iter().chain(&self.groups).chain(&self.time) {
+            if columns.iter().all(|other| other.name != column.name) {
+                columns.push(column.clone());
+            }
+        }
+        self.inputs.with_columns(columns)
     }
 
     pub(crate) fn weight(&self, row: usize) -> f64 {

@@ -8,8 +8,7 @@ use super::{
     Targets, Task,
 };
 use crate::error::{Error, Result};
-use crate::message::{Message, Remedy};
-use crate::simd::vectors::median;
+use crate::policy::PreprocessingPolicy;
 use crate::tiles::Rows;
 
 /// The most inputs that a network may have once categories are spelled out.
@@ -33,13 +32,12 @@ pub struct ColumnOptions {
 }
 
 /// What may be done to columns besides standardising them.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Scaling {
     pub transform_inputs: bool,
-    /// How many to make of each input.
-    pub ramps: usize,
+    pub ramps: bool,
     pub log_targets: bool,
-    /// Whether the loss will see past wild targets, so that their scaling should too.
+    /// Whether the loss resists outliers in the targets, so that their scaling should too.
     pub robust_targets: bool,
 }
 
@@ -89,22 +87,20 @@ impl SchemaBuilder {
         }
         let width: usize =
             categories.iter().map(|input| input.as_ref().map_or(1, |it| it.levels.len())).sum();
-        let problem = match left_out.first() {
-            Some((name, reason)) if width == 0 => {
-                format!("no column can be an input, such as {name:?}, which is {reason}; add one")
-            }
-            _ if width > MAX_FEATURES => format!(
-                "the columns and their categories make {width} inputs and the limit is \
-                 {MAX_FEATURES}; leave some out"
-            ),
-            _ => {
-                data.inputs = table.with_columns(columns);
-                return data
-                    .usable_rows()
-                    .map(|rows| (Self { categories, left_out, header, task }, data, rows));
-            }
-        };
-        Err(table.place(None, None).error(problem))
+        if width == 0
+            && let Some((name, reason)) = left_out.first()
+        {
+            let problem = format!("no column can be an input, such as {name:?}, which is {reason}; add one");
+            return Err(table.place(None, None).error(problem));
+        }
+        if width > MAX_FEATURES {
+            return Err(table.place(None, None).error(format!(
+                "the columns and their categories make {width} inputs and the limit is {MAX_FEATURES}; leave some out"
+            )));
+        }
+        data.inputs = table.with_columns(columns);
+        let rows = data.usable_rows()?;
+        Ok((Self { categories, left_out, header, task }, data, rows))
     }
 
     pub fn finish(
@@ -113,7 +109,10 @@ impl SchemaBuilder {
         rows: &Rows,
         options: &ColumnOptions,
         scaling: Scaling,
+        policy: &PreprocessingPolicy,
     ) -> Result<Schema> {
+        let ramps_per_input =
+            if scaling.ramps { ramp_count(self.categories.len(), rows.count(), policy) } else { 0 };
         let mut inputs = Vec::new();
         let mut features = Vec::new();
         let mut ramps = Vec::new();
@@ -128,21 +127,23 @@ impl SchemaBuilder {
                 if !options.allow_codes {
                     numeric.refuse_sentinels(&data.inputs, column, rows)?;
                 }
-                let quantiles = Quantiles::of(column, rows);
+                let quantiles = Quantiles::of(column, rows, policy);
                 if scaling.transform_inputs {
                     numeric.transform_if_needed(&quantiles);
                 } else {
                     numeric.ignore_extreme_outliers(&quantiles);
                 }
                 features.push(feature(Encoding::Scaled));
-                ramps.extend(quantiles.ramps(&numeric, scaling.ramps).into_iter().map(feature));
+                ramps.extend(quantiles.ramps(&numeric, ramps_per_input).into_iter().map(feature));
                 inputs.push(Input::Number(numeric));
             }
-            features.extend(has_missing.then(|| feature(Encoding::Missing)));
+            if has_missing {
+                features.push(feature(Encoding::Missing));
+            }
         }
         features.extend(ramps);
         let targets = match self.task {
-            Task::Regress => Targets::Quantities(quantities(data, rows, options, scaling)?),
+            Task::Regress => Targets::Quantities(numeric_targets(data, rows, options, scaling, policy)?),
             Task::Classify if scaling.log_targets => {
                 return Err(Error::option(
                     "log_target",
@@ -178,11 +179,19 @@ fn with_every_class<'a>(table: &Table, column: &Column<'a>, options: &ColumnOpti
     Ok(column)
 }
 
-fn quantities(
+/// How many ramps to cut each input into; 0 if they are not worth having.
+fn ramp_count(inputs: usize, rows: usize, policy: &PreprocessingPolicy) -> usize {
+    let most = policy.most_ramps.min(policy.most_ramps_in_all / inputs as f64);
+    let count = ((rows as f64).sqrt() * policy.ramps_per_root_row).min(most) as usize;
+    if count < policy.fewest_ramps { 0 } else { count }
+}
+
+fn numeric_targets(
     data: &Dataset,
     rows: &Rows,
     options: &ColumnOptions,
     scaling: Scaling,
+    policy: &PreprocessingPolicy,
 ) -> Result<Vec<NumericColumn>> {
     let mut targets = NumericColumn::learn(&data.targets, data, rows)?;
     for (target, column) in targets.iter_mut().zip(data.targets.columns()) {
@@ -191,76 +200,10 @@ fn quantities(
         }
         if scaling.log_targets {
             data.targets.require_positive(column, rows)?;
-            target.take_logarithms(&Quantiles::of(column, rows));
+            target.take_logarithms(&Quantiles::of(column, rows, policy));
         } else if scaling.robust_targets {
-            target.ignore_outliers(&Quantiles::of(column, rows));
+            target.ignore_outliers(&Quantiles::of(column, rows, policy));
         }
     }
     Ok(targets)
-}
-
-/// The columns of a time series.
-pub(crate) struct SeriesColumns<'a> {
-    /// The targets and then the inputs, as numbers; and the scaling of each.
-    pub table: Table<'a>,
-    pub scales: Vec<NumericColumn>,
-    pub left_out: Vec<(String, Reason)>,
-}
-
-impl<'a> SeriesColumns<'a> {
-    pub fn new(data: &Dataset<'a>, options: &ColumnOptions) -> Result<Self> {
-        let inputs = data.inputs.without_sentinels(&options.missing)?;
-        let rows = Rows::All(data.targets.rows());
-        let lengths = inputs.columns().iter().chain(&data.groups).chain(&data.time).map(Column::rows);
-        if data.weights.is_some()
-            || rows.count() == 0
-            || lengths.into_iter().any(|length| length != rows.count())
-        {
-            return Err(data.targets.place(None, None).error(
-                "a series needs rows, as many of inputs as of targets, and takes no weights; give those",
-            ));
-        }
-        let mut columns = data.targets.without_sentinels(&options.missing)?.columns().to_vec();
-        let mut left_out = Vec::new();
-        for column in inputs.columns() {
-            match infer_column_type(&inputs, column, &rows, false, options)? {
-                InputKind::LeftOut(reason) => left_out.push((column.name.clone(), reason)),
-                _ if !options.keep_identifiers && inputs.named && is_clock(column) => {
-                    left_out.push((column.name.clone(), Reason::Dates))
-                }
-                _ => columns.push(column.clone()),
-            }
-        }
-        let advice =
-            Message::from("; a series takes only numbers, so if the column holds text, ") + Remedy::LeaveOut;
-        let table = data.targets.with_columns(columns);
-        let table = table.map(|column| table.numbers_of(column, &rows, &advice))?;
-        let scales = NumericColumn::learn(&table, data, &rows)?;
-        let mut checked = scales.iter().zip(table.columns()).filter(|_| !options.allow_codes);
-        checked.try_for_each(|(scale, column)| scale.refuse_sentinels(&table, column, &rows))?;
-        Ok(Self { table, scales, left_out })
-    }
-}
-
-/// Whether a column tells the time. Times may be rounded and a few samples dropped, so it is enough that it
-/// always rises and that most steps are near the usual one. Under a clock's name, it may also go back to
-/// begin another record.
-fn is_clock(column: &Column) -> bool {
-    const NEAR: f64 = 0.55;
-    let times: Vec<f64> =
-        (0..column.rows()).map(|row| column.number(row)).filter(|time| !time.is_nan()).collect();
-    let steps: Vec<f64> = times.windows(2).map(|pair| pair[1] - pair[0]).collect();
-    let rises: Vec<f64> = steps.iter().copied().filter(|&step| step > 0.0).collect();
-    if rises.is_empty() {
-        return false;
-    }
-    let usual = median(rises.clone());
-    let even_steps = rises.iter().filter(|&&step| (step - usual).abs() < NEAR * usual).count();
-    let name = super::folded(&column.name);
-    let first_word = name.split([' ', '_', '(', '[', '/']).next().unwrap_or_default();
-    if ["t", "time", "timestamp", "step", "k", "seconds", "elapsed"].contains(&first_word) {
-        // T may be a temperature, which falls as often as it rises.
-        return 10 * rises.len() >= 9 * steps.len() && 2 * even_steps > steps.len();
-    }
-    rises.len() == steps.len() && 100 * even_steps >= 95 * steps.len()
 }

@@ -1,22 +1,21 @@
 //! A column of numbers, and its scaling.
 
 use super::moments::Moments;
-use super::{Column, Dataset, Table, Transform};
+use super::{Column, Dataset, Operation, Table, Transform, inverse_scale};
 use crate::error::Result;
-use crate::simd::vectorized;
 use crate::tiles::Rows;
 
-/// Spreads whose squares are still ordinary numbers.
+/// Scales whose squares are still ordinary numbers.
 const USABLE_SCALES: std::ops::RangeInclusive<f64> = 1e-150..=1e150;
 
-/// A column of numbers, which the network sees as (value − center)/spread.
+/// A column of numbers, which the network sees as (value − center)/scale.
 #[derive(Clone, Debug, PartialEq)]
 pub struct NumericColumn {
     /// The column's name.
     pub name: String,
     /// A curve that its values go through first, if any.
     pub transform: Option<Transform>,
-    /// Its mean, without any wild values, unless [`Classic`](crate::Classic) options set another scaling.
+    /// Its mean, without any extreme outliers, unless [`Classic`](crate::Classic) options set another scaling.
     pub center: f64,
     /// Its standard deviation. Zero for a constant column, which the network sees as zero.
     pub scale: f64,
@@ -24,40 +23,40 @@ pub struct NumericColumn {
     pub lowest: f64,
     /// Its highest value in training.
     pub highest: f64,
-    /// Whether it had gaps in training.
+    /// Whether it had missing values in training.
     pub has_missing: bool,
 }
 
 impl NumericColumn {
-    /// 1/spread, or zero for a constant column.
+    /// 1/scale, or zero for a constant column.
     pub fn inv_scale(&self) -> f64 {
-        if self.scale > 0.0 { 1.0 / self.scale } else { 0.0 }
+        inverse_scale(self.scale)
     }
 
-    /// Turns the user's values into those that the network sees.
+    /// The operations from the user's values to those that a network sees.
+    pub(crate) fn scaling(&self) -> impl Iterator<Item = Operation> + use<> {
+        let standardize = Operation::Standardize { center: self.center, scale: self.scale };
+        self.transform.map(Transform::operation).into_iter().chain([standardize])
+    }
+
+    /// The operations back again.
+    pub(crate) fn unscaling(&self) -> impl Iterator<Item = Operation> + use<> {
+        let rescale = Operation::Rescale { center: self.center, scale: self.scale };
+        [rescale].into_iter().chain(self.transform.map(Transform::inverse))
+    }
+
     pub(crate) fn standardize(&self, values: &mut [f64]) {
-        if let Some(transform) = self.transform {
-            values.iter_mut().for_each(|value| *value = transform.apply(*value));
+        for operation in self.scaling() {
+            operation.apply(values);
         }
-        let center = self.center;
-        let inv_scale = self.inv_scale();
-        vectorized!(_ => for value in values.iter_mut() {
-            *value = (*value - center) * inv_scale;
-        });
     }
 
-    /// Turns a network's output into the user's units.
+    /// Turns a standardised value into the user's units.
     pub(crate) fn restore(&self, value: f64) -> f64 {
-        let value = value * self.scale + self.center;
-        self.transform.map_or(value, |transform| transform.undo(value))
+        self.unscaling().fold(value, |value, operation| operation.value(value))
     }
 
-    /// The slope of [`NumericColumn::standardize`] at one of the user's values.
-    pub(crate) fn slope_at(&self, value: f64) -> f64 {
-        self.inv_scale() * self.transform.map_or(1.0, |transform| transform.slope(value))
-    }
-
-    /// One for each column of `table`, which holds only numbers and gaps.
+    /// One for each column of `table`, which holds only numbers and missing values.
     pub(crate) fn learn(table: &Table, data: &Dataset, rows: &Rows) -> Result<Vec<Self>> {
         let learn_one = |(column, moments): (&Column, Moments)| {
             let Moments { mean, lowest, highest, has_missing, .. } = moments;

@@ -1,50 +1,62 @@
-//! Finds rows that are listed more than once. A copy is no new evidence, and must not vouch for itself.
+//! Rows that are listed more than once. A copy is no new evidence, and must not be used to validate its original.
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hasher};
 
 use super::{Column, Dataset};
+use crate::policy::PreprocessingPolicy;
 use crate::tiles::Rows;
 
-impl<'a> Dataset<'a> {
-    /// The dataset with each copy's weight moved to the row that it copies, and all weights scaled
-    /// to a mean of 1; the rows that remain; and how many of the given rows each stands for.
-    pub(crate) fn without_repeats(&self, rows: &Rows) -> (Self, Rows, Column<'static>) {
-        let columns =
-            self.inputs.columns().iter().chain(self.targets.columns()).chain(&self.groups).chain(&self.time);
-        let originals = first_equals(&columns.cloned().collect::<Vec<_>>(), rows);
-        let mut weights = vec![0.0; self.inputs.rows()];
-        let mut listings = vec![0; self.inputs.rows()];
-        for (row, &first) in rows.iter().zip(&originals) {
-            weights[first] += self.weight(row);
-            listings[first] += 1;
+/// A dataset's rows once copies are merged.
+pub(crate) struct Merged {
+    pub rows: Rows,
+    /// Each row's weight with those of its copies, scaled to a mean of 1.
+    pub weights: Column<'static>,
+    /// How many of the given rows each stands for.
+    pub counts: Column<'static>,
+}
+
+impl Dataset<'_> {
+    pub(crate) fn merge_copies(&self, rows: &Rows, policy: &PreprocessingPolicy) -> Merged {
+        let length = self.inputs.rows();
+        let columns = self.inputs.columns().iter().chain(self.targets.columns());
+        let columns: Vec<Column> = columns.chain(&self.groups).chain(&self.time).cloned().collect();
+        let originals = first_equals(&columns, rows);
+        let mut total_weights = vec![0.0; length];
+        let mut listings = vec![0; length];
+        for (row, &original) in rows.iter().zip(&originals) {
+            total_weights[original] += self.weight(row);
+            listings[original] += 1;
         }
         let distinct = listings.iter().filter(|&&count| count > 0).count();
-        let copies = listings.iter().fold(0, |common, &count| greatest_common_divisor(common, count));
+        let table_copies = listings.iter().fold(0, |common, &count| greatest_common_divisor(common, count));
         // Where nearly all rows repeat, the columns have few values, and repeats are true observations.
         // They stay apart, or a fold would hold all the rows of one kind and training none.
-        let apart = rows.count() / copies > 4 * distinct;
-        let mut seen = vec![0; listings.len()];
-        let mut shares = vec![0.0; listings.len()];
+        let repeats_are_observations =
+            rows.count() / table_copies > policy.repeats_as_observations * distinct;
+
+        let mut seen = vec![0; length];
         let mut kept = Vec::new();
-        let mut counts = vec![0.0; listings.len()];
-        for (row, first) in rows.iter().zip(originals) {
-            let observations = if apart { listings[first] / copies } else { 1 };
-            seen[first] += 1;
-            if seen[first] <= observations {
-                shares[row] = weights[first] / observations as f64;
-                counts[row] = listings[first] as f64 / observations as f64;
+        let mut weights = vec![0.0; length];
+        let mut counts = vec![0.0; length];
+        for (row, original) in rows.iter().zip(originals) {
+            let observations = if repeats_are_observations { listings[original] / table_copies } else { 1 };
+            seen[original] += 1;
+            if seen[original] <= observations {
+                weights[row] = total_weights[original] / observations as f64;
+                counts[row] = listings[original] as f64 / observations as f64;
                 kept.push(row);
             }
         }
-        let total = shares.iter().sum::<f64>();
-        let count = kept.len() as f64;
-        shares.iter_mut().for_each(|share| *share = *share * count / total);
-        (
-            Self { weights: Some(Column::numbers("weight", shares)), ..self.clone() },
-            kept.into_iter().collect(),
-            Column::numbers("count", counts),
-        )
+        let total: f64 = weights.iter().sum();
+        for weight in &mut weights {
+            *weight = *weight * kept.len() as f64 / total;
+        }
+        Merged {
+            rows: kept.into_iter().collect(),
+            weights: Column::numbers("weight", weights),
+            counts: Column::numbers("count", counts),
+        }
     }
 }
 
@@ -54,7 +66,9 @@ pub(crate) fn first_equals(columns: &[Column], rows: &Rows) -> Vec<usize> {
     let mut firsts = HashMap::with_capacity(rows.count());
     let first_equal = |row| {
         let mut hasher = DefaultHasher::new();
-        cells(row).for_each(|bits| hasher.write_u64(bits));
+        for bits in cells(row) {
+            hasher.write_u64(bits);
+        }
         let first = *firsts.entry(hasher.finish()).or_insert(row);
         if first == row || cells(first).eq(cells(row)) { first } else { row }
     };

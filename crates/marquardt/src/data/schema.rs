@@ -2,14 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::{Column, Dataset, LabelIndex, Layout, Match, NumericColumn, Reason, Table, Targets};
+use super::{Column, Dataset, LabelIndex, Layout, Match, NumericColumn, Reason, Table, Targets, UNSEEN};
 use crate::error::{Place, Result};
 use crate::message::{Message, Remedy};
 use crate::text::{listed, quoted};
 use crate::tiles::Rows;
-
-/// In place of a level's number, for a label that training never saw. A network sees it as a gap.
-pub(crate) const UNSEEN: f64 = -1.0;
 
 /// A column of categories.
 #[derive(Clone, Debug, PartialEq)]
@@ -133,22 +130,6 @@ impl Schema {
         Layout::named(&self.input_names(), &self.targets.names())
     }
 
-    /// Turns an input's numbers, as [`Schema::inputs_of`] gives them, into a feature's.
-    pub(crate) fn encode(&self, feature: Feature, values: &mut [f64]) {
-        let mut each =
-            |change: &dyn Fn(f64) -> f64| values.iter_mut().for_each(|value| *value = change(*value));
-        match (feature.encoding, &self.inputs[feature.input]) {
-            (Encoding::Level { level }, _) => each(&|value| f64::from(value == level as f64)),
-            (_, Input::Category(_)) => each(&|value| f64::from(value.is_nan() || value == UNSEEN)),
-            (Encoding::Missing, _) => each(&|value| f64::from(value.is_nan())),
-            (encoding, Input::Number(numeric)) => {
-                numeric.standardize(values);
-                values.iter_mut().for_each(|value| *value = if value.is_nan() { 0.0 } else { *value });
-                encoding.bend(values);
-            }
-        }
-    }
-
     /// `table` under the model's names, if it has none or the model's are made up.
     pub(crate) fn name_columns<'a>(&self, table: &Table<'a>) -> Result<Table<'a>> {
         let inputs = self.input_names();
@@ -240,30 +221,11 @@ impl Schema {
         let data = Dataset { targets, ..data.clone() };
         let data = Dataset { inputs: self.inputs_of(&data.inputs, &data.labelled_rows()?)?, ..data };
         let rows = data.usable_rows()?;
-        data.inputs
-            .first_infinity(&rows)
-            .or_else(|| data.targets.first_infinity(&rows))
-            .map_or(Ok((data, rows)), Err)
-    }
-}
-
-impl Encoding {
-    /// Takes standardised numbers up the ramp, if this is one.
-    pub(crate) fn bend(self, values: &mut [f64]) {
-        if let Self::Ramp { from, to } = self {
-            let middle = 0.5 * (from + to);
-            let slope = 2.0 / (to - from);
-            values.iter_mut().for_each(|value| *value = ((*value - middle) * slope).clamp(-1.0, 1.0));
+        if let Some(error) = data.inputs.first_infinity(&rows).or_else(|| data.targets.first_infinity(&rows))
+        {
+            return Err(error);
         }
-    }
-
-    /// The feature's derivative by the standardised number.
-    pub(crate) fn slope_at(self, scaled: f64) -> f64 {
-        match self {
-            Self::Scaled => 1.0,
-            Self::Ramp { from, to } if (from..to).contains(&scaled) => 2.0 / (to - from),
-            _ => 0.0,
-        }
+        Ok((data, rows))
     }
 }
 

@@ -3,7 +3,7 @@
 use super::cell::{is_missing_word, is_number_with_units};
 use super::infer::{hardly_repeats, is_numeric};
 use super::spelling::is_code;
-use super::{Coding, Column, ColumnType, LabelIndex, Match, NumericColumn, Sentinels, Table, labels};
+use super::{Column, ColumnType, LabelIndex, Match, NumericColumn, Sentinels, Table, labels};
 use crate::error::{Error, Result};
 use crate::message::{Message, Remedy};
 use crate::named::named_enum;
@@ -22,6 +22,20 @@ named_enum! {
         Regress = "regress",
         /// One of several classes.
         Classify = "classify",
+    }
+}
+
+named_enum! {
+    /// How a network's outputs stand for classes.
+    #[derive(Default)]
+    pub enum Coding for "class_coding" {
+        /// Softmax logits, or for two classes the log-odds of the second.
+        #[default]
+        Logits = "logits",
+        /// Tio's: one output, with the classes at even levels from 0.2 to 0.8.
+        OneOutput = "one-output",
+        /// Barnard and Cole's: an output for each class, to be above 0.7 for its own and else below 0.3.
+        Cutoff = "cutoff",
     }
 }
 
@@ -62,8 +76,10 @@ impl Classes {
             // As scikit-learn orders classes, so that exports list them as `classes_` does.
             labels.sort();
         }
-        if !column.has_words() {
-            table.first_infinity(rows).map_or(Ok(()), Err)?;
+        if !column.has_words()
+            && let Some(error) = table.first_infinity(rows)
+        {
+            return Err(error);
         }
         if let [only] = &labels[..] {
             return Err(place.error(format!("it has only one class, {}; add rows of another", quoted(only))));
@@ -74,6 +90,12 @@ impl Classes {
     /// The index of the class that a text stands for.
     pub fn find(&self, label: &str) -> Option<usize> {
         self.index().find_text(label)
+    }
+
+    /// The same for many texts at once.
+    pub fn find_all(&self, labels: &[String]) -> Vec<Option<usize>> {
+        let index = self.index();
+        labels.iter().map(|label| index.find_text(label)).collect()
     }
 
     /// The number that each label stands for, with 1 and 0 for true and false, and NaN for a word.
@@ -96,16 +118,17 @@ impl Classes {
     }
 
     /// The table's one column, with each class's number in place of its label.
-    pub(super) fn numbers(&self, table: &Table, rows: &Rows) -> Result<Column<'static>> {
+    pub(crate) fn numbers<'a>(&self, table: &Table<'a>, rows: &Rows) -> Result<Table<'a>> {
         let column = &table.columns()[0];
         let index = self.index();
-        column.numbered(rows, |row| match index.find_cell(column, row) {
+        let numbers = column.numbered(rows, |row| match index.find_cell(column, row) {
             Match::Label(class) => Ok(class as f64),
             Match::Missing | Match::Unseen => Err(table.place(Some(row), Some(column)).error(format!(
                 "the model has no class {}; train afresh on rows that include it",
                 quoted(&column.label(row).unwrap_or_default())
             ))),
-        })
+        })?;
+        Ok(table.with_columns(vec![numbers]))
     }
 }
 
@@ -147,14 +170,6 @@ impl Targets {
         match self {
             Self::Quantities(quantities) => quantities.len(),
             Self::Classes(classes) => classes.labels.len(),
-        }
-    }
-
-    /// Outputs of the network.
-    pub fn outputs(&self) -> usize {
-        match self {
-            Self::Quantities(quantities) => quantities.len(),
-            Self::Classes(classes) => classes.coding.outputs(classes.labels.len()),
         }
     }
 }

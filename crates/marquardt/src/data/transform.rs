@@ -1,15 +1,14 @@
-//! What a column's quantiles suggest beyond its mean and spread: a curved scale, and ramps.
+//! What a column's quantiles suggest beyond its mean and deviation: a transform, robust scaling, and ramps.
 
+use super::operation::Operation;
 use super::{Column, Encoding, NumericColumn};
 use crate::parallel;
+use crate::policy::PreprocessingPolicy;
+use crate::stats::mean;
 use crate::tiles::Rows;
 
-/// Rows from which quantiles are taken.
-const SAMPLE_ROWS: usize = 1000;
-/// A value this many times the width of the column's body away from its median is wild.
-const EXTREME: f64 = 20.0;
-/// The ratio of the ninth to the first decile above which a positive, skewed column spans decades.
-const DECADES: f64 = 50.0;
+/// Knots of ramps that are nearer than this, in deviations, are one.
+const SAME_KNOT: f64 = 1e-6;
 
 /// A curve that values go through before they are standardised.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,116 +28,143 @@ pub enum Transform {
 impl Transform {
     /// The curve's value.
     pub fn apply(self, value: f64) -> f64 {
-        match self {
-            Self::Log => value.ln(),
-            Self::Asinh { center, width } => ((value - center) / width).asinh(),
-        }
+        self.operation().value(value)
     }
 
     /// The curve's slope.
     pub fn slope(self, value: f64) -> f64 {
-        match self {
-            Self::Log => value.recip(),
-            Self::Asinh { center, width } => (value - center).hypot(width).recip(),
-        }
+        self.operation().slope(value)
     }
 
     /// The inverse of [`Transform::apply`].
     pub fn undo(self, value: f64) -> f64 {
+        self.inverse().value(value)
+    }
+
+    pub(super) fn operation(self) -> Operation {
         match self {
-            Self::Log => value.exp(),
-            Self::Asinh { center, width } => center + width * value.sinh(),
+            Self::Log => Operation::Log,
+            Self::Asinh { center, width } => Operation::Asinh { center, width },
+        }
+    }
+
+    pub(super) fn inverse(self) -> Operation {
+        match self {
+            Self::Log => Operation::Exp,
+            Self::Asinh { center, width } => Operation::Sinh { center, width },
         }
     }
 }
 
-/// A sorted sample of a column, without its gaps.
-pub(super) struct Quantiles(Vec<f64>);
+/// A sorted sample of a column, without its missing values.
+pub(super) struct Quantiles<'a> {
+    values: Vec<f64>,
+    policy: &'a PreprocessingPolicy,
+}
 
-impl Quantiles {
-    pub fn of(column: &Column, rows: &Rows) -> Self {
-        let count = rows.count().min(SAMPLE_ROWS);
+impl<'a> Quantiles<'a> {
+    pub fn of(column: &Column, rows: &Rows, policy: &'a PreprocessingPolicy) -> Self {
+        let count = rows.count().min(policy.quantile_rows);
         // One row from each run, at a place that no period in the data can keep in step with.
         let position = |run| {
             let run = parallel::piece(rows.count(), count, run);
             run.start + ((run.start as f64 * std::f64::consts::SQRT_2).fract() * run.len() as f64) as usize
         };
-        let mut values: Vec<f64> = (0..count)
-            .map(|run| column.number(rows.get(position(run))))
-            .filter(|value| !value.is_nan())
-            .collect();
+        let sample = (0..count).map(|run| column.number(rows.get(position(run))));
+        let mut values: Vec<f64> = sample.filter(|value| !value.is_nan()).collect();
         values.sort_unstable_by(f64::total_cmp);
-        Self(values)
+        Self { values, policy }
     }
 
     fn at(&self, share: f64) -> f64 {
-        self.0.get((share * (self.0.len() as f64 - 1.0)).round() as usize).copied().unwrap_or(f64::NAN)
+        let rank = (share * (self.values.len() as f64 - 1.0)).round() as usize;
+        self.values.get(rank).copied().unwrap_or(f64::NAN)
     }
 
-    /// The width of all but the outer 2% at each end, and at least the outermost value.
+    /// The width of all but the tails, which hold at least the outermost value; NaN if there are too few values.
     fn body(&self) -> f64 {
-        let outer = (1.0 / (self.0.len() as f64 - 1.0)).max(0.02);
-        if self.0.len() < 20 { f64::NAN } else { self.at(1.0 - outer) - self.at(outer) }
+        if self.values.len() < self.policy.fewest_body_rows {
+            return f64::NAN;
+        }
+        let tail = (1.0 / (self.values.len() as f64 - 1.0)).max(self.policy.tail);
+        self.at(1.0 - tail) - self.at(tail)
     }
 
-    /// Ramps between `count` quantiles, for an input with more than two values.
-    pub fn ramps(&self, numeric: &NumericColumn, count: usize) -> Vec<Encoding> {
+    /// The distance from the median past which a value is an extreme outlier.
+    fn extreme_distance(&self) -> f64 {
+        self.policy.extreme * self.body()
+    }
+
+    fn those(&self, keep: impl Fn(f64) -> bool) -> Vec<f64> {
+        self.values.iter().copied().filter(|&value| keep(value)).collect()
+    }
+
+    /// Up to `count` ramps between quantiles, for an input with more than two values.
+    pub fn ramps(&self, column: &NumericColumn, count: usize) -> Vec<Encoding> {
         let mut knots: Vec<f64> = (0..=count).map(|knot| self.at(knot as f64 / count as f64)).collect();
-        numeric.standardize(&mut knots);
-        knots.dedup_by(|knot, last| *knot - *last < 1e-6);
-        let ramps = knots.windows(2).map(|pair| Encoding::Ramp { from: pair[0], to: pair[1] });
-        ramps.filter(|_| knots.len() > 2 && !self.0.is_empty()).collect()
+        column.standardize(&mut knots);
+        knots.dedup_by(|knot, last| *knot - *last < SAME_KNOT);
+        if knots.len() <= 2 || self.values.is_empty() {
+            return Vec::new();
+        }
+        knots.windows(2).map(|pair| Encoding::Ramp { from: pair[0], to: pair[1] }).collect()
     }
 }
 
 impl NumericColumn {
-    /// Takes the column in logarithms if it spans decades; or, if it has wild values, draws those in.
+    /// Takes the column in logarithms if it spans decades; or, if it has extreme outliers, compresses those.
     pub(super) fn transform_if_needed(&mut self, quantiles: &Quantiles) {
-        let [low, middle, high] = [0.1, 0.5, 0.9].map(|share| quantiles.at(share));
-        if self.lowest > 0.0 && high > DECADES * low && high - middle > 3.0 * (middle - low) {
-            self.rescale(
-                Some(Transform::Asinh { center: 0.0, width: 0.1 * quantiles.at(0.01) }),
-                &quantiles.0,
-            );
+        let policy = quantiles.policy;
+        let [low, median, high] = [0.1, 0.5, 0.9].map(|share| quantiles.at(share));
+        let spans_decades = self.lowest > 0.0 && high > policy.decades * low;
+        let is_skewed = high - median > policy.skew * (median - low);
+        if spans_decades && is_skewed {
+            let width = policy.log_width * quantiles.at(0.01);
+            self.rescale(Some(Transform::Asinh { center: 0.0, width }), &quantiles.values);
         } else if self.has_extreme_outliers(quantiles) {
-            self.rescale(Some(Transform::Asinh { center: middle, width: quantiles.body() }), &quantiles.0);
+            self.rescale(
+                Some(Transform::Asinh { center: median, width: quantiles.body() }),
+                &quantiles.values,
+            );
         }
     }
 
-    /// Leaves wild values out of the center and spread.
+    /// Leaves extreme outliers out of the center and scale.
     pub(super) fn ignore_extreme_outliers(&mut self, quantiles: &Quantiles) {
         if self.has_extreme_outliers(quantiles) {
-            let is_tame = |value: &f64| (value - quantiles.at(0.5)).abs() <= EXTREME * quantiles.body();
-            self.rescale(None, &quantiles.0.iter().copied().filter(is_tame).collect::<Vec<_>>());
+            let median = quantiles.at(0.5);
+            let distance = quantiles.extreme_distance();
+            self.rescale(None, &quantiles.those(|value| (value - median).abs() <= distance));
         }
     }
 
-    /// Leaves out of the center and spread whatever lies well past the outer deciles.
+    /// Leaves out of the center and scale whatever lies past an outer decile by more than the two are apart.
     pub(super) fn ignore_outliers(&mut self, quantiles: &Quantiles) {
         let low = quantiles.at(0.1);
         let high = quantiles.at(0.9);
         if high > low {
-            let is_usual = |value: &f64| (2.0 * low - high..=2.0 * high - low).contains(value);
-            self.rescale(None, &quantiles.0.iter().copied().filter(is_usual).collect::<Vec<_>>());
+            let usual = 2.0 * low - high..=2.0 * high - low;
+            self.rescale(None, &quantiles.those(|value| usual.contains(&value)));
         }
     }
 
     pub(super) fn take_logarithms(&mut self, quantiles: &Quantiles) {
-        self.rescale(Some(Transform::Log), &[&quantiles.0[..], &[self.lowest, self.highest]].concat());
+        self.rescale(Some(Transform::Log), &[&quantiles.values[..], &[self.lowest, self.highest]].concat());
     }
 
     fn has_extreme_outliers(&self, quantiles: &Quantiles) -> bool {
-        let reach = (self.highest - quantiles.at(0.5)).max(quantiles.at(0.5) - self.lowest);
-        quantiles.body() > 0.0 && reach > EXTREME * quantiles.body()
+        let median = quantiles.at(0.5);
+        let farthest = (self.highest - median).max(median - self.lowest);
+        quantiles.body() > 0.0 && farthest > quantiles.extreme_distance()
     }
 
     fn rescale(&mut self, transform: Option<Transform>, sample: &[f64]) {
-        let values: Vec<f64> =
-            sample.iter().map(|&value| transform.map_or(value, |transform| transform.apply(value))).collect();
+        let mut values = sample.to_vec();
+        if let Some(transform) = transform {
+            transform.operation().apply(&mut values);
+        }
         self.transform = transform;
-        self.center = values.iter().sum::<f64>() / values.len() as f64;
-        self.scale = (values.iter().map(|value| (value - self.center).powi(2)).sum::<f64>()
-            / values.len() as f64)
-            .sqrt();
+        self.center = mean(values.iter().copied());
+        self.scale = mean(values.iter().map(|value| (value - self.center).powi(2))).sqrt();
     }
 }

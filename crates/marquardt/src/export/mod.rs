@@ -1,6 +1,7 @@
-//! A fitted model as code, ONNX or a workbook. Every format is written from one [`Program`].
+//! A fitted model as code, ONNX or a workbook. Every format is written from the model's graph.
 
 mod expression;
+mod formula;
 mod json;
 mod onnx;
 mod port;
@@ -9,11 +10,12 @@ mod program;
 mod source;
 mod workbook;
 
+#[doc(hidden)]
+pub use self::json::layers_json;
 use self::program::Program;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require};
 use crate::model::Model;
 use crate::named::named_enum;
-use crate::options::require;
 
 named_enum! {
     /// What a model can be written as.
@@ -144,7 +146,7 @@ impl Model {
         let program = Program::new(self);
         let contents = match export.to {
             Format::Json => json::write(self),
-            _ if !program.is_whole => {
+            _ if !self.graph.link.has_formula() => {
                 return Err(Error::option(
                     "to",
                     "the papers' class codings export only as json; train with logits",

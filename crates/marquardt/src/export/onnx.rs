@@ -42,7 +42,7 @@ pub fn write(program: &Program, float: bool) -> Vec<u8> {
         builder.steps.push(value);
     }
     let features: Vec<String> =
-        program.features.iter().map(|(value, ..)| builder.formula(value, "")).collect();
+        program.features.iter().map(|feature| builder.formula(&feature.formula.value, "")).collect();
     let outputs: Vec<String> = program
         .networks
         .iter()
@@ -55,7 +55,7 @@ pub fn write(program: &Program, float: bool) -> Vec<u8> {
                     layer.units.iter().flat_map(|unit| unit[1..].to_vec()),
                 );
                 let sums = builder.node("Gemm", &[values, weights, biases], Attribute::int("transB", 1));
-                values = builder.formula(&program.activations[layer.activation][0], &sums);
+                values = builder.formula(&program.activations[layer.activation].value, &sums);
             }
             builder.formula(&(Expr::Argument * *share), &values)
         })
@@ -64,7 +64,8 @@ pub fn write(program: &Program, float: bool) -> Vec<u8> {
     let results = if program.class.is_some() {
         builder.node("Softmax", &[sums], Attribute::int("axis", 1))
     } else {
-        let columns = program.outputs.iter().enumerate().map(|(index, (_, [value, _]))| {
+        let columns = program.outputs.iter().enumerate().map(|(index, output)| {
+            let value = &output.formula.value;
             let column = builder.column(&sums, index);
             builder.formula(value, &column)
         });
@@ -211,7 +212,7 @@ impl Builder {
                 .collect(),
             metadata: vec![
                 names("inputs", program.inputs.iter().map(|port| &port.name).collect()),
-                names("outputs", program.outputs.iter().map(|(name, _)| name).collect()),
+                names("outputs", program.outputs.iter().map(|output| &output.name).collect()),
             ],
             graph: Some(self.graph),
         }

@@ -3,8 +3,9 @@
 use rand::RngExt;
 
 use super::expression::Values;
+use super::port::Port;
 use super::program::Program;
-use crate::data::{Column, Input, Table};
+use crate::data::{Chain, Input};
 use crate::error::{Error, Result};
 use crate::model::Model;
 use crate::random::{Stream, generator};
@@ -26,27 +27,30 @@ pub struct Probe {
 /// Rows within the training range.
 pub fn probes(model: &Model, program: &Program, count: usize) -> Result<Vec<Probe>> {
     let mut random = generator(0, Stream::Example, 0);
-    let mut numbers: Vec<Vec<f64>> = Vec::new();
-    let mut columns = Vec::new();
-    for (input, port) in model.schema().inputs.iter().zip(&program.inputs) {
-        if let Input::Number(quantity) = input {
-            let value =
-                |_| quantity.restore(random.random_range(-REACH..REACH)).clamp(port.range[0], port.range[1]);
-            let values: Vec<f64> = (0..count).map(value).collect();
-            columns.push(Column::numbers(&port.name, values.clone()));
-            numbers.push(values);
-        } else {
-            let levels: Vec<usize> = (0..count).map(|_| random.random_range(0..port.levels.len())).collect();
-            columns.push(Column::labels(&port.name, levels.iter().map(|&level| &port.levels[level])));
-            numbers.push(levels.iter().map(|&level| port.codes[level]).collect());
+    let inputs = &model.schema().inputs;
+    // For each row, its inputs as the library takes them.
+    let mut rows = vec![Vec::new(); count];
+    for input in inputs {
+        for row in &mut rows {
+            row.push(match input {
+                Input::Number(column) => {
+                    column.restore(random.random_range(-REACH..REACH)).clamp(column.lowest, column.highest)
+                }
+                Input::Category(category) => random.random_range(0..category.levels.len()) as f64,
+            });
         }
     }
-    let predictions = model.predict(&Table::new(columns)?)?;
-    let probe = |row: usize| Probe {
-        inputs: numbers.iter().map(|column| column[row]).collect(),
-        outputs: predictions.row(row).to_vec(),
+    let mut predictor = model.predictor();
+    let probe = |row: Vec<f64>| {
+        let exported = |(&value, port): (&f64, &Port)| {
+            if port.codes.is_empty() { value } else { port.codes[value as usize] }
+        };
+        Ok(Probe {
+            inputs: row.iter().zip(&program.inputs).map(exported).collect(),
+            outputs: predictor.predict(&row)?.to_vec(),
+        })
     };
-    Ok((0..count).map(probe).collect())
+    rows.into_iter().map(probe).collect()
 }
 
 /// For each output, the size against which an error at this value is judged.
@@ -56,7 +60,7 @@ pub fn scales(model: &Model, outputs: &[f64]) -> Vec<f64> {
         // A probability.
         None => 1.0,
         Some(target) if target.scale == 0.0 => value.abs(),
-        Some(target) => 1.0 / target.slope_at(value),
+        Some(target) => 1.0 / Chain(target.scaling().collect()).slope(value),
     };
     outputs.iter().enumerate().map(scale).collect()
 }
@@ -104,12 +108,12 @@ fn in_single_precision(program: &Program, inputs: &[f64]) -> Vec<f32> {
         values.steps.push(step.evaluate(&values, 0.0));
     }
     let features: Vec<f32> =
-        program.features.iter().map(|(feature, ..)| feature.evaluate(&values, 0.0)).collect();
+        program.features.iter().map(|feature| feature.formula.value.evaluate(&values, 0.0)).collect();
     let mut sums = vec![0.0f32; program.outputs.len()];
     for (share, layers) in &program.networks {
         let mut below = features.clone();
         for layer in layers {
-            let [activation, _] = &program.activations[layer.activation];
+            let activation = &program.activations[layer.activation].value;
             let unit = |weights: &Vec<f64>| {
                 let terms = weights[1..].iter().zip(&below).map(|(&weight, source)| weight as f32 * source);
                 activation.evaluate(&values, terms.fold(weights[0] as f32, |sum, term| sum + term))
@@ -127,7 +131,7 @@ fn in_single_precision(program: &Program, inputs: &[f64]) -> Vec<f32> {
         return sums
             .iter()
             .zip(&program.outputs)
-            .map(|(&sum, (_, [output, _]))| output.evaluate(&values, sum))
+            .map(|(&sum, output)| output.formula.value.evaluate(&values, sum))
             .collect();
     }
     let top = sums.iter().copied().fold(f32::MIN, f32::max);

@@ -1,18 +1,17 @@
-//! A model's whole computation, from raw inputs to what `predict` gives:
+//! A model's graph as a list of formulas and layers, from which code, ONNX and workbooks are written:
 //!
-//! 1. `steps` find the gaps and scale the inputs, and `features` are made of those;
+//! 1. `steps` find the missing values and scale the inputs, and `features` are made of those;
 //! 2. each network's layers turn the first so many features into outputs, which are summed;
 //! 3. each sum goes through its output's formula, and for classes through softmax;
 //! 4. all results are NaN unless `fault` is 0.
-//!
-//! Centers are subtracted before anything is multiplied, so that a column with a large offset keeps its
-//! digits.
 
 use super::expression::Expr::{self, Argument, Number};
 use super::expression::{Op, sum};
+use super::formula::{Formula, Operand, equals};
 use super::port::{Port, gap_words};
 use super::{Cost, Export};
-use crate::data::{Coding, Encoding, Feature, Input, NumericColumn, Sentinels, Targets, Transform};
+use crate::data::{Chain, FeatureNode, Operation, Sentinels, Targets};
+use crate::likelihood::Link;
 use crate::model::{Model, Network};
 use crate::network::Activation;
 
@@ -24,75 +23,90 @@ pub struct Dense {
     pub activation: usize,
 }
 
+pub struct ProgramFeature {
+    /// The input that it is made of, and that its derivative is by.
+    pub input: usize,
+    pub formula: Formula,
+}
+
+pub struct ProgramOutput {
+    pub name: String,
+    /// Of its sum, as the [`Argument`].
+    pub formula: Formula,
+}
+
 pub struct Program {
     pub inputs: Vec<Port>,
-    /// The texts that stand for gaps unless they are a label, and the numbers that do.
+    /// The texts that stand for missing values unless they are a label, and the numbers that do.
     pub gap_words: Vec<String>,
     pub gap_numbers: Vec<f64>,
+    /// For each input, 1 if it is missing. Then for each, its scaled value; or for a category, 1 if it is unknown.
     pub steps: Vec<Expr>,
     pub fault: Expr,
-    /// Each with the input that it is made of, and its derivative by that.
-    pub features: Vec<(Expr, usize, Expr)>,
-    /// Each with its derivative. The first is the identity.
-    pub activations: Vec<[Expr; 2]>,
+    pub features: Vec<ProgramFeature>,
+    /// The first is the identity.
+    pub activations: Vec<Formula>,
     /// Each with its share.
     pub networks: Vec<(f64, Vec<Dense>)>,
-    /// Each with its name and its derivative.
-    pub outputs: Vec<(String, [Expr; 2])>,
+    pub outputs: Vec<ProgramOutput>,
     /// The target's name, if the outputs are the logits of its classes.
     pub class: Option<String>,
-    /// False if the classes have a coding that this cannot express.
-    pub is_whole: bool,
 }
 
 impl Program {
+    /// If the graph's link has no formula, the program stops short of it, and is good only for its cost.
     pub fn new(model: &Model) -> Self {
-        let schema = model.schema();
-        let inputs: Vec<Port> = schema.inputs.iter().map(Port::new).collect();
-        let missing = Sentinels::new(&schema.missing);
-        let mut steps: Vec<Expr> = inputs
-            .iter()
-            .enumerate()
-            .map(|(index, port)| gap(index, if port.is_text { &[] } else { &missing.numbers }))
-            .collect();
-        let count = inputs.len();
-        for (index, input) in schema.inputs.iter().enumerate() {
-            // A category's step is 1 if its level is unknown.
-            let known = inputs[index].codes.iter().map(|&code| is_level(index, code));
-            steps.push(unless_gap(
-                index,
-                input.numeric().map_or_else(|| Number(1.0) - sum(known), |own| scaled(index, own)),
-            ));
-        }
-        let empty =
-            Op::IfEqual.of([sum((0..count).map(Expr::Step)), Number(count as f64), Number(1.0), Number(0.0)]);
-        let unknown = (0..count)
-            .filter(|&index| !inputs[index].codes.is_empty())
-            .map(|index| Expr::Step(count + index));
+        let Model { schema, graph, .. } = model;
+        let ports: Vec<Port> = schema.inputs.iter().map(Port::new).collect();
+        let count = ports.len();
+        let sentinels = Sentinels::new(&schema.missing);
+        let operand = |input: usize| Operand { is_missing: Expr::Step(input), codes: &ports[input].codes };
+        let scale = |(input, scaling): (usize, &Chain)| {
+            Formula::of(Expr::Input(input)).then(scaling.0.iter().copied(), &operand(input))
+        };
+        let scaled: Vec<Formula> = graph.features.scalings.iter().enumerate().map(scale).collect();
 
-        let mut used = vec![None];
-        let networks = model
-            .networks()
-            .iter()
-            .map(|own| (own.share, layers(own, schema.targets.width(), &mut used)))
-            .collect();
-        let labels = schema.targets.labels().iter().map(|label| (label.clone(), [Argument, Number(1.0)]));
+        let mut steps = Vec::new();
+        for (input, port) in ports.iter().enumerate() {
+            steps.push(is_missing(input, if port.is_text { &[] } else { &sentinels.numbers }));
+        }
+        let mut faults = Vec::new();
+        for (input, port) in ports.iter().enumerate() {
+            if port.codes.is_empty() {
+                steps.push(scaled[input].value.clone());
+                continue;
+            }
+            let is_known = sum(port.codes.iter().map(|&code| equals(Expr::Input(input), code)));
+            faults.push(Expr::Step(steps.len()));
+            steps.push(operand(input).unless_missing(Number(1.0) - is_known));
+        }
+        faults.push(equals(sum((0..count).map(Expr::Step)), count as f64));
+
+        let feature = |&FeatureNode { input, is_scaled, operation }| {
+            let start = if is_scaled {
+                Formula { value: Expr::Step(count + input), slope: scaled[input].slope.clone() }
+            } else {
+                Formula::of(Expr::Input(input))
+            };
+            ProgramFeature { input, formula: start.then(operation, &operand(input)) }
+        };
+        let features = graph.features.nodes.iter().map(feature).collect();
+
+        let mut activations = vec![None];
+        let of_network = |network: &Network| (network.share, layers(network, &graph.link, &mut activations));
+        let networks = graph.networks().iter().map(of_network).collect();
+        let (outputs, class) = outputs(&graph.link, &schema.targets);
         Self {
-            gap_words: gap_words(&missing),
-            gap_numbers: missing.numbers,
+            inputs: ports,
+            gap_words: gap_words(&sentinels),
+            gap_numbers: sentinels.numbers,
             steps,
-            fault: sum(unknown.chain([empty])),
-            features: schema
-                .features
-                .iter()
-                .map(|own| feature(own, &schema.inputs[own.input], &inputs))
-                .collect(),
-            activations: used.into_iter().map(activation).collect(),
+            fault: sum(faults),
+            features,
+            activations: activations.into_iter().map(Formula::of_activation).collect(),
             networks,
-            outputs: schema.targets.quantities().iter().map(output).chain(labels).collect(),
-            class: schema.targets.quantities().is_empty().then(|| schema.targets.names().concat()),
-            is_whole: !matches!(&schema.targets, Targets::Classes(classes) if classes.coding != Coding::Logits),
-            inputs,
+            outputs,
+            class,
         }
     }
 
@@ -122,120 +136,51 @@ impl Program {
     }
 }
 
-/// 1 for NaN or one of the `codes`.
-fn gap(index: usize, codes: &[f64]) -> Expr {
-    let coded = codes.iter().fold(Number(0.0), |rest, &code| {
-        Op::IfEqual.of([Expr::Input(index), Number(code), Number(1.0), rest])
-    });
-    Op::IfNan.of([Expr::Input(index), Number(1.0), coded])
+/// 1 for NaN or one of the `sentinels`.
+fn is_missing(input: usize, sentinels: &[f64]) -> Expr {
+    let mut is_sentinel = Number(0.0);
+    for &sentinel in sentinels {
+        is_sentinel = Op::IfEqual.of([Expr::Input(input), Number(sentinel), Number(1.0), is_sentinel]);
+    }
+    Op::IfNan.of([Expr::Input(input), Number(1.0), is_sentinel])
 }
 
-fn unless_gap(index: usize, value: Expr) -> Expr {
-    Op::IfEqual.of([Expr::Step(index), Number(0.0), value, Number(0.0)])
-}
-
-fn is_level(index: usize, code: f64) -> Expr {
-    Op::IfEqual.of([Expr::Input(index), Number(code), Number(1.0), Number(0.0)])
-}
-
-fn scaled(index: usize, input: &NumericColumn) -> Expr {
-    let warped = match input.transform {
-        None => Expr::Input(index),
-        Some(Transform::Log) => Op::Log.of([Expr::Input(index)]),
-        Some(Transform::Asinh { center, width }) => Op::Asinh.of([(Expr::Input(index) - center) / width]),
-    };
-    (warped - input.center) * input.inv_scale()
-}
-
-fn feature(
-    &Feature { input: index, encoding }: &Feature,
-    input: &Input,
-    ports: &[Port],
-) -> (Expr, usize, Expr) {
-    let raw = || Expr::Input(index);
-    let scaled = || Expr::Step(ports.len() + index);
-    let slope = input.numeric().map_or(Number(0.0), |own| match own.transform {
-        None => Number(own.inv_scale()),
-        Some(Transform::Log) => Number(own.inv_scale()) / raw(),
-        Some(Transform::Asinh { center, width }) => {
-            Number(own.inv_scale()) / Op::Sqrt.of([(raw() - center) * (raw() - center) + width * width])
-        }
-    });
-    let (value, slope) = match encoding {
-        Encoding::Scaled => (scaled(), unless_gap(index, slope)),
-        Encoding::Level { level } => {
-            (unless_gap(index, is_level(index, ports[index].codes[level])), Number(0.0))
-        }
-        Encoding::Missing => (Expr::Step(index), Number(0.0)),
-        Encoding::Ramp { from, to } => {
-            let steepness = 2.0 / (to - from);
-            let line = (scaled() - 0.5 * (from + to)) * (2.0 / (to - from));
-            let inside = Op::IfLess.of([scaled(), Number(to), slope * steepness, Number(0.0)]);
-            let slope = Op::IfLess.of([scaled(), Number(from), Number(0.0), inside]);
-            (Op::Min.of([Op::Max.of([line, Number(-1.0)]), Number(1.0)]), unless_gap(index, slope))
-        }
-    };
-    (value, index, slope)
-}
-
-/// `used` gathers the activations. Two classes get a first logit of zero, so that softmax serves them too.
-fn layers(network: &Network, width: usize, used: &mut Vec<Option<Activation>>) -> Vec<Dense> {
+/// `activations` gathers those that are used.
+fn layers(network: &Network, link: &Link, activations: &mut Vec<Option<Activation>>) -> Vec<Dense> {
     let mut layers = Vec::new();
     for (layer, span) in network.shape.spans() {
         let weights = &network.weights[span];
-        let unit = |unit| {
-            (!layer.bias)
-                .then_some(0.0)
-                .into_iter()
-                .chain(weights[unit..].iter().step_by(layer.units).copied())
-                .collect()
+        let unit = |unit: usize| {
+            let missing_bias: &[f64] = if layer.bias { &[] } else { &[0.0] };
+            missing_bias.iter().chain(weights[unit..].iter().step_by(layer.units)).copied().collect()
         };
-        if !used.contains(&layer.activation) {
-            used.push(layer.activation);
-        }
-        let activation = used.iter().position(|own| *own == layer.activation).unwrap_or(0);
+        let activation = activations.iter().position(|used| *used == layer.activation).unwrap_or_else(|| {
+            activations.push(layer.activation);
+            activations.len() - 1
+        });
         layers.push(Dense { inputs: layer.inputs, units: (0..layer.units).map(unit).collect(), activation });
     }
-    if let Some(last) = layers.last_mut().filter(|last| last.units.len() < width) {
+    // Two classes get a first logit of zero, so that softmax serves them too.
+    if let (Link::Logistic, Some(last)) = (link, layers.last_mut()) {
         last.units.insert(0, vec![0.0; 1 + last.inputs]);
     }
     layers
 }
 
-fn activation(activation: Option<Activation>) -> [Expr; 2] {
-    // Through tanh, the logistic function never overflows.
-    let logistic = |steepness: f64| Op::Tanh.of([Argument * (0.5 * steepness)]) * 0.5 + 0.5;
-    let sigmoid = |steepness: f64| {
-        [logistic(steepness), logistic(steepness) * (Number(1.0) - logistic(steepness)) * steepness]
+/// With them comes the target's name, if they go through softmax.
+fn outputs(link: &Link, targets: &Targets) -> (Vec<ProgramOutput>, Option<String>) {
+    let output = |name: &str, operations: &[Operation]| ProgramOutput {
+        name: name.to_owned(),
+        formula: Formula::of(Argument).then(operations.iter().copied(), &Operand::PRESENT),
     };
-    let tanh = || Op::Tanh.of([Argument]);
-    let positive = Op::Max.of([Argument, Number(0.0)]);
-    match activation {
-        None => [Argument, Number(1.0)],
-        Some(Activation::Tanh) => [tanh(), Number(1.0) - tanh() * tanh()],
-        Some(Activation::Logistic) => sigmoid(1.0),
-        Some(Activation::HalfLogistic) => sigmoid(0.5),
-        Some(Activation::Relu) => {
-            [positive, Op::IfLess.of([Number(0.0), Argument, Number(1.0), Number(0.0)])]
-        }
-        Some(Activation::Softplus) => {
-            [positive + Op::Log.of([Op::Exp.of([Number(0.0) - Op::Abs.of([Argument])]) + 1.0]), logistic(1.0)]
-        }
-        Some(Activation::Silu) => {
-            [Argument * logistic(1.0), logistic(1.0) * (Argument * (Number(1.0) - logistic(1.0)) + 1.0)]
-        }
+    match link {
+        Link::Elementwise(chains) => (
+            targets.names().into_iter().zip(chains).map(|(name, chain)| output(name, &chain.0)).collect(),
+            None,
+        ),
+        Link::Logistic | Link::Softmax(_) | Link::Rule { .. } => (
+            targets.labels().iter().map(|label| output(label, &[])).collect(),
+            Some(targets.names().concat()),
+        ),
     }
-}
-
-fn output(target: &NumericColumn) -> (String, [Expr; 2]) {
-    let line = Argument * target.scale + target.center;
-    let power = || Op::Exp.of([line.clone()]);
-    (
-        target.name.clone(),
-        if target.transform.is_some() {
-            [power(), power() * target.scale]
-        } else {
-            [line, Number(target.scale)]
-        },
-    )
 }

@@ -4,10 +4,12 @@ use minijinja::value::Serde;
 use serde_json::{Value, json};
 
 use super::expression::{Expr, Syntax};
+use super::formula::Formula;
 use super::port::{Port, TRUTHS, gap_words_among_numbers};
 use super::probe::{self, Probe, SINGLE_TOLERANCE};
-use super::program::Program;
+use super::program::{Program, ProgramFeature};
 use super::{Export, Format};
+use crate::data::Tap;
 use crate::error::Result;
 use crate::model::Model;
 
@@ -200,7 +202,8 @@ pub fn write(model: &Model, program: &Program, export: &Export) -> Result<String
             layer.units.iter().map(|unit| unit.chunks(NUMBERS_ON_A_LINE).map(list).collect::<Vec<_>>());
         json!({"inputs": layer.inputs, "units": units.collect::<Vec<_>>(), "activation": layer.activation})
     };
-    let pair = |[value, slope]: &[Expr; 2]| json!({"value": formula(value), "slope": formula(slope)});
+    let pair = |Formula { value, slope }: &Formula| json!({"value": formula(value), "slope": formula(slope)});
+    let tap = |Tap { is_output, column, lag }| json!({"is_output": is_output, "column": column, "lag": lag});
     let context = json!({
         "name": export.name,
         "version": env!("CARGO_PKG_VERSION"),
@@ -216,7 +219,7 @@ pub fn write(model: &Model, program: &Program, export: &Export) -> Result<String
         "truths": Value::from_iter(TRUTHS.map(|(text, value)| vec![(language.string)(text), number(value)])),
         "steps": Value::from_iter(program.steps.iter().map(formula)),
         "fault": formula(&program.fault),
-        "features": Value::from_iter(program.features.iter().map(|(value, input, slope)| {
+        "features": Value::from_iter(program.features.iter().map(|ProgramFeature { input, formula: Formula { value, slope } }| {
             json!({"value": formula(value), "input": input, "slope": formula(slope)})
         })),
         "activations": Value::from_iter(program.activations.iter().map(pair)),
@@ -224,17 +227,17 @@ pub fn write(model: &Model, program: &Program, export: &Export) -> Result<String
             json!({"share": number(*share), "layers": Value::from_iter(layers.iter().map(layer))})
         })),
         "width": program.width(),
-        "outputs": Value::from_iter(program.outputs.iter().map(|(name, own)| {
-            json!({"remark": remark(name), "name": (language.string)(name), "formula": pair(own)})
+        "outputs": Value::from_iter(program.outputs.iter().map(|output| {
+            json!({"remark": remark(&output.name), "name": (language.string)(&output.name), "formula": pair(&output.formula)})
         })),
         "class": program.class.as_deref().map(remark),
         "cases": Value::from_iter(probe::probes(model, program, CASES)?.iter().map(|case| {
             vec![list(&case.inputs), list(&case.outputs), list(&tolerances(model, case, export))]
         })),
         "series": model.series().map(|series| json!({
-            "inputs": Value::from_iter(series.inputs.iter().map(|name| remark(name))),
-            "depth": series.depth(),
-            "taps": series.taps(program.outputs.len()),
+            "inputs": Value::from_iter(series.input_names().into_iter().map(remark)),
+            "depth": series.lags.depth(),
+            "taps": Value::from_iter(series.taps().into_iter().map(tap)),
         })),
     });
     let mut templates = minijinja::Environment::new();

@@ -9,7 +9,7 @@ use rust_xlsxwriter::{DataValidation, Format, Formula, Workbook, Worksheet, Xlsx
 
 use super::expression::{Expr, Syntax};
 use super::port::{Port, gap_words_among_numbers};
-use super::program::Program;
+use super::program::{Program, ProgramOutput};
 use crate::error::{Error, Result};
 
 /// Excel's limit on a formula's characters.
@@ -134,10 +134,9 @@ impl Sheets<'_> {
         let kinds = ["gap in ", "scaled or unknown: "]
             .into_iter()
             .flat_map(|kind| program.inputs.iter().map(move |port| format!("{kind}{}", port.name)));
-        let features = program
-            .features
-            .iter()
-            .map(|(value, input, _)| (format!("feature of {}", program.inputs[*input].name), value));
+        let features = program.features.iter().map(|feature| {
+            (format!("feature of {}", program.inputs[feature.input].name), &feature.formula.value)
+        });
         let rows =
             kinds.zip(&program.steps).chain(features).chain([("no answer".to_owned(), &program.fault)]);
         for ((label, expr), row) in rows.zip(program.inputs.len()..) {
@@ -169,7 +168,7 @@ impl Sheets<'_> {
                     let span = |column| format!("{}:{}", cell(first, column), cell(last, column));
                     put(&mut sheet, (row, unit + 1), format!("SUMPRODUCT({},{})", span(0), span(column)))?;
                     sources.push(self.formula(
-                        &self.0.activations[layer.activation][0],
+                        &self.0.activations[layer.activation].value,
                         "",
                         &cell(row as u32, column),
                     ));
@@ -230,7 +229,8 @@ impl Sheets<'_> {
             &bold,
         )?;
         let all = format!("Networks!{}:{}", cell(sums as u32, 1), cell(sums as u32, count as u16));
-        for (index, (name, [value, _])) in program.outputs.iter().enumerate() {
+        for (index, ProgramOutput { name, formula }) in program.outputs.iter().enumerate() {
+            let value = &formula.value;
             let sum = format!("Networks!{}", cell(sums as u32, index as u16 + 1));
             let share = || format!("EXP({sum}-MAX({all}))/SUMPRODUCT(EXP({all}-MAX({all})))");
             let value = if program.class.is_some() { share() } else { self.formula(value, "Steps!", &sum) };

@@ -1,10 +1,13 @@
-//! A network's weights with the scaling folded in, so that they apply to raw inputs.
+//! A model's graph with its scaling folded into the weights, so that those apply to the user's own units.
+
+use std::ops::Range;
 
 use ndarray::{Array1, Array2, ArrayView2, s};
 
 use super::{Model, Network};
-use crate::data::{Encoding, Feature, Input, NumericColumn, Targets, Transform};
-use crate::network::Activation;
+use crate::data::{Input, NumericColumn, Operation, inverse_scale};
+use crate::likelihood::Link;
+use crate::network::{Activation, Layer};
 
 /// One layer in the user's units: `activation(inputs · weights + biases)`.
 #[derive(Clone, Debug)]
@@ -17,82 +20,125 @@ pub struct FoldedLayer {
     pub activation: Option<Activation>,
 }
 
-impl NumericColumn {
-    fn filled_formula(&self) -> String {
-        if self.has_missing { format!("fill({}, {:?})", self.formula(), self.center) } else { self.formula() }
+/// A value in the graph, as (`formula` − `center`)/`scale`. The formula is in the user's units, and the rest is left
+/// to be folded into the layer that takes it.
+#[derive(Clone)]
+pub struct FoldedValue {
+    pub formula: String,
+    pub center: f64,
+    pub scale: f64,
+}
+
+impl FoldedValue {
+    fn plain(formula: String) -> Self {
+        Self { formula, center: 0.0, scale: 1.0 }
     }
 
-    /// What it stands for in folded layers: its name, or its warp of that, such as `log(y)`.
-    pub fn formula(&self) -> String {
-        let name = &self.name;
-        match self.transform {
-            None => name.clone(),
-            Some(Transform::Log) => format!("log({name})"),
-            Some(Transform::Asinh { center: 0.0, width }) => format!("asinh({name} / {width:?})"),
-            Some(Transform::Asinh { center, width }) => {
-                let sign = if center < 0.0 { '+' } else { '-' };
-                format!("asinh(({name} {sign} {:?}) / {width:?})", center.abs())
+    /// What `value` is in the formula's units.
+    pub fn unscaled(&self, value: f64) -> f64 {
+        value * self.scale + self.center
+    }
+
+    /// The value after one more operation on `input`.
+    fn then(self, operation: Operation, input: &Input) -> Self {
+        let x = &self.formula;
+        Self::plain(match operation {
+            Operation::Standardize { center, scale } => return Self { center, scale, ..self },
+            Operation::FillMissing if !input.has_missing() => return self,
+            Operation::FillMissing => {
+                return Self { formula: format!("fill({x}, {:?})", self.center), ..self };
             }
-        }
+            Operation::Log => format!("log({x})"),
+            Operation::Exp => format!("exp({x})"),
+            Operation::Asinh { center: 0.0, width } => format!("asinh({x} / {width:?})"),
+            Operation::Asinh { center, width } => {
+                let sign = if center < 0.0 { '+' } else { '-' };
+                format!("asinh(({x} {sign} {:?}) / {width:?})", center.abs())
+            }
+            Operation::Sinh { center, width } => format!("({center:?} + {width:?} * sinh({x}))"),
+            Operation::Rescale { center, scale } => format!("({x} * {scale:?} + {center:?})"),
+            Operation::Ramp { from, to } => {
+                format!("ramp({x}, {:?}, {:?})", self.unscaled(from), self.unscaled(to))
+            }
+            Operation::IsMissing | Operation::IsNoLevel => format!("missing({x})"),
+            Operation::IsLevel(level) => format!("{x} == {:?}", input.levels()[level]),
+        })
+    }
+
+    fn of(input: &Input, operations: impl IntoIterator<Item = Operation>) -> Self {
+        let start = Self::plain(input.name().to_owned());
+        operations.into_iter().fold(start, |value, operation| value.then(operation, input))
+    }
+}
+
+impl NumericColumn {
+    /// What it stands for in folded layers: its name, or its transform of that, such as `log(y)`.
+    pub fn formula(&self) -> String {
+        FoldedValue::of(&Input::Number(self.clone()), self.scaling()).formula
     }
 }
 
 impl Model {
+    /// An input after its scaling.
+    pub(crate) fn folded_scaling(&self, input: usize) -> FoldedValue {
+        FoldedValue::of(&self.schema.inputs[input], self.graph.features.scalings[input].0.iter().copied())
+    }
+
+    fn folded_features(&self, network: &Network) -> impl Iterator<Item = FoldedValue> {
+        let features = &self.graph.features;
+        features.nodes[..network.shape.inputs()].iter().map(|node| {
+            let scaling = if node.is_scaled { &features.scalings[node.input].0[..] } else { &[] };
+            FoldedValue::of(&self.schema.inputs[node.input], scaling.iter().copied().chain(node.operation))
+        })
+    }
+
     /// A formula for each input of a network's [folded layers](Model::folded_layers). `ramp(v, a, b)`
-    /// climbs from −1 to 1 as `v` goes from `a` to `b`, and is flat elsewhere. `fill(v, c)` is `c` for a gap;
-    /// `missing(x)` and `x == "level"` are 1 or 0.
+    /// climbs from −1 to 1 as `v` goes from `a` to `b`, and is flat elsewhere. `fill(v, c)` is `c` for a missing
+    /// value; `missing(x)` and `x == "level"` are 1 or 0.
     pub fn folded_inputs(&self, network: &Network) -> Vec<String> {
-        let formula = |feature: &Feature| match (feature.encoding, &self.schema.inputs[feature.input]) {
-            (Encoding::Scaled, Input::Number(input)) => input.filled_formula(),
-            (Encoding::Ramp { from, to }, Input::Number(input)) => {
-                let [from, to] = [from, to].map(|end| end * input.scale + input.center);
-                format!("ramp({}, {from:?}, {to:?})", input.filled_formula())
-            }
-            (Encoding::Level { level }, input) => format!("{} == {:?}", input.name(), input.levels()[level]),
-            (_, input) => format!("missing({})", input.name()),
-        };
-        self.schema.features[..network.shape.inputs()].iter().map(formula).collect()
+        self.folded_features(network).map(|feature| feature.formula).collect()
     }
 
     /// The layers of one of its networks, from raw inputs to raw targets or to the classes' coding.
     /// [`Model::folded_inputs`] says what the first one takes.
     pub fn folded_layers(&self, network: &Network) -> Vec<FoldedLayer> {
-        let unfolded = network.shape.spans().map(|(layer, span)| {
-            let matrix = ArrayView2::from_shape((layer.fan_in(), layer.units), &network.weights[span]);
-            let matrix = matrix.expect("a layer's span is as long as its matrix");
-            FoldedLayer {
-                weights: matrix.slice(s![usize::from(layer.bias).., ..]).to_owned(),
-                biases: if layer.bias { matrix.row(0).to_owned() } else { Array1::zeros(layer.units) },
-                activation: layer.activation,
-            }
-        });
-        let mut layers: Vec<_> = unfolded.collect();
+        let mut layers = unfolded_layers(network);
         let FoldedLayer { weights, biases, .. } = &mut layers[0];
-        for (mut row, feature) in weights.rows_mut().into_iter().zip(&self.schema.features) {
-            if let (Encoding::Scaled, Input::Number(input)) =
-                (feature.encoding, &self.schema.inputs[feature.input])
-            {
-                row *= input.inv_scale();
-                biases.scaled_add(-input.center, &row);
-            }
+        for (mut row, feature) in weights.rows_mut().into_iter().zip(self.folded_features(network)) {
+            row *= inverse_scale(feature.scale);
+            biases.scaled_add(-feature.center, &row);
         }
-        if let Targets::Quantities(targets) = &self.schema.targets {
+        if let Link::Elementwise(chains) = &self.graph.link {
             // Scaling cannot be folded through an activation, so there it takes a layer of its own.
             let identity = || FoldedLayer {
-                weights: Array2::eye(targets.len()),
-                biases: Array1::zeros(targets.len()),
+                weights: Array2::eye(chains.len()),
+                biases: Array1::zeros(chains.len()),
                 activation: None,
             };
-            // The networks are summed by their shares, which in a series model come to 2, and the sum must have
-            // the center once.
-            let shares: f64 = self.networks.iter().map(|network| network.share).sum();
             let mut last = layers.pop_if(|last| last.activation.is_none()).unwrap_or_else(identity);
-            for (unit, target) in targets.iter().enumerate() {
-                last.weights.column_mut(unit).map_inplace(|weight| *weight *= target.scale);
-                last.biases[unit] = last.biases[unit] * target.scale + target.center / shares;
+            // The sum of the networks must have each center once, whatever their shares come to.
+            let shares: f64 = self.networks().iter().map(|network| network.share).sum();
+            for (unit, chain) in chains.iter().enumerate() {
+                if let Some(&Operation::Rescale { center, scale }) = chain.0.first() {
+                    last.weights.column_mut(unit).mapv_inplace(|weight| weight * scale);
+                    last.biases[unit] = last.biases[unit] * scale + center / shares;
+                }
             }
             layers.push(last);
         }
         layers
     }
+}
+
+fn unfolded_layers(network: &Network) -> Vec<FoldedLayer> {
+    let unfolded = |(layer, span): (&Layer, Range<usize>)| {
+        let matrix = ArrayView2::from_shape((layer.fan_in(), layer.units), &network.weights[span]);
+        let matrix = matrix.expect("a layer's span is as long as its matrix");
+        FoldedLayer {
+            weights: matrix.slice(s![usize::from(layer.bias).., ..]).to_owned(),
+            biases: if layer.bias { matrix.row(0).to_owned() } else { Array1::zeros(layer.units) },
+            activation: layer.activation,
+        }
+    };
+    network.shape.spans().map(unfolded).collect()
 }

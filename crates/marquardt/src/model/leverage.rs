@@ -5,26 +5,26 @@
 //! rows and grows in holes between them, off any relation that their inputs obey, and outside them. The
 //! same through all the weights would take a matrix as large as the curvature, for each network.
 
-use std::sync::Mutex;
+use std::ops::Range;
 
 use faer::linalg::triangular_inverse::invert_lower_triangular;
 use faer::{Mat, Par, Side};
 
-use super::Model;
-use super::forward::Forward;
+use super::graph::Evaluator;
+use super::{Graph, Network};
 use crate::data::Table;
-use crate::network::Order;
+use crate::network::{Order, SumPass};
+use crate::policy::CalibrationPolicy;
+use crate::simd::vectors::add_scaled;
 use crate::simd::{Coefficients, Mode, Strip, add_dots, combine, sum_of_products, vectorized};
-use crate::tiles::Rows;
+use crate::tiles::{Rows, Tile};
 
-/// The most entries in φ, which keeps the factor near a megabyte.
-const LARGEST: usize = 384;
 /// Entries of the triangular factor's product that are computed together, skipping its zeros.
 const BAND: usize = 15;
-/// Training rows from which the matrix is built.
-const SAMPLE_ROWS: usize = 20_000;
-/// A row is far if its leverage is this many times what all but a hundredth of new rows would have.
-const FAR: f64 = 4.0;
+/// The share of each diagonal entry that is added to it, so that rounding cannot make the matrix indefinite.
+const JITTER: f64 = 1e-10;
+/// The least 1 − h that a leverage h is divided by to leave its row out.
+const LEAST_FREEDOM: f64 = 1e-9;
 
 #[derive(Clone, Debug)]
 pub struct Leverage {
@@ -33,126 +33,175 @@ pub struct Leverage {
     /// The entries of φ: the constant 1 and so many features, and then hidden values up to `size`.
     pub features: usize,
     pub size: usize,
-    /// Upper triangular, row by row; φᵀ times it has the leverage as its squared length.
-    pub factor: Vec<f64>,
     /// λ.
     pub ridge: f64,
     /// The leverage above which a row is far from the data.
     pub limit: f64,
+    pub factor: Factor,
 }
 
-/// The factor, laid out for the kernels.
-pub struct Gauge<'a>(&'a Leverage, Vec<Coefficients<f64>>);
+/// An upper triangular matrix, for which φᵀ times it has the leverage as its squared length.
+#[derive(Clone, Debug, Default)]
+pub struct Factor {
+    /// Row by row.
+    entries: Vec<f64>,
+    bands: Vec<Band>,
+}
+
+/// Some columns of a [`Factor`], laid out for the kernels.
+#[derive(Clone, Debug)]
+struct Band {
+    columns: Range<usize>,
+    of_features: Coefficients<f64>,
+    of_hidden: Coefficients<f64>,
+}
+
+impl Factor {
+    pub fn entries(&self) -> &[f64] {
+        &self.entries
+    }
+}
+
+/// The units in a network's last hidden layer; none in a linear model.
+fn last_hidden_units(network: &Network) -> usize {
+    network.shape.hidden_sizes().last().copied().unwrap_or(0)
+}
 
 impl Leverage {
-    /// `ridge` is the standardised noise variance. With the result comes each of the `wanted` rows'
-    /// leverage, as it would be had that row not been trained on.
-    pub fn learn(model: &Model, inputs: &Table, rows: &Rows, ridge: f64, wanted: &Rows) -> (Self, Vec<f64>) {
-        let network = model.networks.iter().position(|network| network.shape.layers.len() > 1).unwrap_or(0);
-        let hidden = model.networks[network]
-            .shape
-            .layers
-            .iter()
-            .nth_back(1)
-            .map_or(0, |layer| layer.units)
-            .min(LARGEST / 2);
-        let features = model.schema.plain_width().min(LARGEST - hidden - 1);
+    /// `ridge` is the standardised noise variance, and `rows` are those that were trained on. With the result comes the
+    /// leverage of each of the `wanted` ones among those, as it would be had that row been left out.
+    pub fn learn(
+        graph: &Graph,
+        inputs: &Table,
+        rows: &Rows,
+        ridge: f64,
+        wanted: &Rows,
+        policy: &CalibrationPolicy,
+    ) -> (Self, Vec<f64>) {
+        let index = graph.networks().iter().position(|network| !network.shape.is_linear()).unwrap_or(0);
+        let network = &graph.networks()[index];
+        let hidden = last_hidden_units(network).min(policy.leverage_terms / 2);
+        let features = graph.features.plain_width.min(policy.leverage_terms - hidden - 1);
         let size = 1 + features + hidden;
         // The other networks would only cost time.
-        let alone =
-            Model { networks: vec![model.networks[network].clone()], uncertainty: None, ..model.clone() };
-        let mut own = Self { network: 0, features, size, factor: Vec::new(), ridge, limit: 0.0 };
-        let sample = rows.sample(SAMPLE_ROWS, 0);
-        let sums = Mutex::new(vec![0.0; size * size]);
-        // On one thread the tiles come in order, so the sums have the same bits.
-        for tile in 0..sample.tile_count() {
-            let part: Rows = sample.span(tile).map(|position| sample.get(position)).collect();
-            alone.for_each_tile((inputs, &part), Order::Value, &mut vec![(); part.count()], |forward, _| {
-                let mut terms: Vec<Strip<f64>> = own.terms(forward).into_iter().flatten().copied().collect();
-                terms.iter_mut().for_each(|term| term[part.count()..].fill(0.0));
-                add_dots(&mut sums.lock().expect("no sum panics"), &terms, &terms, part.count());
-            });
-        }
-        let sums = sums.into_inner().expect("no sum panics");
-        let scale = rows.count() as f64 / sample.count() as f64;
-        let diagonal = |index: usize| ridge + 1e-10 * scale * sums[index * size + index];
-        let matrix = Mat::from_fn(size, size, |i, j| {
-            scale * sums[i * size + j] + if i == j { diagonal(i) } else { 0.0 }
-        });
-        let mut inverse = Mat::zeros(size, size);
-        if let Ok(factored) = matrix.llt(Side::Lower) {
-            invert_lower_triangular(inverse.as_mut(), factored.L(), Par::Seq);
-        }
-        own.factor = inverse.col_iter().flat_map(|column| column.iter().copied()).collect();
+        let alone = Graph::new(graph.features.clone(), vec![network.clone()], graph.link.clone());
+        let mut leverage = Self { network: 0, features, size, ridge, limit: 0.0, factor: Factor::default() };
 
-        let left_out = |rows: &Rows| {
-            let gauge = own.gauge();
-            let mut found = vec![0.0; rows.count()];
-            alone.for_each_tile((inputs, rows), Order::Value, &mut found, |forward, out| {
-                out.iter_mut()
-                    .zip(gauge.measure(forward).iter())
-                    .for_each(|(out, h)| *out = h / (1.0 - h).max(1e-9));
-            });
-            found
-        };
-        let mut usual = left_out(&sample);
-        let wanted = left_out(wanted);
+        let sample = rows.sample(policy.leverage_rows, 0);
+        let products = leverage.products(&alone, inputs, &sample);
+        leverage.set_factor(inverse_root(
+            &products,
+            size,
+            rows.count() as f64 / sample.count() as f64,
+            ridge,
+        ));
+
+        let mut usual = leverage.left_out(&alone, inputs, &sample);
         let rank = usual.len() - 1 - usual.len() / 100;
-        let limit = FAR * *usual.select_nth_unstable_by(rank, f64::total_cmp).1;
-        (Self { network, limit, ..own }, wanted)
+        let limit = policy.far * *usual.select_nth_unstable_by(rank, f64::total_cmp).1;
+        let wanted = leverage.left_out(&alone, inputs, wanted);
+        (Self { network: index, limit, ..leverage }, wanted)
     }
 
-    pub fn fits(&self, model: &Model) -> bool {
-        let hidden =
-            |network: &super::Network| network.shape.layers.iter().nth_back(1).map_or(0, |layer| layer.units);
-        self.features <= model.schema.plain_width()
-            && model.networks.get(self.network).is_some_and(|network| {
-                (1..=1 + hidden(network)).contains(&self.size.wrapping_sub(self.features))
-            })
-    }
-
-    fn terms<'f>(&self, forward: &'f Forward) -> [&'f [Strip<f64>]; 2] {
-        [
-            &forward.tile.inputs[..=self.features],
-            &forward.passes[self.network].last_hidden()[..self.size - 1 - self.features],
-        ]
-    }
-
-    pub fn gauge(&self) -> Gauge<'_> {
-        let mut parts = Vec::new();
-        for first in (0..self.size).step_by(BAND) {
-            let end = self.size.min(first + BAND);
-            for sources in [0..end.min(1 + self.features), 1 + self.features..end] {
-                let mut part = Coefficients::default();
-                part.assign(sources.len(), end - first, |i, j| {
-                    self.factor[(sources.start + i) * self.size + first + j]
-                });
-                parts.push(part);
+    /// ΦᵀΦ. It is summed on one thread, in order, so that it has the same bits on any number.
+    fn products(&self, graph: &Graph, inputs: &Table, rows: &Rows) -> Vec<f64> {
+        let mut products = vec![0.0; self.size * self.size];
+        let mut evaluator = graph.evaluator();
+        for tile in 0..rows.tile_count() {
+            evaluator.load(inputs, rows, tile);
+            evaluator.forward(Order::Value);
+            let mut terms = self.terms(&evaluator.tile, &evaluator.pass).concat();
+            for term in &mut terms {
+                term[evaluator.rows()..].fill(0.0);
             }
+            add_dots(&mut products, &terms, &terms, evaluator.rows());
         }
-        Gauge(self, parts)
+        products
+    }
+
+    /// h/(1 − h) for each of these training rows.
+    fn left_out(&self, graph: &Graph, inputs: &Table, rows: &Rows) -> Vec<f64> {
+        let mut found = vec![0.0; rows.count()];
+        graph.for_each_tile(
+            inputs,
+            rows,
+            Order::Value,
+            &mut rows.split_by_tile(&mut found),
+            |evaluator, found| {
+                for (found, h) in found.iter_mut().zip(self.measure(evaluator).iter()) {
+                    *found = h / (1.0 - h).max(LEAST_FREEDOM);
+                }
+            },
+        );
+        found
+    }
+
+    /// Takes the factor's entries, row by row.
+    pub fn set_factor(&mut self, entries: Vec<f64>) {
+        let band = |first: usize| {
+            let columns = first..self.size.min(first + BAND);
+            let block = |rows: Range<usize>| {
+                let mut block = Coefficients::default();
+                block.assign(rows.len(), columns.len(), |i, j| {
+                    entries[(rows.start + i) * self.size + first + j]
+                });
+                block
+            };
+            let of_features = block(0..columns.end.min(1 + self.features));
+            let of_hidden = block(1 + self.features..columns.end);
+            Band { columns, of_features, of_hidden }
+        };
+        let bands = (0..self.size).step_by(BAND).map(band).collect();
+        self.factor = Factor { entries, bands };
+    }
+
+    /// Whether these networks, on so many plain features, have all the terms that it takes.
+    pub fn fits(&self, networks: &[Network], plain_width: usize) -> bool {
+        let Some(network) = networks.get(self.network) else { return false };
+        self.features <= plain_width
+            && (1..=1 + last_hidden_units(network)).contains(&self.size.wrapping_sub(self.features))
+    }
+
+    /// φ, in its two parts.
+    fn terms<'t>(&self, tile: &'t Tile<f64>, pass: &'t SumPass) -> [&'t [Strip<f64>]; 2] {
+        let hidden = self.size - 1 - self.features;
+        [&tile.inputs[..=self.features], &pass.network(self.network).last_hidden()[..hidden]]
+    }
+
+    /// The leverage of each row of a tile that has been through the networks.
+    pub fn measure(&self, evaluator: &mut Evaluator) -> Strip<f64> {
+        let Evaluator { tile, pass, spare, .. } = evaluator;
+        let rows = tile.rows;
+        let [features, hidden] = self.terms(tile, pass);
+        spare.resize_with(spare.len().max(BAND.min(self.size)), || Strip::filled(0.0));
+        let mut total = Strip::filled(0.0);
+        let mut squares = Strip::filled(0.0);
+        for Band { columns, of_features, of_hidden } in &self.factor.bands {
+            let products = &mut spare[..columns.len()];
+            combine(products, Mode::Replace, of_features, &features[..columns.end.min(features.len())], rows);
+            combine(
+                products,
+                Mode::Add,
+                of_hidden,
+                &hidden[..columns.end.saturating_sub(features.len())],
+                rows,
+            );
+            vectorized!(simd => sum_of_products(simd, &mut squares, (products, products), rows));
+            add_scaled(&mut total[..rows], 1.0, &squares[..rows]);
+        }
+        total
     }
 }
 
-impl Gauge<'_> {
-    /// The leverage of each row of the tile.
-    pub fn measure(&self, forward: &mut Forward) -> Strip<f64> {
-        let Self(leverage, parts) = self;
-        let rows = forward.tile.rows;
-        let mut products = std::mem::take(&mut forward.spare);
-        products.resize(BAND.min(leverage.size), Strip::filled(0.0));
-        let [features, hidden] = leverage.terms(forward);
-        let mut total = Strip::filled(0.0);
-        let mut squares = Strip::filled(0.0);
-        for (first, parts) in (0..).step_by(BAND).zip(parts.chunks(2)) {
-            let end = leverage.size.min(first + BAND);
-            let products = &mut products[..end - first];
-            combine(products, Mode::Replace, &parts[0], &features[..end.min(features.len())], rows);
-            combine(products, Mode::Add, &parts[1], &hidden[..end.saturating_sub(features.len())], rows);
-            vectorized!(simd => sum_of_products(simd, &mut squares, (products, products), rows));
-            crate::simd::vectors::add_scaled(&mut total[..rows], 1.0, &squares[..rows]);
-        }
-        forward.spare = products;
-        total
+/// L⁻ᵀ row by row, where L·Lᵀ = `scale`·`products` + λI. It is zero, so that no row is far, if that has no factor.
+fn inverse_root(products: &[f64], size: usize, scale: f64, ridge: f64) -> Vec<f64> {
+    let mut matrix = Mat::from_fn(size, size, |i, j| scale * products[i * size + j]);
+    for index in 0..size {
+        matrix[(index, index)] += ridge + JITTER * scale * products[index * size + index];
     }
+    let mut inverse = Mat::zeros(size, size);
+    if let Ok(factored) = matrix.llt(Side::Lower) {
+        invert_lower_triangular(inverse.as_mut(), factored.L(), Par::Seq);
+    }
+    inverse.col_iter().flat_map(|column| column.iter().copied()).collect()
 }

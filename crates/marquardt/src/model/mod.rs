@@ -1,116 +1,45 @@
 //! A fitted model. It never changes, and takes and gives the user's own units and column names.
 
-mod correct;
+mod collinearity;
 mod file;
+mod fingerprints;
+mod flags;
 mod folded;
-mod forward;
-mod influence;
-mod jacobian;
+mod graph;
+mod importance;
 mod leverage;
 mod predict;
+mod predictor;
 mod score;
 mod series;
+mod summary;
+mod training;
 mod uncertainty;
 
-pub(crate) use series::MAX_LAG;
-pub use series::{Series, SeriesErrors, Tap};
+pub(crate) use self::fingerprints::fingerprints;
+pub use self::flags::Flag;
+pub use self::folded::FoldedLayer;
+pub use self::graph::Network;
+pub(crate) use self::graph::{Graph, sum_of};
+pub use self::importance::PermutationImportance;
+pub(crate) use self::leverage::Leverage;
+pub(crate) use self::predict::Detail;
+pub use self::predict::{Intervals, Prediction};
+pub use self::predictor::Predictor;
+pub(crate) use self::series::{ErrorSums, Simulation};
+pub use self::series::{Forecast, Series, SeriesErrors, SeriesScore};
+pub use self::summary::{Estimate, Summary};
+pub use self::training::{Evidence, Training};
+pub(crate) use self::uncertainty::{Calibration, HeldOutError, Uncertainty};
+pub use crate::likelihood::{ClassScore, Interval, QuantityScore, Score, WorstRow};
+pub use crate::network::{Layer, Shape};
+use std::sync::Arc;
 
-pub(crate) use correct::correct_rows;
-pub use folded::FoldedLayer;
-pub use influence::PermutationImportance;
-pub(crate) use leverage::Leverage;
-pub use predict::{Flag, Prediction, argmax};
-pub use score::{ClassScore, QuantityScore, Score, WorstRow};
-pub(crate) use uncertainty::{Calibration, Uncertainty, check_level, fingerprints, normal_reach};
-pub use uncertainty::{Estimate, Intervals, SplitKind};
-
-use crate::data::{NumericColumn, Schema};
-use crate::network::Shape;
-use crate::optimize::{Iteration, Stop};
+use crate::data::{Dataset, Schema, Table};
+use crate::error::Result;
+use crate::likelihood::Likelihood;
 use crate::options::Options;
-
-/// One trained network. It works on standardised inputs and targets.
-#[derive(Clone, Debug)]
-pub struct Network {
-    /// Its layers.
-    pub shape: Shape,
-    /// Its weights, layer by layer.
-    pub weights: Vec<f64>,
-    /// Its share of the model's prediction.
-    pub share: f64,
-    /// How it was trained.
-    pub training: Training,
-}
-
-impl Network {
-    /// Multiplies the outputs, which have no activation, by `factor`.
-    pub(crate) fn scale_outputs(&mut self, factor: f64) {
-        crate::simd::vectors::scale(&mut self.weights[self.shape.span(self.shape.layers.len() - 1)], factor);
-    }
-}
-
-/// How one network was trained.
-#[derive(Clone, Debug)]
-pub struct Training {
-    /// The method that ran.
-    pub solver: String,
-    /// The weight decay; if the evidence set it, a typical value.
-    pub alpha: f64,
-    /// What the evidence found, if it set the decay.
-    pub evidence: Option<Evidence>,
-    /// Why training ended.
-    pub stop: Stop,
-    /// The start and every iteration; for all but a model's best network, only the last. A file keeps an even
-    /// selection of a very long history.
-    pub history: Vec<Iteration>,
-    /// Its loss on its own fold, at the start and after each of those iterations for as long as it held one out.
-    pub fold_losses: Vec<f64>,
-    /// If it was checked, the gradient's relative distance from finite differences at the start.
-    pub gradient_error: Option<f64>,
-}
-
-impl Training {
-    /// Iterations done.
-    pub fn iterations(&self) -> usize {
-        self.history.last().map_or(0, |last| last.iteration)
-    }
-
-    pub(crate) fn keep_last_iteration(&mut self) {
-        self.history.drain(..self.history.len().saturating_sub(1));
-        self.fold_losses.clear();
-    }
-}
-
-/// What Bayesian regularisation found for one network.
-#[derive(Clone, Debug)]
-pub struct Evidence {
-    /// For each row of each layer's matrix, one over the variance expected of its weights.
-    pub precisions: Vec<f64>,
-    /// Each standardised target's noise variance, as the network was trained with it; empty for classes.
-    pub noise: Vec<f64>,
-    /// The same as its final residuals show it; empty if training did not come to its end.
-    pub final_noise: Vec<f64>,
-    /// How many of the weights the data determine.
-    pub effective_weights: f64,
-}
-
-/// What a model was trained on, and how well it fits that.
-#[derive(Clone, Debug)]
-pub struct Summary {
-    /// Rows trained on.
-    pub rows: usize,
-    /// Further rows that were copies of those, and were merged with them.
-    pub copies: usize,
-    /// Rows used to decide when to stop.
-    pub validation_rows: usize,
-    /// On the training rows: mean squared error in the user's units, or mean log-loss. Classes
-    /// that are not coded as logits have the mean squared error of the outputs.
-    pub loss: f64,
-    /// The error to expect on new data, if any rows were held out to measure it.
-    pub estimate: Option<Estimate>,
-    /// Checksums of a few training rows, by which a test on those is recognised.
-    pub(crate) fingerprints: Vec<u32>,
-}
+use crate::tiles::Rows;
 
 /// Trained networks together with the scaling of their columns. To keep one in a structure of your own, store
 /// [`Model::to_bytes`]: serde would leave out the weights, so it is not offered.
@@ -123,41 +52,48 @@ pub struct Summary {
 #[derive(Clone, Debug)]
 pub struct Model {
     pub(crate) schema: Schema,
-    /// At least one, the best first.
-    pub(crate) networks: Vec<Network>,
+    pub(crate) likelihood: Arc<dyn Likelihood>,
+    pub(crate) graph: Graph,
+    pub(crate) kind: ModelKind,
     pub(crate) options: Options,
     pub(crate) summary: Summary,
-    /// What intervals and leverage need; only if rows were held out.
-    pub(crate) uncertainty: Option<Uncertainty>,
-    pub(crate) series: Option<Series>,
+}
+
+/// What a model's graph is applied to.
+#[derive(Clone, Debug)]
+pub(crate) enum ModelKind {
+    /// Each row of a table by itself. It has an uncertainty if any rows were held out.
+    Table(Option<Uncertainty>),
+    /// The earlier steps of a record, to give the next one.
+    Series(Series),
 }
 
 impl Model {
-    /// Its columns.
+    /// Its columns. The inputs of a series model are its columns at each of their lags.
     pub fn schema(&self) -> &Schema {
         &self.schema
     }
 
-    /// The networks whose predictions it averages, the best first.
+    /// The networks whose outputs it sums by their shares, the best first. In a series model, the last is the linear
+    /// path, which has a share of 1 beside the mean of the others.
     pub fn networks(&self) -> &[Network] {
-        &self.networks
+        self.graph.networks()
     }
 
     /// How its best network was trained.
     pub fn training(&self) -> &Training {
-        &self.networks[0].training
+        &self.networks()[0].training
     }
 
     /// Each target's noise, as a standard deviation in its own units or, for a log target, as a share.
     /// Empty for classes, and unless the evidence set the decay.
     pub fn noise(&self) -> Vec<f64> {
-        let targets = self.schema.targets.quantities();
-        let of_target = |(index, target): (usize, &NumericColumn)| {
-            let variance =
-                |evidence: &Evidence| evidence.final_noise.get(index).or(evidence.noise.get(index)).copied();
-            Some(target.scale * self.mean_evidence(variance)?.sqrt())
+        let Some(noise) = self.likelihood.noise_model() else { return Vec::new() };
+        let of_target = |target: usize| {
+            let variance = self.mean_evidence(|evidence| evidence.reported_variance(target))?;
+            Some(noise.reported_noise(target, variance))
         };
-        targets.iter().enumerate().filter_map(of_target).collect()
+        (0..noise.targets()).filter_map(of_target).collect()
     }
 
     /// How many weights the data determine, on average over the networks whose decay the evidence set.
@@ -166,17 +102,23 @@ impl Model {
     }
 
     fn mean_evidence(&self, figure: impl Fn(&Evidence) -> Option<f64>) -> Option<f64> {
-        let of_network =
-            |network: &Network| Some((network.share, figure(network.training.evidence.as_ref()?)?));
-        let figures = self.networks.iter().filter_map(of_network);
-        let (shares, sum) =
-            figures.fold((0.0, 0.0), |(shares, sum), (share, figure)| (shares + share, sum + share * figure));
-        (shares > 0.0).then(|| sum / shares)
+        let mut sum = 0.0;
+        let mut shares = 0.0;
+        for network in self.networks() {
+            if let Some(figure) = network.training.evidence.as_ref().and_then(&figure) {
+                sum += network.share * figure;
+                shares += network.share;
+            }
+        }
+        if shares > 0.0 { Some(sum / shares) } else { None }
     }
 
     /// Its lags and errors, if it is of a time series.
     pub fn series(&self) -> Option<&Series> {
-        self.series.as_ref()
+        match &self.kind {
+            ModelKind::Table(_) => None,
+            ModelKind::Series(series) => Some(series),
+        }
     }
 
     /// The options that it was fitted with.
@@ -187,5 +129,33 @@ impl Model {
     /// What it was trained on, and how well it fits that.
     pub fn summary(&self) -> &Summary {
         &self.summary
+    }
+
+    pub(crate) fn uncertainty(&self) -> Option<&Uncertainty> {
+        match &self.kind {
+            ModelKind::Table(uncertainty) => uncertainty.as_ref(),
+            ModelKind::Series(_) => None,
+        }
+    }
+
+    /// The inputs of its graph, for each row of a user's table.
+    fn graph_inputs<'a>(&self, table: &Table<'a>) -> Result<Table<'a>> {
+        match &self.kind {
+            ModelKind::Table(_) => self.schema.inputs_of(table, &Rows::All(table.rows())),
+            ModelKind::Series(_) => Ok(self.read_record(table)?.lagged()),
+        }
+    }
+
+    /// The inputs of its graph with their targets, and the rows that have both.
+    pub(crate) fn align<'a>(&self, data: &Dataset<'a>) -> Result<(Dataset<'a>, Rows)> {
+        match &self.kind {
+            ModelKind::Table(_) => self.schema.align(data),
+            ModelKind::Series(_) => {
+                let record = self.read_record(&data.joined())?;
+                let aligned = Dataset::new(record.lagged(), record.targets());
+                let rows = aligned.usable_rows()?;
+                Ok((aligned, rows))
+            }
+        }
     }
 }

@@ -1,63 +1,17 @@
-//! Predictions, and the reasons to doubt them.
+//! Predictions, intervals and derivatives for a whole table.
 
-use ndarray::{Array2, ArrayView1, s};
-use serde::Serialize;
+use ndarray::{Array2, Array3, ArrayView1};
 
-use super::Model;
-use super::forward::{Forward, into_probabilities};
-use crate::data::{Coding, Input, Table, Targets, UNSEEN};
-use crate::error::Result;
+use super::flags::flag_inputs;
+use super::graph::Evaluator;
+use super::{Flag, Model};
+use crate::data::Table;
+use crate::error::{Error, Result};
 use crate::network::Order;
-use crate::simd::{Strip, vectorized};
-use crate::text::counted;
+use crate::stats::argmax;
 use crate::tiles::Rows;
 
-/// The share of an input's training range by which it may pass that range without being doubted.
-const MARGIN: f64 = 0.1;
-
-/// Why a row's prediction is not to be trusted. Of several reasons, the last in this list is given.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Flag {
-    /// Its inputs are each in range, but together unlike any training row's.
-    Far,
-    /// An input is outside its training range, by over a tenth of that.
-    Range,
-    /// It has a gap in a column that had none in training, or a category that training never saw.
-    Missing,
-    /// It has no inputs at all, and its prediction is NaN.
-    Empty,
-}
-
-impl Flag {
-    /// Every reason.
-    pub const ALL: [Self; 4] = [Self::Far, Self::Range, Self::Missing, Self::Empty];
-
-    /// One word for it.
-    pub const fn name(self) -> &'static str {
-        ["far", "range", "gap", "empty"][self as usize]
-    }
-
-    /// A sentence on how many of `rows` have each doubt, by `counts` in the order of [`Flag::ALL`]; `None`
-    /// if none has.
-    pub fn describe(counts: [usize; 4], rows: usize) -> Option<String> {
-        let reasons = [
-            "far from the training rows",
-            "outside the training range",
-            "with a new category, or a gap where training had none",
-            "with no inputs",
-        ];
-        let parts = counts
-            .iter()
-            .zip(reasons)
-            .filter(|part| *part.0 > 0)
-            .map(|(count, reason)| format!("{count} {reason}"));
-        let parts = parts.collect::<Vec<_>>().join(", ");
-        let doubted = counts.iter().sum::<usize>();
-        (doubted > 0)
-            .then(|| format!("{doubted} of {} cannot be trusted: {parts}", counted(rows, "prediction")))
-    }
-}
+pub(super) const TOO_LARGE: &str = "these inputs are too large to predict from; check their units";
 
 /// A row for each row of a table.
 #[derive(Clone, Debug)]
@@ -74,135 +28,170 @@ impl Prediction {
     /// How many rows have each of [`Flag::ALL`].
     pub fn flag_counts(&self) -> [usize; 4] {
         let mut counts = [0; 4];
-        self.flags.iter().flatten().for_each(|&doubt| counts[doubt as usize] += 1);
+        for &flag in self.flags.iter().flatten() {
+            counts[flag as usize] += 1;
+        }
         counts
     }
 }
 
+/// Predictions with their uncertainty: a row for each row of a table, and a column for each target.
+#[derive(Clone, Debug)]
+pub struct Intervals {
+    /// The values, and any reasons to doubt them.
+    pub prediction: Prediction,
+    /// The standard deviation of a new observation, noise included.
+    pub deviations: Array2<f64>,
+    /// The lower ends.
+    pub lower: Array2<f64>,
+    /// The upper ends.
+    pub upper: Array2<f64>,
+}
+
+/// How much is worked out. Leverage, which the last two need, can cost more than the values.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Detail {
+    /// The values, and the flags that the inputs alone show.
+    Values,
+    /// All flags.
+    Flags,
+    /// The variances too, if the model has them.
+    Variances,
+}
+
+/// Where the results of one tile go, row by row.
+pub(super) struct TileResults<'a> {
+    pub values: &'a mut [f64],
+    pub flags: &'a mut [Option<Flag>],
+    /// Empty unless they are wanted.
+    pub variances: &'a mut [f64],
+}
+
 impl Model {
-    /// A row for each row of `table`: the targets' values, or each class's probability.
+    /// A row for each row of `table`: the targets' values, or each class's probability. A series model predicts each
+    /// row from the measured ones before it, and gives NaN where there are too few.
     ///
-    /// Columns are found by name, and others are ignored. An array's columns are taken in order.
+    /// Columns are found by name, and others are ignored. An array's columns are taken in order. For one row at a
+    /// time, [`Model::predictor`] is quicker.
     pub fn predict(&self, table: &Table) -> Result<Array2<f64>> {
-        Ok(self.assess(table)?.values)
+        Ok(self.evaluate_table(table, Detail::Values)?.values)
     }
 
-    /// [`Model::predict`], with the reasons to doubt each row.
+    /// [`Model::predict`], with each row's flag.
     pub fn assess(&self, table: &Table) -> Result<Prediction> {
-        let rows = Rows::All(table.rows());
-        self.evaluate(&self.schema.inputs_of(table, &rows)?, &rows, false)
+        self.evaluate_table(table, Detail::Flags)
     }
 
     /// For each row of `table`, the index of the likeliest class among the schema's labels; `None` if it
     /// has no inputs.
     pub fn classify(&self, table: &Table) -> Result<Vec<Option<usize>>> {
-        let class = |row: ArrayView1<f64>| (!row[0].is_nan()).then(|| argmax(row));
+        if self.likelihood.classes().is_none() {
+            return Err(Error::option("task", "this model predicts numbers, not classes; use predict"));
+        }
+        let class = |row: ArrayView1<f64>| if row[0].is_nan() { None } else { Some(argmax(row)) };
         Ok(self.predict(table)?.rows().into_iter().map(class).collect())
     }
 
-    /// `inputs` are as the schema gives them.
-    pub(crate) fn evaluate(&self, inputs: &Table, rows: &Rows, with_variances: bool) -> Result<Prediction> {
-        let width = self.schema.targets.width();
-        let gauge = self.uncertainty.as_ref().map(|uncertainty| (uncertainty, uncertainty.leverage.gauge()));
-        // Each row holds its values, any variances, and the rank of its doubt.
-        let mut out = Array2::zeros((rows.count(), width * (1 + usize::from(with_variances)) + 1));
-        let cells = out.as_slice_mut().expect("a new array is contiguous");
-        self.for_each_tile((inputs, rows), Order::Value, cells, |forward, out| {
-            let mut ranks = forward.input_doubts();
-            let mut variances = Vec::new();
-            if let Some((uncertainty, gauge)) = &gauge {
-                let leverages = gauge.measure(forward);
-                for (rank, leverage) in ranks.iter_mut().zip(&leverages[..forward.tile.rows]) {
-                    *rank = rank.max(f64::from(*leverage > uncertainty.leverage.limit));
-                }
-                if with_variances {
-                    variances = uncertainty.variances(forward, &leverages);
-                }
-            }
-            forward.restore();
-            let strips = forward.sums.iter().chain(&variances).chain([&ranks]);
-            for (index, strip) in strips.enumerate() {
-                let places = out[index..].iter_mut().step_by(width + variances.len() + 1);
-                places.zip(strip.iter()).for_each(|(place, value)| *place = *value);
-            }
+    /// Intervals that should each hold a new observation with probability `level`, such as 0.95.
+    pub fn intervals(&self, table: &Table, level: f64) -> Result<Intervals> {
+        let rule = self.interval_rule(level)?;
+        Ok(rule.intervals(self.evaluate_table(table, Detail::Variances)?))
+    }
+
+    /// Exact derivatives in the user's units, as rows × columns of a prediction × inputs. A category, a missing value
+    /// or a constant input has a derivative of 0.
+    pub fn jacobian(&self, table: &Table) -> Result<Array3<f64>> {
+        self.require_derivatives()?;
+        let rows = Rows::All(table.rows());
+        let inputs = self.graph_inputs(table)?;
+        if let Some(error) = inputs.first_infinity(&rows) {
+            return Err(error);
+        }
+        let width = self.graph.link.width();
+        let shape = [rows.count(), width, self.schema.inputs.len()];
+        let bytes = 8.0 * shape.iter().product::<usize>() as f64;
+        Error::unless_memory_for("the Jacobian", bytes, "give fewer rows at a time")?;
+        let mut jacobian = Array3::zeros(shape);
+        let mut tiles = rows.split_by_tile(jacobian.as_slice_mut().expect("a new array is contiguous"));
+        self.graph.for_each_tile(&inputs, &rows, Order::First, &mut tiles, |evaluator, jacobian| {
+            let mut values = vec![0.0; evaluator.rows() * width];
+            evaluator.write_values(&mut values);
+            evaluator.write_jacobian(&values, jacobian);
         });
-        let mut values = out.slice(s![.., ..width]).to_owned();
-        let ranks = out.column(out.ncols() - 1);
-        let flags: Vec<_> =
-            ranks.iter().map(|&rank| (rank as usize).checked_sub(1).map(|index| Flag::ALL[index])).collect();
-        if let Targets::Classes(classes) = &self.schema.targets
-            && classes.coding != Coding::Logits
-        {
-            values
-                .rows_mut()
-                .into_iter()
-                .filter_map(|row| row.into_slice())
-                .for_each(|row| classes.coding.share_out(row));
+        Ok(jacobian)
+    }
+
+    pub(super) fn require_derivatives(&self) -> Result<()> {
+        if self.graph.link.has_formula() {
+            return Ok(());
         }
+        Err(Error::option("derivatives", "the papers' class codings have none; train with logits"))
+    }
+
+    fn evaluate_table(&self, table: &Table, detail: Detail) -> Result<Prediction> {
+        self.evaluate(&self.graph_inputs(table)?, &Rows::All(table.rows()), detail)
+    }
+
+    /// `inputs` are those of the graph.
+    pub(crate) fn evaluate(&self, inputs: &Table, rows: &Rows, detail: Detail) -> Result<Prediction> {
+        let count = rows.count();
+        let width = self.graph.link.width();
+        let variances_per_row = match self.uncertainty() {
+            Some(uncertainty) if detail == Detail::Variances => uncertainty.calibrations.len(),
+            _ => 0,
+        };
+        let mut values = vec![0.0; count * width];
+        let mut flags = vec![None; count];
+        let mut variances = vec![0.0; count * variances_per_row];
+        let tiles = rows.split_by_tile(&mut values).into_iter().zip(rows.split_by_tile(&mut flags));
+        let tiles = tiles.zip(rows.split_by_tile(&mut variances));
+        let mut tiles: Vec<_> =
+            tiles.map(|((values, flags), variances)| TileResults { values, flags, variances }).collect();
+        self.graph.for_each_tile(inputs, rows, Order::Value, &mut tiles, |evaluator, results| {
+            self.finish_tile(evaluator, detail, results);
+        });
+
         // An infinite input is out of range, though tanh may hide it in the result.
-        let outside = (0..rows.count()).filter(|&at| flags[at] > Some(Flag::Far)).map(|at| rows.get(at));
-        inputs.first_infinity(&outside.collect()).map_or(Ok(()), Err)?;
-        if let Some(index) = values.iter().position(|value| !value.is_finite()) {
-            let place = inputs.place(Some(rows.get(index / width)), None);
-            return Err(place.error("these inputs are too large to predict from; check their units"));
+        let flagged = (0..count).filter(|&at| flags[at] > Some(Flag::Far)).map(|at| rows.get(at));
+        if let Some(error) = inputs.first_infinity(&flagged.collect()) {
+            return Err(error);
         }
-        (0..flags.len())
-            .filter(|&at| flags[at] == Some(Flag::Empty))
-            .for_each(|at| values.row_mut(at).fill(f64::NAN));
-        Ok(Prediction { values, flags, variances: out.slice(s![.., width..out.ncols() - 1]).to_owned() })
-    }
-}
-
-/// The class to answer for one row of predicted probabilities: the first of the highest.
-pub fn argmax(probabilities: ArrayView1<f64>) -> usize {
-    (0..probabilities.len())
-        .fold(0, |best, class| if probabilities[class] > probabilities[best] { class } else { best })
-}
-
-impl Forward<'_> {
-    /// For each row, 0 or the place from 1 among [`Flag::ALL`] of what its inputs alone show.
-    fn input_doubts(&self) -> Strip<f64> {
-        let rank = |doubt: Flag| f64::from(doubt as u8 + 1);
-        let rows = self.tile.rows;
-        let mut ranks = Strip::filled(0.0);
-        let mut empty = Strip::<f64>::filled(rank(Flag::Empty));
-        for (input, raw) in self.model.schema.inputs.iter().zip(&self.raw) {
-            let (low, high, for_range) = match input {
-                Input::Number(own) => {
-                    let margin = MARGIN * (own.highest - own.lowest) + 1e-6 * own.lowest.abs();
-                    (own.lowest - margin, own.highest + margin, rank(Flag::Range))
-                }
-                Input::Category(_) => (UNSEEN.next_up(), f64::INFINITY, rank(Flag::Missing)),
-            };
-            let for_gap = if input.has_missing() { 0.0 } else { rank(Flag::Missing) };
-            let cells = ranks[..rows].iter_mut().zip(&mut empty[..]).zip(&raw[..]);
-            vectorized!(_ => for ((rank, empty), &value) in cells {
-                let own = if (value < low) | (value > high) { for_range } else { 0.0 };
-                let own = if value.is_nan() { for_gap } else { own };
-                *rank = if own > *rank { own } else { *rank };
-                *empty = if value.is_nan() { *empty } else { 0.0 };
-            });
+        let is_overflow =
+            |index: &usize| !values[*index].is_finite() && flags[index / width] != Some(Flag::Empty);
+        if let Some(index) = (0..values.len()).find(is_overflow) {
+            return Err(inputs.place(Some(rows.get(index / width)), None).error(TOO_LARGE));
         }
-        ranks[..rows]
-            .iter_mut()
-            .zip(&empty[..])
-            .for_each(|(rank, empty): (&mut f64, _)| *rank = rank.max(*empty));
-        ranks
+        let matrix =
+            |width, cells| Array2::from_shape_vec((count, width), cells).expect("each row has its cells");
+        Ok(Prediction {
+            values: matrix(width, values),
+            flags,
+            variances: matrix(variances_per_row, variances),
+        })
     }
 
-    /// Turns the sums into the user's units, or into probabilities.
-    pub(super) fn restore(&mut self) {
-        let rows = self.tile.rows;
-        match &self.model.schema.targets {
-            Targets::Quantities(quantities) => {
-                for (sum, target) in self.sums.iter_mut().zip(quantities) {
-                    sum[..rows].iter_mut().for_each(|value| *value = target.restore(*value));
+    /// Writes the results of a tile that has been through the networks.
+    pub(super) fn finish_tile(&self, evaluator: &mut Evaluator, detail: Detail, results: &mut TileResults) {
+        let TileResults { values, flags, variances } = results;
+        flag_inputs(&self.schema.inputs, &evaluator.inputs, flags);
+        evaluator.write_values(values);
+        if detail >= Detail::Flags
+            && let Some(uncertainty) = self.uncertainty()
+        {
+            let leverages = uncertainty.leverage.measure(evaluator);
+            for (flag, &leverage) in flags.iter_mut().zip(leverages.iter()) {
+                if flag.is_none() && leverage > uncertainty.leverage.limit {
+                    *flag = Some(Flag::Far);
                 }
             }
-            Targets::Classes(classes) if classes.coding == Coding::Logits => {
-                into_probabilities(&mut self.sums, rows)
+            uncertainty.write_variances(&*self.likelihood, &evaluator.pass, &leverages, variances);
+        }
+        let rows = flags.len();
+        for row in (0..rows).filter(|&row| flags[row] == Some(Flag::Empty)) {
+            for cells in [&mut **values, &mut **variances] {
+                let width = cells.len() / rows;
+                cells[row * width..][..width].fill(f64::NAN);
             }
-            Targets::Classes(_) => {}
         }
     }
 }

@@ -61,7 +61,7 @@ impl<'o, 'a, T: Real> Dual<'o, 'a, T> {
     }
 
     pub fn new(objective: &'o NetworkObjective<'a, T>) -> Self {
-        let tiles = objective.tiles;
+        let tiles = &objective.tiles;
         let shape = objective.shape;
         let residuals = objective.residual_count();
         let kept = (0..tiles.count()).map(|index| Kept {
@@ -167,11 +167,11 @@ impl<T: Real> Factors<T> {
 
 impl<T: Real> GaussNewtonModel for Dual<'_, '_, T> {
     fn update(&mut self, at: &Point) {
-        let NetworkObjective { shape, criterion, .. } = *self.objective;
+        let shape = self.objective.shape;
         let outputs = shape.outputs();
         self.weights = Packed::new(shape, &at.weights);
         parallel::for_each(&mut self.kept, |_, kept| {
-            kept.work.evaluate(criterion, &self.weights, &kept.tile, Order::Second)
+            kept.work.evaluate(&self.weights, &kept.tile, Order::Second)
         });
         for Kept { tile, work, first, .. } in &mut self.kept {
             let slopes = work.pass.outputs_and_seeds().1;

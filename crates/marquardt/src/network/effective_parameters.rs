@@ -1,4 +1,4 @@
-//! How many weights the data determine (MacKay 1992).
+//! The effective number of parameters γ: how many weights the data determine (MacKay 1992).
 //!
 //! With A = JᵀJ/n + decay at a minimum, weight i is determined to the degree 1 − decayᵢ·A⁻¹ᵢᵢ. Counts
 //! are given for each row of each layer's matrix, and every weight's decay must be above zero.
@@ -9,15 +9,8 @@ use super::dual::Dual;
 use super::kronecker::layer_factors;
 use super::objective::NetworkObjective;
 use super::primal::Primal;
-use super::{Shape, matrix_cost};
 use crate::optimize::{GaussNewtonModel, Point};
 use crate::simd::Real;
-
-/// Multiply-adds that the exact count takes, on `rows` rows.
-pub fn counting_cost(shape: &Shape, rows: usize, uniform_curvature: bool) -> f64 {
-    let size = shape.weight_count().min(rows * shape.outputs()) as f64;
-    matrix_cost(shape, rows, uniform_curvature) + size.powi(3) / 3.0
-}
 
 impl<T: Real> NetworkObjective<'_, T> {
     /// The counts from the whole matrix, in whichever form is smaller; `None` if it cannot be factored.
@@ -41,7 +34,7 @@ impl<T: Real> NetworkObjective<'_, T> {
         Some(self.shape.source_spans().map(|(_, span)| span.map(of_weight).sum::<f64>().max(0.0)).collect())
     }
 
-    /// The counts from Kronecker factors; `None` if a layer is too wide for those.
+    /// The counts from Kronecker factors (K-FAC); `None` if a layer is too wide for those.
     ///
     /// With each source divided by the root of its decay, a layer's A is Ã ⊗ B + I, which the two
     /// factors' eigenvectors make diagonal. This misses how layers stand in for each other, so the

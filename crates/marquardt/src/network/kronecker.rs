@@ -1,4 +1,4 @@
-//! Curvature as one Kronecker product for each layer (Martens and Grosse 2015): A ⊗ B, with A the mean
+//! Curvature as one Kronecker product for each layer (K-FAC; Martens and Grosse 2015): A ⊗ B, with A the mean
 //! of a·aᵀ over the layer's sources and B that of δ·δᵀ over its units' sensitivities.
 //!
 //! It ignores how layers interact, so it serves to precondition and not to step. In return it needs
@@ -11,18 +11,14 @@ use rand::RngExt;
 
 use super::objective::NetworkObjective;
 use super::{Order, Packed, Shape};
-use crate::optimize::{Point, Preconditioner};
+use crate::optimize::{Objective, Point, Preconditioner};
+use crate::policy::ContinuationPolicy;
 use crate::random::{Stream, generator};
-use crate::simd::vectors::median;
 use crate::simd::{Real, Strip, TILE_ROWS, add_dots, multiply_strips};
+use crate::stats::median;
 
 /// A factor of this width takes 32 MB, and a good part of a second to invert.
 const WIDEST_LAYER: usize = 2000;
-/// Added to a factor's diagonal, as a share of its median.
-const RELATIVE_DAMPING: f64 = 0.06;
-/// Added to the whole product, as a share of the objective. Without it, a layer that has little effect
-/// so far is given huge steps, and its units saturate.
-const DAMPING_PER_LOSS: f64 = 0.05;
 
 fn is_narrow_enough(shape: &Shape) -> bool {
     shape.layers.iter().all(|layer| layer.inputs.max(layer.units) <= WIDEST_LAYER)
@@ -34,7 +30,7 @@ pub(super) fn layer_factors<T: Real>(
     weights: &[f64],
     with_inputs: bool,
 ) -> Option<Vec<(Mat<f64>, Mat<f64>)>> {
-    let NetworkObjective { shape, criterion, .. } = *objective;
+    let shape = objective.shape;
     is_narrow_enough(shape).then_some(())?;
     let mut signs = Strip::<T>::zeros(shape.outputs());
     let mut random = generator(0, Stream::Signs, 0);
@@ -46,7 +42,7 @@ pub(super) fn layer_factors<T: Real>(
     let mut means = vec![0.0; sizes.iter().map(|(a, b)| a * a + b * b).sum()];
     let weights = Packed::new(shape, weights);
     objective.average(&mut means, |work, tile, mut sums| {
-        work.evaluate(criterion, &weights, tile, Order::Second);
+        work.evaluate(&weights, tile, Order::Second);
         work.pass.outputs_and_seeds().1.copy_from_slice(&signs);
         work.backward_from_root(&weights, tile.rows);
         for (index, &(a, b)) in sizes.iter().enumerate() {
@@ -81,13 +77,13 @@ fn diagonal(factor: &Mat<f64>) -> Vec<f64> {
 }
 
 /// Inverts a factor, damped, and with `extra` on its diagonal besides.
-fn invert(mut factor: Mat<f64>, extra: impl Fn(usize) -> f64) -> Inverse {
+fn invert(mut factor: Mat<f64>, relative_damping: f64, extra: impl Fn(usize) -> f64) -> Inverse {
     let size = factor.nrows();
     let own = diagonal(&factor);
     let typical = median(own.clone()).max(1e-12);
     // The last term outweighs single precision's rounding of an entry far above the median.
     (0..size).for_each(|index| {
-        factor[(index, index)] += RELATIVE_DAMPING * typical + extra(index) + 1e-4 * own[index]
+        factor[(index, index)] += relative_damping * typical + extra(index) + 1e-4 * own[index]
     });
     let matrix =
         factor.llt(Side::Lower).map_or_else(|_| Mat::identity(size, size), |factor| factor.inverse());
@@ -97,6 +93,7 @@ fn invert(mut factor: Mat<f64>, extra: impl Fn(usize) -> f64) -> Inverse {
 /// Inverses of each layer's two factors.
 pub struct Kronecker<'o, 'a, T> {
     objective: &'o NetworkObjective<'a, T>,
+    policy: &'o ContinuationPolicy,
     /// Of A and of B, for each layer.
     inverses: Vec<(Inverse, Inverse)>,
     halfway: Vec<f64>,
@@ -104,12 +101,11 @@ pub struct Kronecker<'o, 'a, T> {
 
 impl<'o, 'a, T: Real> Kronecker<'o, 'a, T> {
     /// `None` if the layers are too wide for their factors to be worth inverting.
-    pub fn new(objective: &'o NetworkObjective<'a, T>) -> Option<Self> {
-        is_narrow_enough(objective.shape).then(|| Self {
-            objective,
-            inverses: Vec::new(),
-            halfway: Vec::new(),
-        })
+    pub fn new(objective: &'o NetworkObjective<'a, T>, policy: &'o ContinuationPolicy) -> Option<Self> {
+        if !is_narrow_enough(objective.shape) {
+            return None;
+        }
+        Some(Self { objective, policy, inverses: Vec::new(), halfway: Vec::new() })
     }
 }
 
@@ -119,16 +115,18 @@ impl<T: Real> Preconditioner for Kronecker<'_, '_, T> {
         let mut inputs = self.inverses.drain(..).next().map(|(sources, _)| sources);
         let factors = layer_factors(self.objective, &at.weights, inputs.is_none()).into_iter().flatten();
         for ((_, span), (a, b)) in self.objective.shape.spans().zip(factors) {
-            let damping = DAMPING_PER_LOSS * at.value.objective;
+            let damping =
+                self.policy.kronecker_damping * self.objective.value_scale().magnitude(at.value.objective);
             let decays: Vec<f64> = self.objective.decay[span].iter().step_by(b.nrows()).copied().collect();
             // Decay differs from source to source, so it goes into A, at B's typical size.
             let usual = median(decays.clone());
             let size = median(diagonal(&b));
             let sources = inputs.take().unwrap_or_else(|| {
                 let excess = |source: usize| (decays[source] - usual).max(0.0) / (size + usual + damping);
-                invert(a, excess)
+                invert(a, self.policy.kronecker_factor_damping, excess)
             });
-            let units = invert(b, |_| (usual + damping) / sources.typical);
+            let units =
+                invert(b, self.policy.kronecker_factor_damping, |_| (usual + damping) / sources.typical);
             self.inverses.push((sources, units));
         }
     }

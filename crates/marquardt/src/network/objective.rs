@@ -3,16 +3,17 @@
 //! (Σ_rows w·loss)/Σw + ½·Σ decayᵢ·weightᵢ².
 
 use super::dual::Dual;
-use super::loss::{Curvature, Totals};
 use super::primal::Primal;
 use super::row::RowTerms;
-use super::{Criterion, Order, Packed, Pass, Shape};
+use super::{Order, Packed, Pass, Shape};
 use crate::error::{Error, Result};
+use crate::loss::{Criterion, Curvature, CurvatureForm, Evaluate, LossTile, Totals};
 use crate::optimize::{DampingScale, FiniteSum, GaussNewtonModel, Objective, Value};
 use crate::parallel::{self, Cancel, PerThread};
 use crate::simd::vectors::add_scaled;
-use crate::simd::{Real, Strip};
-use crate::tiles::{Tile, Tiles};
+use crate::simd::{Real, Strip, interleave};
+use crate::tiles::{Source, Tile, Tiles};
+use crate::value_scale::ValueScale;
 
 /// Multiply-adds that building and factoring the curvature matrix is worth, in whichever form is used.
 pub fn matrix_cost(shape: &Shape, rows: usize, uniform_curvature: bool) -> f64 {
@@ -30,6 +31,12 @@ pub fn matrix_cost(shape: &Shape, rows: usize, uniform_curvature: bool) -> f64 {
     building + weights.min(residuals).powi(3) / 3.0
 }
 
+/// Whether the loss's curvature by the last layer's sums is the same in every row, apart from the row's weight.
+pub fn has_uniform_curvature(shape: &Shape, criterion: &Criterion, source: &dyn Source) -> bool {
+    let has_linear_outputs = shape.layers.last().is_some_and(|layer| layer.activation.is_none());
+    has_linear_outputs && criterion.form().curvature == CurvatureForm::Constant && !source.has_missing()
+}
+
 /// What weight decay adds to the objective.
 pub(super) fn penalty(decay: &[f64], weights: &[f64]) -> f64 {
     0.5 * weights.iter().zip(decay).map(|(weight, decay)| decay * weight * weight).sum::<f64>()
@@ -37,6 +44,7 @@ pub(super) fn penalty(decay: &[f64], weights: &[f64]) -> f64 {
 
 /// A tile's pass through the network and the loss.
 pub(super) struct Workspace<'a, T> {
+    loss: &'a dyn Evaluate<T>,
     pub pass: Pass<'a, T>,
     pub curvature: Curvature<T>,
     /// Of all the tiles evaluated since they were last cleared.
@@ -45,10 +53,16 @@ pub(super) struct Workspace<'a, T> {
 
 impl<T: Real> Workspace<'_, T> {
     /// Goes forward and seeds the pass with the loss's slopes. With `Order::Second`, readies S too.
-    pub fn evaluate(&mut self, criterion: &Criterion, weights: &Packed<T>, tile: &Tile<T>, order: Order) {
+    pub fn evaluate(&mut self, weights: &Packed<T>, tile: &Tile<T>, order: Order) {
         self.pass.forward(weights, tile, order);
-        let (outputs, seeds) = self.pass.outputs_and_seeds();
-        criterion.evaluate(tile, outputs, (seeds, &mut self.curvature), &mut self.totals);
+        let (outputs, gradients) = self.pass.outputs_and_seeds();
+        self.loss.evaluate(LossTile {
+            tile,
+            outputs,
+            gradients,
+            curvature: &mut self.curvature,
+            totals: &mut self.totals,
+        });
         if order == Order::Second {
             self.curvature.take_roots(tile.rows);
         }
@@ -78,8 +92,10 @@ impl<T: Real> Workspace<'_, T> {
 /// The training objective of one network, computed in precision `T` and summed in `f64`.
 pub struct NetworkObjective<'a, T> {
     pub(super) shape: &'a Shape,
-    pub(super) tiles: &'a Tiles<'a, T>,
+    pub(super) tiles: Tiles<'a, T>,
     pub(super) criterion: &'a Criterion,
+    /// The criterion again, in this precision.
+    loss: &'a dyn Evaluate<T>,
     /// For each weight; equal within a row of a layer's matrix.
     pub(super) decay: &'a [f64],
     pub(super) cancel: Cancel,
@@ -90,12 +106,23 @@ impl<'a, T: Real> NetworkObjective<'a, T> {
     /// Once `cancel` is set, passes end early and give NaN.
     pub fn new(
         shape: &'a Shape,
-        tiles: &'a Tiles<'a, T>,
+        tiles: Tiles<'a, T>,
         criterion: &'a Criterion,
         decay: &'a [f64],
         cancel: &Cancel,
-    ) -> Self {
-        Self { shape, tiles, criterion, decay, cancel: cancel.clone(), workspaces: PerThread::default() }
+    ) -> Self
+    where
+        Criterion: Evaluate<T>,
+    {
+        Self {
+            shape,
+            tiles,
+            criterion,
+            loss: criterion,
+            decay,
+            cancel: cancel.clone(),
+            workspaces: PerThread::default(),
+        }
     }
 
     /// Residuals in all: rows times outputs.
@@ -109,14 +136,15 @@ impl<'a, T: Real> NetworkObjective<'a, T> {
     }
 
     pub(super) fn has_uniform_curvature(&self) -> bool {
-        self.criterion.is_uniform(self.shape, self.tiles.source())
+        has_uniform_curvature(self.shape, self.criterion, self.tiles.source())
     }
 
     pub(super) fn new_workspace(&self) -> Workspace<'a, T> {
         Workspace {
+            loss: self.loss,
             pass: Pass::new(self.shape),
-            curvature: Curvature::new(self.criterion.loss, self.shape.outputs()),
-            totals: vec![Totals::default(); self.criterion.target_weights.len()],
+            curvature: Curvature::new(self.criterion.form().curvature, self.shape.outputs()),
+            totals: self.criterion.empty_totals(),
         }
     }
 
@@ -153,7 +181,7 @@ impl<'a, T: Real> NetworkObjective<'a, T> {
             (self.visit_tiles(tiles, |work, tile| add(work, tile, &mut sums)), sums)
         });
         mean.fill(0.0);
-        let mut totals = vec![Totals::default(); self.criterion.target_weights.len()];
+        let mut totals = self.criterion.empty_totals();
         for (part, sums) in parts {
             add_scaled(mean, 1.0 / self.tiles.total_weight(), &sums);
             totals.iter_mut().zip(part).for_each(|(total, part)| *total += part);
@@ -167,20 +195,40 @@ impl<'a, T: Real> NetworkObjective<'a, T> {
         Error::unless_memory_for(what, needed, "the solver lbfgs needs no such matrix")
     }
 
-    pub(super) fn totals(&self, weights: &[f64]) -> Vec<Totals> {
+    /// The outputs, row by row. NaN after cancellation.
+    pub fn outputs(&self, weights: &[f64]) -> Vec<f64> {
         let packed = Packed::new(self.shape, weights);
-        self.average(&mut [], |work, tile, _| work.evaluate(self.criterion, &packed, tile, Order::Value))
+        let of_tile = |index: usize| {
+            let mut outputs = vec![f64::NAN; self.tiles.rows().span(index).len() * self.shape.outputs()];
+            self.visit_tiles(index..index + 1, |work, tile| {
+                work.pass.forward(&packed, tile, Order::Value);
+                interleave(work.pass.outputs(), tile.rows, &mut outputs);
+            });
+            outputs
+        };
+        parallel::map(self.tiles.count(), of_tile).concat()
+    }
+
+    /// See [`Criterion::balanced_loss`]. NaN after cancellation.
+    pub fn balanced_loss(&self, weights: &[f64]) -> f64 {
+        let totals = self.totals(weights);
+        if self.cancel.is_cancelled() { f64::NAN } else { self.criterion.balanced_loss(&totals) }
+    }
+
+    /// Each target's sums over the rows.
+    pub fn totals(&self, weights: &[f64]) -> Vec<Totals> {
+        let packed = Packed::new(self.shape, weights);
+        self.average(&mut [], |work, tile, _| work.evaluate(&packed, tile, Order::Value))
     }
 
     fn value_from(&self, totals: &[Totals], weights: &[f64]) -> Value {
         if self.cancel.is_cancelled() {
             return f64::NAN.into();
         }
-        let target_weights = &self.criterion.target_weights;
-        let loss: f64 = totals.iter().zip(target_weights).map(|(total, factor)| total.loss * factor).sum();
+        let loss = self.criterion.weighted_loss(totals);
         Value {
             objective: loss / self.tiles.total_weight() + penalty(self.decay, weights),
-            loss: self.criterion.loss_shown(totals),
+            loss: self.criterion.reported_loss(totals),
         }
     }
 }
@@ -193,7 +241,7 @@ impl<T: Real> Objective for NetworkObjective<'_, T> {
     fn gradient(&self, weights: &[f64], gradient: &mut [f64]) -> Value {
         let packed = Packed::new(self.shape, weights);
         let totals = self.average(gradient, |work, tile, sums| {
-            work.evaluate(self.criterion, &packed, tile, Order::First);
+            work.evaluate(&packed, tile, Order::First);
             work.pass.backward(&packed, tile.rows);
             work.pass.add_gradient(tile, sums);
         });
@@ -219,6 +267,10 @@ impl<T: Real> Objective for NetworkObjective<'_, T> {
 
     fn terms(&self) -> Result<Box<dyn FiniteSum + '_>> {
         Ok(Box::new(RowTerms::new(self)))
+    }
+
+    fn value_scale(&self) -> ValueScale {
+        self.criterion.form().value_scale
     }
 
     fn divisor(&self) -> f64 {

@@ -183,7 +183,7 @@ impl<'o, 'a, T: Real> PairProducts<'o, 'a, T> {
             task.rows.iter_mut().for_each(|(_, sums)| sums.fill(0.0));
             self.scratch.with(Scratch::default, |scratch| {
                 objective.visit_tiles(task.tiles.clone(), |work, tile| {
-                    work.evaluate(objective.criterion, packed, tile, Order::Second);
+                    work.evaluate(packed, tile, Order::Second);
                     scratch.find_sensitivities(objective.shape, blocks, work, packed, tile);
                     for (block, (first, sums)) in blocks.iter().zip(&mut task.rows) {
                         scratch.add_block(block, work, tile, *first, sums);

@@ -7,7 +7,7 @@ use crate::simd::{Coefficients, Mode, Real, Strip, add_dots, combine, multiply_s
 use crate::tiles::Tile;
 
 /// Weights, or a direction among them, laid out for the kernels.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Packed<T> {
     forward: Vec<Coefficients<T>>,
     /// Transposed and without biases, for the layers that a pass goes back through.

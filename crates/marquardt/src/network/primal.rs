@@ -79,7 +79,7 @@ impl<T: Real> GaussNewtonModel for Primal<'_, '_, T> {
         let weights = &self.weights;
         let velocity = Packed::new(objective.shape, velocity);
         objective.average(acceleration, |work, tile, sums| {
-            work.evaluate(objective.criterion, weights, tile, Order::Second);
+            work.evaluate(weights, tile, Order::Second);
             work.seed_along(weights, &velocity, tile, Order::Second);
             work.backward_from_root(weights, tile.rows);
             work.pass.add_gradient(tile, sums);

@@ -3,8 +3,9 @@
 //! A tile's pass packs the weights and fills its lanes with rows. Here the weights are read where they
 //! lie and the lanes hold a layer's units, always in double precision.
 
-use super::loss::{Curvature, Totals};
-use super::{Criterion, NetworkObjective, Shape};
+use super::{NetworkObjective, Shape};
+use crate::loss::Evaluate;
+use crate::loss::{Criterion, Curvature, LossTile, Totals};
 use crate::optimize::{FiniteSum, Term};
 use crate::simd::vectors::dot;
 use crate::simd::{Real, Strip, TILE_ROWS, vectorized};
@@ -20,7 +21,7 @@ pub(super) struct RowTerms<'o, 'a, T> {
 
 impl<'o, 'a, T: Real> RowTerms<'o, 'a, T> {
     pub fn new(objective: &'o NetworkObjective<'a, T>) -> Self {
-        let NetworkObjective { shape, criterion, decay, tiles, .. } = *objective;
+        let NetworkObjective { shape, criterion, decay, ref tiles, .. } = *objective;
         let state = |units| State {
             values: vec![1.0; 1 + units],
             slopes: vec![1.0; units],
@@ -37,8 +38,8 @@ impl<'o, 'a, T: Real> RowTerms<'o, 'a, T> {
             tile: Tile { rows: 1, ..Tile::new(tiles.source()) },
             outputs: Strip::zeros(shape.outputs()),
             seeds: Strip::zeros(shape.outputs()),
-            curvature: Curvature::new(criterion.loss, shape.outputs()),
-            totals: vec![Totals::default(); criterion.target_weights.len()],
+            curvature: Curvature::new(criterion.form().curvature, shape.outputs()),
+            totals: criterion.empty_totals(),
             root: vec![0.0; shape.weight_count()],
         };
         Self { objective, spare: None, row }
@@ -121,13 +122,14 @@ impl Row<'_> {
             output[0] = value;
         }
         self.totals.fill(Totals::default());
-        let derivatives = (&mut self.seeds[..], &mut self.curvature);
-        self.criterion.evaluate(&self.tile, &self.outputs, derivatives, &mut self.totals);
-        self.totals
-            .iter()
-            .zip(&self.criterion.target_weights)
-            .map(|(total, factor)| total.loss * factor)
-            .sum()
+        self.criterion.evaluate(LossTile {
+            tile: &self.tile,
+            outputs: &self.outputs,
+            gradients: &mut self.seeds,
+            curvature: &mut self.curvature,
+            totals: &mut self.totals,
+        });
+        self.criterion.weighted_loss(&self.totals)
     }
 
     /// Turns the seeds, a function's derivatives by the outputs, into its derivatives by the weights.

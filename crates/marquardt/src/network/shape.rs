@@ -63,6 +63,21 @@ impl Shape {
         self.layers[self.layers.len() - 1].units
     }
 
+    /// The units in each hidden layer.
+    pub fn hidden_sizes(&self) -> Vec<usize> {
+        self.layers[1..].iter().map(|layer| layer.inputs).collect()
+    }
+
+    /// Whether it has no hidden layer.
+    pub fn is_linear(&self) -> bool {
+        self.layers.len() == 1
+    }
+
+    /// Where the weights of the output layer lie.
+    pub fn output_span(&self) -> Range<usize> {
+        self.span(self.layers.len() - 1)
+    }
+
     /// All weights and biases.
     pub fn weight_count(&self) -> usize {
         self.layers.iter().map(Layer::weight_count).sum()

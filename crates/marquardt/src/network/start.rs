@@ -11,9 +11,42 @@ const HALF_WIDTH: f64 = 1.73;
 /// Nguyen and Widrow's 0.7, for data of that width and not of ±1.
 const STEEPNESS: f64 = 0.7 / HALF_WIDTH;
 
+/// How starting weights are drawn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Initialization {
+    /// For standardised inputs, by the rules of Nguyen and Widrow and of LeCun.
+    NguyenWidrow,
+    /// Uniformly within ± `range`; or, `by_fan_in`, within that over √n for a unit with n incoming weights.
+    Uniform { range: f64, by_fan_in: bool },
+}
+
+impl Initialization {
+    pub fn draw(self, shape: &Shape, random: &mut Random) -> Vec<f64> {
+        match self {
+            Self::NguyenWidrow => nguyen_widrow(shape, random),
+            Self::Uniform { range, by_fan_in } => uniform(shape, range, by_fan_in, random),
+        }
+    }
+}
+
+fn uniform(shape: &Shape, range: f64, by_fan_in: bool, random: &mut Random) -> Vec<f64> {
+    let mut weights = vec![0.0; shape.weight_count()];
+    for (layer, span) in shape.spans() {
+        let limit = if by_fan_in { range / (layer.fan_in() as f64).sqrt() } else { range };
+        // Drawn unit by unit with the bias last, which is the order in which `wread` lists them.
+        for unit in 0..layer.units {
+            for place in 0..layer.fan_in() {
+                let source = (place + usize::from(layer.bias)) % layer.fan_in();
+                weights[span.start + source * layer.units + unit] = limit * random.random_range(-1.0..1.0);
+            }
+        }
+    }
+    weights
+}
+
 /// Weights for standardised inputs. The first hidden layer is spread over the data; the others give
 /// their sums a spread near 1 (LeCun's rule), and the outputs start small.
-pub fn starting_weights(shape: &Shape, random: &mut Random) -> Vec<f64> {
+fn nguyen_widrow(shape: &Shape, random: &mut Random) -> Vec<f64> {
     let mut weights = Vec::with_capacity(shape.weight_count());
     for layer in &shape.layers {
         let gain = if layer.activation.is_some() { 1.0 } else { 0.5 };

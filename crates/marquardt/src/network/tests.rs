@@ -9,6 +9,8 @@ use rand::RngExt;
 use super::dual::Dual;
 use super::primal::Primal;
 use super::*;
+use crate::likelihood::{CutoffLoss, HuberLoss, LogisticLoss, SoftmaxLoss, SquaredLoss};
+use crate::loss::{Criterion, Evaluate};
 use crate::optimize::{DampingScale, GaussNewtonModel, Objective, Point};
 use crate::parallel::Cancel;
 use crate::random::{Stream, generator};
@@ -17,6 +19,28 @@ use crate::simd::testing::on_every_level;
 use crate::tiles::{Field, Rows, Source, TileRows, Tiles};
 
 const DAMPING: f64 = 0.05;
+
+/// The losses, which these tests have formulas of their own for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Loss {
+    Squared,
+    Huber,
+    Cutoff,
+    Logistic,
+    Softmax,
+}
+
+impl Loss {
+    fn criterion(self, targets: usize) -> Criterion {
+        match self {
+            Self::Squared => Criterion::new(SquaredLoss, targets),
+            Self::Huber => Criterion::new(HuberLoss, targets),
+            Self::Cutoff => Criterion::new(CutoffLoss, targets),
+            Self::Logistic => Criterion::new(LogisticLoss, targets),
+            Self::Softmax => Criterion::new(SoftmaxLoss, targets),
+        }
+    }
+}
 
 #[derive(Debug)]
 struct Row {
@@ -28,6 +52,7 @@ struct Row {
 #[derive(Debug)]
 struct Case {
     shape: Shape,
+    loss: Loss,
     criterion: Criterion,
     rows: Vec<Row>,
     decay: Vec<f64>,
@@ -106,7 +131,7 @@ impl Case {
             weight: if index % 7 == 3 { 0.0 } else { random.random_range(0.2..3.0) },
         });
         let rows = rows.collect();
-        let mut criterion = Criterion::plain(loss, targets);
+        let mut criterion = loss.criterion(targets);
         if loss != Loss::Softmax {
             criterion.target_weights.fill_with(|| random.random_range(0.5..2.0));
         }
@@ -115,7 +140,7 @@ impl Case {
         }
         let decay = shape.on_weights(if random.random_bool(0.5) { 0.02 } else { 0.0 });
         let mut vector = || (0..shape.weight_count()).map(|_| random.random_range(-0.8..0.8)).collect();
-        Self { weights: vector(), direction: vector(), shape, criterion, rows, decay }
+        Self { weights: vector(), direction: vector(), shape, loss, criterion, rows, decay }
     }
 
     /// The outputs, and the distance of the nearest ReLU or cutoff from its kink.
@@ -133,7 +158,7 @@ impl Case {
             }
             values = sums.into_iter().map(|z| activate(layer.activation, z)).collect();
         }
-        if self.criterion.loss == Loss::Cutoff {
+        if self.loss == Loss::Cutoff {
             // Its slope is continuous, so a narrower berth will do.
             margin = values
                 .iter()
@@ -150,7 +175,7 @@ impl Case {
         let mut curvature = Mat::zeros(count, count);
         for (k, &target) in row.targets.iter().enumerate().filter(|(_, target)| !target.is_nan()) {
             let factor = row.weight * self.criterion.target_weights[k];
-            if self.criterion.loss == Loss::Softmax {
+            if self.loss == Loss::Softmax {
                 let sum: f64 = outputs.iter().map(|z| z.exp()).sum();
                 let p = |k: usize| outputs[k].exp() / sum;
                 total -= factor * p(target as usize).ln();
@@ -159,7 +184,7 @@ impl Case {
             }
             let p = 1.0 / (1.0 + (-outputs[k]).exp());
             let residual = outputs[k] - target;
-            let (loss, bend) = match self.criterion.loss {
+            let (loss, bend) = match self.loss {
                 Loss::Logistic => (-(target * p + (1.0 - target) * (1.0 - p)).ln(), p * (1.0 - p)),
                 Loss::Cutoff
                     if (target == 0.7 && outputs[k] > 0.7) || (target == 0.3 && outputs[k] < 0.3) =>
@@ -229,10 +254,13 @@ impl Case {
     }
 
     /// The same from the tuned passes, and whether they took the dual form.
-    fn found_determined<T: Real>(&self) -> (Vec<f64>, bool) {
+    fn found_determined<T: Real>(&self) -> (Vec<f64>, bool)
+    where
+        Criterion: Evaluate<T>,
+    {
         let tiles = Tiles::<T>::new(self, Rows::All(self.rows.len()));
         let cancel = Cancel::default();
-        let objective = NetworkObjective::new(&self.shape, &tiles, &self.criterion, &self.decay, &cancel);
+        let objective = NetworkObjective::new(&self.shape, tiles, &self.criterion, &self.decay, &cancel);
         (objective.effective_parameters_exact(&self.weights).unwrap(), objective.is_wide())
     }
 
@@ -256,10 +284,13 @@ impl Case {
         ]
     }
 
-    fn found<T: Real>(&self, dual: bool) -> Vec<Vec<f64>> {
+    fn found<T: Real>(&self, dual: bool) -> Vec<Vec<f64>>
+    where
+        Criterion: Evaluate<T>,
+    {
         let tiles = Tiles::<T>::new(self, Rows::All(self.rows.len()));
         let objective =
-            NetworkObjective::new(&self.shape, &tiles, &self.criterion, &self.decay, &Cancel::default());
+            NetworkObjective::new(&self.shape, tiles, &self.criterion, &self.decay, &Cancel::default());
         let point = Point::new(&objective, &self.weights);
         assert_eq!(point.value, objective.value(&self.weights));
         let mut curvature: Box<dyn GaussNewtonModel> =
@@ -323,10 +354,10 @@ proptest! {
         prop_assume!(case.is_smooth());
         let count = case.weights.len();
 let share = 1.0 / case.rows.len() as f64;
-        let tiles = Tiles::<f64>::new(&case, Rows::All(case.rows.len()));
+        let tiles = || Tiles::<f64>::new(&case, Rows::All(case.rows.len()));
         let cancel = Cancel::default();
 let no_decay = vec![0.0; count];
-        let objective = |decay| NetworkObjective::new(&case.shape, &tiles, &case.criterion, decay, &cancel);
+        let objective = |decay| NetworkObjective::new(&case.shape, tiles(), &case.criterion, decay, &cancel);
         let decayed = objective(&case.decay);
 let plain = objective(&no_decay);
 
@@ -374,8 +405,8 @@ fn a_matrix_split_among_threads_matches_the_dual_form() {
     let mut case = (0..).map(Case::random).find(|case| case.rows.len() > 240).unwrap();
     case.shape = Shape::new(case.shape.inputs(), &[140, 3], case.shape.outputs(), Activation::Tanh);
     case.decay = case.shape.on_weights(0.01);
-    case.weights = starting_weights(&case.shape, &mut generator(1, Stream::Start, 0));
-    case.direction = starting_weights(&case.shape, &mut generator(2, Stream::Start, 0));
+    case.weights = Initialization::NguyenWidrow.draw(&case.shape, &mut generator(1, Stream::Start, 0));
+    case.direction = Initialization::NguyenWidrow.draw(&case.shape, &mut generator(2, Stream::Start, 0));
     let shared = crate::parallel::run(f64::INFINITY, || case.found::<f64>(false));
     assert_eq!(shared, case.found::<f64>(false));
     assert_agree(&shared, &case.found::<f64>(true), 1e-10);

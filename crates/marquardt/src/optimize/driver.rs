@@ -7,6 +7,8 @@ use super::{Method, Objective, Point, Settings, Solver, Step, Stop, Value};
 use crate::error::{Error, Result};
 use crate::parallel::Cancel;
 use crate::simd::vectors::{add_scaled, norm};
+use crate::stop::Iteration;
+use crate::value_scale::ValueScale;
 
 /// The share of the objective by which steps of a given length may miss before they are said to diverge.
 const OVERSHOOT: f64 = 0.2;
@@ -42,21 +44,6 @@ impl Default for Limits {
             patience: 10,
         }
     }
-}
-
-/// The state after one iteration. Iteration 0 is the start.
-#[derive(Clone, Copy, Debug)]
-pub struct Iteration {
-    /// Iterations done.
-    pub iteration: usize,
-    /// The loss, as goals are given.
-    pub loss: f64,
-    /// The loss on the validation data, if there is any.
-    pub validation_loss: Option<f64>,
-    /// Values and gradients computed so far.
-    pub evaluations: usize,
-    /// Seconds since the start. Not saved, so that equal fits give equal files.
-    pub seconds: f64,
 }
 
 /// The result of a run.
@@ -149,11 +136,21 @@ impl<'a> Driver<'a> {
     }
 
     /// Minimises `objective` from `start`.
-    pub fn minimize(mut self, objective: &dyn Objective, solver: Solver, start: &[f64]) -> Result<Outcome> {
+    pub fn minimize(self, objective: &dyn Objective, solver: Solver, start: &[f64]) -> Result<Outcome> {
         let mut method = solver.method(objective, start.len(), &self.settings)?;
+        self.run(objective, method.as_mut(), start)
+    }
+
+    /// The same with any method, such as one of your own.
+    pub fn run(
+        mut self,
+        objective: &dyn Objective,
+        method: &mut dyn Method,
+        start: &[f64],
+    ) -> Result<Outcome> {
         let mut point = self.begin(objective, start)?;
         loop {
-            if let Some(stop) = self.advance(objective, method.as_mut(), &mut point, self.limits.goal) {
+            if let Some(stop) = self.advance(objective, method, &mut point, self.limits.goal)? {
                 if let Stop::Goal { .. } = stop {
                     self.settle(&point);
                 }
@@ -164,7 +161,8 @@ impl<'a> Driver<'a> {
 
     /// Begins a stage: a new objective that takes over the weights and what is left of the budget.
     pub(crate) fn begin(&mut self, objective: &dyn Objective, weights: &[f64]) -> Result<Point> {
-        let point = Point::new(&Counted(objective, &self.evaluations), weights);
+        let point = Point::new(&self.counted(objective), weights);
+        objective.check()?;
         if !point.value.objective.is_finite() && self.history.is_empty() {
             return Err(if self.cancel.is_cancelled() { Error::Cancelled } else { Error::NotFiniteAtStart });
         }
@@ -176,6 +174,10 @@ impl<'a> Driver<'a> {
             self.settle(&point);
         }
         Ok(point)
+    }
+
+    pub(crate) fn goal(&self) -> Option<f64> {
+        self.limits.goal
     }
 
     pub(crate) fn iterations(&self) -> usize {
@@ -200,18 +202,27 @@ impl<'a> Driver<'a> {
         method: &mut dyn Method,
         point: &mut Point,
         goal: Option<f64>,
-    ) -> Option<Stop> {
+    ) -> Result<Option<Stop>> {
         if let Some(stop) = self.reason_to_stop(point, goal) {
             let has_diverged = method.has_fixed_steps() && self.has_diverged(stop, objective, point);
-            return Some(if has_diverged { Stop::Diverged } else { stop });
+            objective.check()?;
+            return Ok(Some(if has_diverged { Stop::Diverged } else { stop }));
         }
-        match method.step(&Counted(objective, &self.evaluations), point) {
-            Step::Taken => self.record(point),
-            Step::Stalled | Step::Diverged if self.cancel.is_cancelled() => return Some(Stop::Cancelled),
-            Step::Stalled => return Some(Stop::Stalled),
-            Step::Diverged => return Some(Stop::Diverged),
-        }
-        None
+        let step = method.step(&self.counted(objective), point);
+        objective.check()?;
+        Ok(match step {
+            Step::Taken => {
+                self.record(point);
+                None
+            }
+            Step::Stalled | Step::Diverged if self.cancel.is_cancelled() => Some(Stop::Cancelled),
+            Step::Stalled => Some(Stop::Stalled),
+            Step::Diverged => Some(Stop::Diverged),
+        })
+    }
+
+    fn counted<'c>(&'c self, objective: &'c dyn Objective) -> Counted<'c> {
+        Counted { objective, evaluations: &self.evaluations }
     }
 
     /// Steps that are too long can circle for ever, which looks like convergence. But then the objective has
@@ -257,7 +268,9 @@ impl<'a> Driver<'a> {
             seconds: self.started.elapsed().as_secs_f64(),
         };
         self.history.push(state);
-        if let Some(on_best) = self.on_best.filter(|_| self.best_iteration() == Some(iteration)) {
+        if let Some(on_best) = self.on_best
+            && self.best_iteration() == Some(iteration)
+        {
             on_best(&point.weights, score, &state);
         }
         if let Some(observer) = self.observer {
@@ -267,12 +280,15 @@ impl<'a> Driver<'a> {
 
     fn reason_to_stop(&self, point: &Point, goal: Option<f64>) -> Option<Stop> {
         let loss = point.value.loss;
-        let cancelled = self.cancel.is_cancelled().then_some(Stop::Cancelled);
-        cancelled
-            .or_else(|| goal.filter(|&goal| loss <= goal).map(|goal| Stop::Goal { loss, goal }))
-            .or_else(|| self.converged(point))
-            .or_else(|| self.out_of_patience())
-            .or_else(|| self.out_of_budget())
+        if self.cancel.is_cancelled() {
+            return Some(Stop::Cancelled);
+        }
+        if let Some(goal) = goal
+            && loss <= goal
+        {
+            return Some(Stop::Goal { loss, goal });
+        }
+        self.converged(point).or_else(|| self.out_of_patience()).or_else(|| self.out_of_budget())
     }
 
     fn converged(&self, point: &Point) -> Option<Stop> {
@@ -304,16 +320,23 @@ impl<'a> Driver<'a> {
 }
 
 /// An objective that counts its evaluations.
-struct Counted<'a>(&'a dyn Objective, &'a Cell<usize>);
+struct Counted<'a> {
+    objective: &'a dyn Objective,
+    evaluations: &'a Cell<usize>,
+}
 
 impl Objective for Counted<'_> {
     fn gradient(&self, weights: &[f64], gradient: &mut [f64]) -> Value {
-        self.1.update(|count| count + 1);
-        self.0.gradient(weights, gradient)
+        self.evaluations.update(|count| count + 1);
+        self.objective.gradient(weights, gradient)
     }
 
     fn value(&self, weights: &[f64]) -> Value {
-        self.1.update(|count| count + 1);
-        self.0.value(weights)
+        self.evaluations.update(|count| count + 1);
+        self.objective.value(weights)
+    }
+
+    fn value_scale(&self) -> ValueScale {
+        self.objective.value_scale()
     }
 }

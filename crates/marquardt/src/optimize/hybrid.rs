@@ -7,14 +7,13 @@ use super::lbfgs::{InitialInverseHessian, Lbfgs};
 use super::lm::Lm;
 use super::{Damping, Method, Objective, Point, Step};
 
-/// A round whose matrix gained little would otherwise go on for ever; in matrices' worth of work.
-const LONGEST_ROUND: f64 = 4.0;
-
 pub struct Hybrid<'a> {
     lm: Lm<'a>,
     lbfgs: Lbfgs,
     /// What a step with a new matrix costs, in cheap steps.
     matrix_cost: f64,
+    /// The most that a round may cost, likewise.
+    longest_round: f64,
     round_gain: f64,
     round_cost: f64,
     /// A moving average of the cheap steps' gains.
@@ -22,11 +21,13 @@ pub struct Hybrid<'a> {
 }
 
 impl<'a> Hybrid<'a> {
-    pub fn new(lm: Lm<'a>, dimension: usize, matrix_cost: f64) -> Self {
+    /// A round lasts for at most the cost of `most_matrices`.
+    pub fn new(lm: Lm<'a>, dimension: usize, matrix_cost: f64, most_matrices: f64) -> Self {
         Self {
             lm,
             lbfgs: Lbfgs::new(dimension),
             matrix_cost,
+            longest_round: most_matrices * matrix_cost,
             round_gain: 0.0,
             round_cost: 0.0,
             recent_gain: 0.0,
@@ -37,11 +38,11 @@ impl<'a> Hybrid<'a> {
 impl Method for Hybrid<'_> {
     fn step(&mut self, objective: &dyn Objective, point: &mut Point) -> Step {
         let before = point.value.objective;
-        let pays = self.recent_gain * self.round_cost > self.round_gain
-            && self.round_cost < LONGEST_ROUND * self.matrix_cost;
+        let pays =
+            self.recent_gain * self.round_cost > self.round_gain && self.round_cost < self.longest_round;
         let initial = InitialInverseHessian::Exact(&mut |vector| self.lm.solve(vector));
         if pays && self.lbfgs.step_from(objective, point, initial) == Step::Taken {
-            let gain = (before / point.value.objective).ln();
+            let gain = objective.value_scale().gain(before, point.value.objective);
             self.recent_gain += 0.5 * (gain - self.recent_gain);
             self.round_gain += gain;
             self.round_cost += 1.0;
@@ -49,7 +50,7 @@ impl Method for Hybrid<'_> {
         }
         let step = self.lm.step(objective, point);
         self.lbfgs.forget();
-        self.round_gain = (before / point.value.objective).ln();
+        self.round_gain = objective.value_scale().gain(before, point.value.objective);
         self.round_cost = self.matrix_cost;
         // Begin hopeful, or no cheap step would ever be tried.
         self.recent_gain = 2.0 * self.round_gain / self.round_cost;

@@ -11,6 +11,7 @@ use crate::cholesky::Cholesky;
 use crate::error::{Error, Result};
 use crate::parallel::Cancel;
 use crate::simd::vectors::{add_scaled, assign_sum, dot};
+use crate::value_scale::ValueScale;
 
 /// The share of the velocity over which the residuals' second derivative is taken (Transtrum and Sethna).
 const PROBE: f64 = 0.1;
@@ -29,6 +30,11 @@ pub trait Residuals {
     /// Writes their derivatives at `x`, row by row: that of residual i by variable j goes to
     /// `i * dimension + j`.
     fn jacobian(&self, x: &[f64], jacobian: &mut [f64]);
+
+    /// Gives the cause of any evaluation that has failed, as [`Objective::check`] does.
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// Half the sum of squares of some [`Residuals`], for any solver but the incremental ones. The loss that
@@ -120,6 +126,14 @@ impl<R: Residuals> Objective for LeastSquares<R> {
         multiply_transposed(&jacobian, &residuals, gradient);
         // No step can be taken from a point without derivatives, so none may end there.
         if gradient.iter().all(|slope| slope.is_finite()) { value_of(&residuals) } else { f64::NAN.into() }
+    }
+
+    fn check(&self) -> Result<()> {
+        self.0.check()
+    }
+
+    fn value_scale(&self) -> ValueScale {
+        ValueScale::Ratio
     }
 
     fn gauss_newton_model(&self) -> Result<Box<dyn GaussNewtonModel + '_>> {

@@ -69,7 +69,36 @@ pub struct Damping {
     pub relative: f64,
 }
 
-/// One way of taking steps downhill.
+/// One way of taking steps downhill. [`Driver::run`](super::Driver::run) runs any.
+///
+/// ```
+/// use marquardt::optimize::{Driver, Fallible, Limits, Method, Objective, Point, Step};
+///
+/// /// Gradient descent that halves its step until the objective falls.
+/// struct Backtracking;
+///
+/// impl Method for Backtracking {
+///     fn step(&mut self, objective: &dyn Objective, point: &mut Point) -> Step {
+///         for halvings in 0..50 {
+///             let length = 0.5f64.powi(halvings);
+///             let trial = Point::new(objective, &[point.weights[0] - length * point.gradient[0]]);
+///             if trial.value.objective < point.value.objective {
+///                 *point = trial;
+///                 return Step::Taken;
+///             }
+///         }
+///         Step::Stalled
+///     }
+/// }
+///
+/// let objective = Fallible::new(|x: &[f64], gradient: &mut [f64]| {
+///     gradient[0] = x[0].exp() - 2.0;
+///     Ok::<_, String>(x[0].exp() - 2.0 * x[0])
+/// });
+/// let outcome = Driver::new(Limits::default()).run(&objective, &mut Backtracking, &[3.0])?;
+/// assert!((outcome.weights[0] - 2f64.ln()).abs() < 1e-6);
+/// # Ok::<(), marquardt::Error>(())
+/// ```
 pub trait Method {
     /// Does one iteration from `point`.
     fn step(&mut self, objective: &dyn Objective, point: &mut Point) -> Step;

@@ -1,7 +1,8 @@
 //! Minimisers that know nothing of networks: give one an [`Objective`] of your own, or
 //! [`Residuals`] in [`LeastSquares`].
 //!
-//! A [`Method`] only takes steps. The [`Driver`] decides when to stop and keeps the best point.
+//! A [`Method`] only takes steps. The [`Driver`] decides when to stop and keeps the best point:
+//! [`Driver::minimize`] runs a [`Solver`] by name, and [`Driver::run`] a method of your own.
 //!
 //! ```
 //! use marquardt::optimize::{Driver, Limits, Objective, Solver, Value};
@@ -23,6 +24,7 @@
 mod bfgs;
 mod conjugate_gradient;
 mod driver;
+mod fallible;
 mod hybrid;
 mod incremental_descent;
 mod incremental_levenberg;
@@ -43,10 +45,10 @@ mod scg;
 mod settings;
 mod solver;
 mod steepest_descent;
-mod stop;
 mod symmetric;
 
-pub use driver::{Driver, Iteration, Limits, Outcome};
+pub use driver::{Driver, Limits, Outcome};
+pub use fallible::Fallible;
 pub(crate) use hybrid::Hybrid;
 pub use least_squares::{LeastSquares, Residuals};
 pub(crate) use lm::Lm;
@@ -55,4 +57,6 @@ pub use objective::{DampingScale, FiniteSum, GaussNewtonModel, Objective, Term, 
 pub(crate) use preconditioned::{Preconditioned, Preconditioner};
 pub use settings::Settings;
 pub use solver::Solver;
-pub use stop::Stop;
+
+pub use crate::stop::{Iteration, Stop};
+pub use crate::value_scale::ValueScale;

@@ -3,6 +3,7 @@
 use super::Point;
 use crate::error::{Error, Result};
 use crate::simd::vectors::assign_scaled;
+use crate::value_scale::ValueScale;
 
 /// A function's value at one point. If it is not finite, the step that led there is rejected.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,6 +28,17 @@ pub trait Objective {
     /// The value alone. Override this if it is cheaper than the gradient.
     fn value(&self, weights: &[f64]) -> Value {
         self.gradient(weights, &mut vec![0.0; weights.len()])
+    }
+
+    /// Gives the cause of any evaluation that has failed. Such an evaluation returns NaN; the driver asks here after
+    /// every step, and ends the run with the error. See [`Fallible`](super::Fallible).
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// How its values are compared.
+    fn value_scale(&self) -> ValueScale {
+        ValueScale::Difference
     }
 
     /// Room for the curvature, which Levenberg-Marquardt methods need.

@@ -4,9 +4,6 @@
 use super::lbfgs::{InitialInverseHessian, Lbfgs};
 use super::{Method, Objective, Point, Step};
 
-/// The most steps between refreshes. Anything from 10 to 40 does about as well.
-const LONGEST_INTERVAL: usize = 20;
-
 /// A cheap stand-in for the inverse of the curvature, right up to a factor.
 pub trait Preconditioner {
     /// Fits it to a point.
@@ -15,25 +12,31 @@ pub trait Preconditioner {
     fn apply(&mut self, vector: &mut [f64]);
 }
 
-pub struct Preconditioned<P> {
-    preconditioner: P,
+pub struct Preconditioned<'a> {
+    preconditioner: Box<dyn Preconditioner + 'a>,
+    /// The most steps between refreshes.
+    longest_interval: usize,
     lbfgs: Lbfgs,
     steps: usize,
     next_refresh: usize,
 }
 
-impl<P> Preconditioned<P> {
-    pub fn new(preconditioner: P, dimension: usize) -> Self {
-        Self { preconditioner, lbfgs: Lbfgs::new(dimension), steps: 0, next_refresh: 0 }
+impl<'a> Preconditioned<'a> {
+    pub fn new(
+        preconditioner: Box<dyn Preconditioner + 'a>,
+        dimension: usize,
+        longest_interval: usize,
+    ) -> Self {
+        Self { preconditioner, longest_interval, lbfgs: Lbfgs::new(dimension), steps: 0, next_refresh: 0 }
     }
 }
 
-impl<P: Preconditioner> Method for Preconditioned<P> {
+impl Method for Preconditioned<'_> {
     fn step(&mut self, objective: &dyn Objective, point: &mut Point) -> Step {
         if self.steps == self.next_refresh {
             self.preconditioner.refresh(point);
             // Curvature changes fastest at the start.
-            self.next_refresh += (3 + self.steps / 2).min(LONGEST_INTERVAL);
+            self.next_refresh += (3 + self.steps / 2).min(self.longest_interval);
         }
         self.steps += 1;
         self.lbfgs.step_from(

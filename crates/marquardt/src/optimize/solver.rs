@@ -97,6 +97,17 @@ impl Solver {
         })
     }
 
+    /// The fields of [`Settings`] that it uses.
+    pub fn settings(self) -> &'static [&'static str] {
+        match self {
+            Self::SteepestDescent => &["momentum"],
+            Self::IncrementalDescent => &["learning_rate", "momentum"],
+            Self::IncrementalLevenberg => &["p0", "forgetting_factor", "damping"],
+            Self::Lm | Self::Scg | Self::Levenberg | Self::Marquardt => &["damping"],
+            _ => &[],
+        }
+    }
+
     /// Whether the objective may rise for a while in its ordinary course.
     pub fn may_rise(self) -> bool {
         matches!(

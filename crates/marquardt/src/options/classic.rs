@@ -3,9 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::data::Coding;
-use crate::error::Result;
+use crate::error::{Error, Result, require};
 use crate::network::Activation;
-use crate::options::require;
 
 /// How networks were set up before standardisation and softmax. All are off by default.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -34,14 +33,32 @@ pub struct Classic {
 }
 
 impl Classic {
+    /// Each option's name, and whether it is given.
+    pub(super) fn given(&self) -> [(&'static str, bool); 9] {
+        [
+            ("output_activation", self.output_activation.is_some()),
+            ("class_coding", self.class_coding != Coding::Logits),
+            ("unscaled", self.unscaled),
+            ("first_biases_only", self.first_biases_only),
+            ("start_range", self.start_range.is_some()),
+            ("start_by_fan_in", self.start_by_fan_in),
+            ("until_correct", self.until_correct),
+            ("gradient_tol", self.gradient_tol.is_some()),
+            ("check_gradient", self.check_gradient),
+        ]
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         let activation = self.output_activation.map(Activation::name);
         require("output_activation", activation, "logistic or half-logistic", |name| {
             name.ends_with("logistic")
         })?;
-        require("start_by_fan_in", self.start_by_fan_in.then_some(true), "off without a range", |_| {
-            self.start_range.is_some()
-        })?;
+        if self.start_by_fan_in && self.start_range.is_none() {
+            return Err(Error::option(
+                "start_by_fan_in",
+                "must be off without a range; give start_range too",
+            ));
+        }
         for (name, value) in [("start_range", self.start_range), ("gradient_tol", self.gradient_tol)] {
             require(name, value, "a finite number above 0", |value| value.is_finite() && *value > 0.0)?;
         }

@@ -1,13 +1,15 @@
-//! What a user may choose about a fit. Every default of every interface is here.
+//! What a user may choose about a fit. `recipe` works out what each choice means, and what is done if it is left open.
 
 mod classic;
+mod narx;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::classic::Classic;
+pub use self::narx::NARX;
 use crate::data::{ColumnOptions, Task};
-use crate::error::{Error, Result};
-use crate::named::named_enum;
+use crate::error::{Error, Result, require};
+use crate::likelihood::ErrorLoss;
 use crate::network::Activation;
 use crate::optimize::{Settings, Solver};
 
@@ -25,18 +27,6 @@ pub enum ClassWeight {
     Balanced,
     /// A factor for each label listed; others have 1.
     Given(std::collections::BTreeMap<String, f64>),
-}
-
-named_enum! {
-    /// How errors in quantities are counted.
-    #[derive(Default)]
-    pub enum ErrorLoss for "loss" {
-        /// By their squares.
-        #[default]
-        Squared = "squared_error",
-        /// By their squares if they are ordinary, and only in proportion if they are outliers.
-        Huber = "huber",
-    }
 }
 
 /// The settings of a fit. `None` leaves the choice to Marquardt.
@@ -96,28 +86,6 @@ pub struct Options {
 }
 
 impl Options {
-    /// Whether the user has named enough that the model is one kind of network, with no added inputs.
-    pub(crate) fn is_plain(&self) -> bool {
-        self.hidden_layer_sizes.is_some() || self.solver.is_some() || self.wants_the_loss_alone()
-    }
-
-    /// The weight decay, unless the evidence is to set it.
-    pub(crate) fn fixed_alpha(&self) -> Option<f64> {
-        self.alpha.or(self.wants_the_loss_alone().then_some(0.0))
-    }
-
-    /// Whether the fit measures its error on rows that it has held out.
-    pub(crate) fn holds_rows_out(&self) -> bool {
-        let contest =
-            self.max_weights.is_some() || !self.is_plain() && self.n_networks.is_none_or(|count| count == 1);
-        contest || self.fixed_alpha().is_none() || self.folds.is_some() || self.validation_fraction.is_some()
-    }
-
-    fn wants_the_loss_alone(&self) -> bool {
-        let from_papers = !matches!(self.solver, None | Some(Solver::Lm | Solver::Lbfgs));
-        let classic = Classic { check_gradient: false, ..self.classic } != Classic::default();
-        self.goal.is_some() || from_papers || classic
-    }
     pub(crate) fn check(&self) -> Result<()> {
         for (name, value) in
             [("alpha", self.alpha), ("goal", self.goal), ("max_time", self.max_time), ("tol", self.tol)]
@@ -153,17 +121,5 @@ impl Options {
         require("hidden_layer_sizes", self.hidden_layer_sizes.as_ref(), &sizes, |sizes| {
             sizes.len() <= MAX_LAYERS && sizes.iter().all(|size| (1..=MAX_UNITS).contains(size))
         })
-    }
-}
-
-pub(crate) fn require<T: std::fmt::Debug>(
-    name: &'static str,
-    value: Option<T>,
-    rule: &str,
-    holds: impl Fn(&T) -> bool,
-) -> Result<()> {
-    match value {
-        Some(value) if !holds(&value) => Err(Error::option(name, format!("must be {rule}, not {value:?}"))),
-        _ => Ok(()),
     }
 }

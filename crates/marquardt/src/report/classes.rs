@@ -6,7 +6,8 @@ use super::chart::{Chart, Mark, Points};
 use super::{SHOWN, Sample, charts, cut_note, figures, percent, section};
 use crate::data::{Match, Targets};
 use crate::error::Result;
-use crate::model::{ClassScore, argmax};
+use crate::model::{ClassScore, Detail};
+use crate::stats::argmax;
 use crate::text::figure;
 
 /// Classes in the confusion matrix.
@@ -16,7 +17,7 @@ const FEWEST_IN_BIN: usize = 10;
 
 pub fn sections(Sample { model, data, rows }: &Sample, score: &ClassScore) -> Result<Markup> {
     let Targets::Classes(classes) = &model.schema.targets else { return Ok(html! {}) };
-    let probabilities = model.evaluate(&data.inputs, rows, false)?.values;
+    let probabilities = model.evaluate(&data.inputs, rows, Detail::Values)?.values;
     let index = classes.index();
     let actual: Vec<Match> =
         rows.iter().map(|row| index.find_cell(&data.targets.columns()[0], row)).collect();

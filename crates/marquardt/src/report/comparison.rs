@@ -4,11 +4,9 @@ use maud::html;
 
 use super::chart::{Chart, Mark, Points};
 use super::{charts, page, section};
-use crate::Comparison;
-use crate::Run;
-use crate::Trial;
+use crate::compare::{Comparison, Run, Trial};
 use crate::describe;
-use crate::simd::vectors::median;
+use crate::stats::median;
 
 /// Goals at which the time is worked out.
 const GOALS: usize = 60;

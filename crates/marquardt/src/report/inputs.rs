@@ -8,7 +8,7 @@ use super::{DOTS, SHOWN, Sample, charts, cut_note, section};
 use crate::data::{Column, Input, Table};
 use crate::describe;
 use crate::error::Result;
-use crate::model::{PermutationImportance, Prediction};
+use crate::model::{Detail, PermutationImportance, Prediction};
 use crate::tiles::Rows;
 
 /// Inputs that get a bar, and a curve; and the levels in one.
@@ -89,9 +89,9 @@ fn is_logarithmic(input: &Input) -> bool {
 }
 
 impl Sample<'_> {
-    fn predict(&self, columns: Vec<Column>, with_variances: bool) -> Result<Prediction> {
+    fn predict(&self, columns: Vec<Column>, detail: Detail) -> Result<Prediction> {
         let table = Table::new(columns)?;
-        self.model.evaluate(&table, &Rows::All(table.rows()), with_variances)
+        self.model.evaluate(&table, &Rows::All(table.rows()), detail)
     }
 
     fn response(&self, index: usize) -> Result<Response<'_>> {
@@ -104,8 +104,9 @@ impl Sample<'_> {
             });
             Column::numbers(&column.name, cells.collect())
         };
-        let all =
-            self.predict(self.data.inputs.columns().iter().enumerate().map(column).collect(), false)?.values;
+        let all = self
+            .predict(self.data.inputs.columns().iter().enumerate().map(column).collect(), Detail::Values)?
+            .values;
         let sums: Vec<_> =
             all.axis_chunks_iter(Axis(0), rows.count()).map(|chunk| chunk.sum_axis(Axis(0))).collect();
         Ok((
@@ -148,7 +149,7 @@ impl Sample<'_> {
         let values = grid(input, 300);
         let model = self.model;
         let prediction =
-            self.predict(vec![Column::numbers(input.name(), values.clone())], model.uncertainty.is_some())?;
+            self.predict(vec![Column::numbers(input.name(), values.clone())], Detail::Variances)?;
         let line = |array: &Array2<f64>| {
             values.iter().zip(array.column(target)).map(|(&x, &y)| [x, y]).collect::<Points>()
         };
@@ -156,7 +157,11 @@ impl Sample<'_> {
         let answers = &self.data.targets.columns()[target];
         let dots =
             self.rows.sample(DOTS, 0).iter().map(|row| [given.number(row), answers.number(row)]).collect();
-        let band = model.widen(prediction.clone(), 0.95).map(|own| (line(&own.lower), line(&own.upper)));
+        let band = model
+            .interval_rule(0.95)
+            .ok()
+            .map(|rule| rule.intervals(prediction.clone()))
+            .map(|band| (line(&band.lower), line(&band.upper)));
         let title = if band.is_some() { "With its 95% interval, over the data" } else { "Over the data" };
         let (lower, upper) = band.unwrap_or_default();
         let chart =

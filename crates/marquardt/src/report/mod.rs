@@ -13,7 +13,8 @@ use self::chart::{Chart, Mark};
 use crate::data::Dataset;
 use crate::describe;
 use crate::error::Result;
-use crate::model::{Model, Score};
+use crate::message::Remedy;
+use crate::model::{Model, ModelKind, Score};
 use crate::text::{counted, listed};
 use crate::tiles::Rows;
 
@@ -31,15 +32,14 @@ struct Sample<'a> {
 }
 
 impl Model {
-    /// A page that shows what the model is, how it does on `data`, and what it has learned. For a series
-    /// model, the dataset's inputs are the whole record.
+    /// A page that shows what the model is, how it does on `data`, and what it has learned.
     pub fn report(&self, data: &Dataset) -> Result<String> {
-        let body = if self.series().is_some() {
-            series::sections(self, &data.inputs)?
-        } else {
-            self.table_sections(data)?
+        let body = match self.kind {
+            ModelKind::Table(_) => self.table_sections(data)?,
+            ModelKind::Series(_) => series::sections(self, &data.joined())?,
         };
-        let facts = [describe::facts(self), vec![describe::held_out(self)]].concat();
+        let facts =
+            [describe::facts(self, in_plain_words), vec![describe::held_out(self, in_plain_words)]].concat();
         let training = html! { div.split { (fact_list(&facts)) (self.loss_chart()) } };
         let file = data
             .inputs
@@ -80,7 +80,7 @@ impl Model {
             history.iter().filter_map(|state| Some([state.iteration as f64, of(state)?])).collect()
         };
         let held_out = history.iter().zip(&self.training().fold_losses);
-        let title = if self.networks.len() > 1 { "Loss of the best network" } else { "Loss" };
+        let title = if self.networks().len() > 1 { "Loss of the best network" } else { "Loss" };
         Chart::new(title, "iteration", "loss")
             .logarithmic([false, true])
             .with(Mark::Line(curve(|state| Some(state.loss))), "training")
@@ -89,6 +89,15 @@ impl Model {
                 Mark::Line(held_out.map(|(state, &loss)| [state.iteration as f64, loss]).collect()),
                 "held out",
             )
+    }
+}
+
+/// A page is read by people who use any interface, or none.
+fn in_plain_words(remedy: &Remedy) -> String {
+    match remedy {
+        Remedy::CrossValidate => "cross-validate the fit".to_owned(),
+        Remedy::RawInputs => "train with raw inputs".to_owned(),
+        other => other.in_rust(),
     }
 }
 

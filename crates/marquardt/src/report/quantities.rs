@@ -5,15 +5,17 @@ use maud::{Markup, html};
 use super::chart::{Chart, Mark, Points};
 use super::{DOTS, SHOWN, Sample, charts, cut_note, figures, percent, section};
 use crate::error::Result;
-use crate::model::{Intervals, QuantityScore};
+use crate::model::{Detail, Intervals, QuantityScore};
 use crate::text::{figure, r2};
 
 const LEVELS: [f64; 7] = [0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95];
 
 pub fn sections(Sample { model, data, rows }: &Sample, scores: &[QuantityScore]) -> Result<Markup> {
-    let prediction = model.evaluate(&data.inputs, rows, model.uncertainty.is_some())?;
-    let intervals: Vec<Intervals> =
-        LEVELS.iter().filter_map(|&level| model.widen(prediction.clone(), level)).collect();
+    let prediction = model.evaluate(&data.inputs, rows, Detail::Variances)?;
+    let intervals: Vec<Intervals> = LEVELS
+        .iter()
+        .filter_map(|&level| Some(model.interval_rule(level).ok()?.intervals(prediction.clone())))
+        .collect();
     let of_target = |(target, score): (usize, &QuantityScore)| {
         let column = &data.targets.columns()[target];
         let known: Vec<(usize, f64)> =

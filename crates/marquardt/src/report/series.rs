@@ -15,7 +15,7 @@ const STEPS: usize = 1500;
 
 pub fn sections(model: &Model, table: &Table) -> Result<Markup> {
     let runs = model.runs(table)?;
-    let one_step = model.predict(&model.lagged(table)?)?;
+    let one_step = model.predict(table)?;
     let targets = model.schema.targets.quantities();
     let rmse_by_horizon = model.series().map_or(&[][..], |series| &series.rmse_by_horizon);
     let [one_step_errors, free_run_errors] = [&one_step, &runs.free_run].map(|own| &runs.measured - own);

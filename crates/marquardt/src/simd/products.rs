@@ -17,7 +17,7 @@ const DEPTH: usize = 128;
 const RESIDENT_BYTES: usize = 16 << 10;
 
 /// An inputs × outputs matrix, in the order in which [`combine`] reads it.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Coefficients<T> {
     inputs: usize,
     panels: Vec<[T; PANEL]>,

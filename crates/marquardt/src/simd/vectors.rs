@@ -25,12 +25,6 @@ pub fn norm(a: &[f64]) -> f64 {
     dot(a, a).sqrt()
 }
 
-/// The middle value of at least one, or the upper of the two in the middle.
-pub fn median(mut values: Vec<f64>) -> f64 {
-    let middle = values.len() / 2;
-    *values.select_nth_unstable_by(middle, f64::total_cmp).1
-}
-
 /// `a += factor·b`.
 pub fn add_scaled(a: &mut [f64], factor: f64, b: &[f64]) {
     assert_eq!(a.len(), b.len());

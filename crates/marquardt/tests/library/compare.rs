@@ -1,6 +1,7 @@
 //! Comparing solvers.
 
-use marquardt::{Comparer, Dataset, Options, Solver, Study, Trial, compare};
+use marquardt::compare::Trial;
+use marquardt::{Comparer, Dataset, Options, Solver, Study, compare};
 
 use crate::common::{fit, options, surface};
 

@@ -1,7 +1,8 @@
 //! Logarithms of targets and inputs, and inputs with wild values.
 
+use marquardt::data::Transform;
 use marquardt::ndarray::Array2;
-use marquardt::{Dataset, Options, Trainer, Transform};
+use marquardt::{Dataset, Options, Trainer};
 
 use crate::common::{error, fit, noise, predict, surface, uniform, unseen};
 

@@ -1,7 +1,8 @@
 //! What a model knows of its own errors, as its file holds it.
 
 use super::saved::{Saved, saved_enum, saved_struct};
-use crate::model::{Calibration, Estimate, Leverage, SeriesErrors, SplitKind, Summary, Uncertainty};
+use crate::data::SplitKind;
+use crate::model::{Calibration, Estimate, Leverage, SeriesErrors, Summary, Uncertainty};
 
 saved_struct! {
     SavedSummary for Summary {

@@ -1,7 +1,10 @@
 //! The model file: safetensors, with a tensor for each layer and all else in one JSON metadata entry.
 //! `docs/model-file.md` describes the format.
+//!
+//! The file has structs of its own, so nothing outside this folder can change what it holds.
 
 mod columns;
+mod consistency;
 mod description;
 mod errors;
 mod networks;
@@ -16,11 +19,12 @@ use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use self::description::Description;
-use super::Model;
-use crate::data::{Encoding, Feature, Input, Targets};
+use self::consistency::is_consistent;
+use self::description::{Description, Parts};
+use crate::data::FeatureMap;
 use crate::error::{Error, Result};
-use crate::options::MAX_UNITS;
+use crate::likelihood;
+use crate::model::{Graph, Model, ModelKind, Uncertainty};
 use crate::writing;
 
 /// Format 2 only adds to format 1, and each addition has a default that means what format 1 did.
@@ -36,30 +40,29 @@ struct Version {
 #[derive(Serialize, Deserialize)]
 struct Envelope<'a> {
     format: u32,
-    /// CRC-32 of the text of `model` and then of the tensors, in the order of [`Model::tensors`].
+    /// CRC-32 of the text of `model`, then of the layers network by network, and then of any leverage factor.
     checksum: u32,
     #[serde(borrow)]
     model: &'a RawValue,
 }
 
-impl Model {
-    /// The name and shape of each tensor: the layers network by network, and then any leverage factor.
-    fn tensors(&self) -> Vec<(String, [usize; 2])> {
-        let layers = self.networks.iter().enumerate().flat_map(|(number, network)| {
-            let layers = network.shape.layers.iter().enumerate();
-            layers.map(move |(index, layer)| {
-                (format!("network.{number}.layer.{index}"), [layer.fan_in(), layer.units])
-            })
-        });
-        layers
-            .chain(
-                self.uncertainty
-                    .iter()
-                    .map(|uncertainty| (LEVERAGE.to_owned(), [uncertainty.leverage.size; 2])),
-            )
-            .collect()
-    }
+struct Tensor {
+    name: String,
+    shape: [usize; 2],
+    bytes: Vec<u8>,
+}
 
+impl Tensor {
+    fn new(name: String, shape: [usize; 2], numbers: &[f64]) -> Self {
+        Self { name, shape, bytes: numbers.iter().flat_map(|number| number.to_le_bytes()).collect() }
+    }
+}
+
+fn layer_name(network: usize, layer: usize) -> String {
+    format!("network.{network}.layer.{layer}")
+}
+
+impl Model {
     /// Writes the model. A model already at `path` is replaced only once the new one is whole on disk, and any
     /// other file not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
@@ -72,26 +75,45 @@ impl Model {
         Self::from_bytes(&std::fs::read(path).map_err(Error::io("read", path))?, &path.display().to_string())
     }
 
+    /// Everything but its weights, as the JSON that `docs/model-file.md` describes.
+    pub fn description(&self) -> String {
+        serde_json::to_string(&Description::of(self)).expect("a description is plain data")
+    }
+
     /// The contents of the model's file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let description =
-            serde_json::value::to_raw_value(&Description::for_file(self)).expect("a model is plain data");
-        let weights = self.networks.iter().flat_map(|network| &network.weights);
-        let numbers =
-            weights.chain(self.uncertainty.iter().flat_map(|uncertainty| &uncertainty.leverage.factor));
-        let bytes: Vec<u8> = numbers.flat_map(|number| number.to_le_bytes()).collect();
+        let description = serde_json::value::to_raw_value(&Description::of(self).thinned());
+        let description = description.expect("a description is plain data");
+        let tensors = self.tensors();
         let mut checksum = crc32fast::Hasher::new();
         checksum.update(description.get().as_bytes());
-        checksum.update(&bytes);
+        for tensor in &tensors {
+            checksum.update(&tensor.bytes);
+        }
         let envelope = Envelope { format: FORMAT, checksum: checksum.finalize(), model: &description };
         let text = serde_json::to_string(&envelope).expect("an envelope is plain data");
-        let mut rest = &bytes[..];
-        let tensors = self.tensors().into_iter().map(|(name, shape)| {
-            let own = rest.split_off(..8 * shape[0] * shape[1]).expect("the numbers fill the tensors");
-            (name, TensorView::new(Dtype::F64, shape.to_vec(), own).expect("the bytes match the shape"))
+        let views = tensors.iter().map(|Tensor { name, shape, bytes }| {
+            (name, TensorView::new(Dtype::F64, shape.to_vec(), bytes).expect("the bytes match the shape"))
         });
-        safetensors::serialize(tensors, Some(HashMap::from([(METADATA_KEY.to_owned(), text)])))
+        safetensors::serialize(views, Some(HashMap::from([(METADATA_KEY.to_owned(), text)])))
             .expect("the description is far below the format's limit")
+    }
+
+    fn tensors(&self) -> Vec<Tensor> {
+        let mut tensors = Vec::new();
+        for (number, network) in self.networks().iter().enumerate() {
+            for (index, (layer, span)) in network.shape.spans().enumerate() {
+                tensors.push(Tensor::new(
+                    layer_name(number, index),
+                    [layer.fan_in(), layer.units],
+                    &network.weights[span],
+                ));
+            }
+        }
+        if let Some(Uncertainty { leverage, .. }) = self.uncertainty() {
+            tensors.push(Tensor::new(LEVERAGE.to_owned(), [leverage.size; 2], leverage.factor.entries()));
+        }
+        tensors
     }
 
     /// Reads the contents of a model file; `name` is its name in messages.
@@ -110,69 +132,40 @@ impl Model {
             ))),
         }
     }
-
-    /// Whether the parts fit together, as prediction assumes.
-    fn is_consistent(&self) -> bool {
-        let inputs = &self.schema.inputs;
-        let targets = &self.schema.targets;
-        let has_source = |feature: &Feature| match (feature.encoding, inputs.get(feature.input)) {
-            (Encoding::Level { level }, Some(input)) => level < input.levels().len(),
-            (Encoding::Missing, input) => input.is_some(),
-            (_, input) => matches!(input, Some(Input::Number(_))),
-        };
-        let least_width = if matches!(targets, Targets::Classes(_)) { 2 } else { 1 };
-        let fits = |network: &super::Network| {
-            let layers = &network.shape.layers;
-            !layers.is_empty()
-                && layers.iter().all(|layer| {
-                    [layer.inputs, layer.units].iter().all(|size| (1..=MAX_UNITS).contains(size))
-                })
-                && layers.windows(2).all(|pair| pair[0].units == pair[1].inputs)
-                && [self.schema.plain_width(), self.schema.features.len()].contains(&network.shape.inputs())
-                && network.training.evidence.as_ref().is_none_or(|evidence| {
-                    evidence.precisions.len()
-                        == layers.iter().map(crate::network::Layer::fan_in).sum::<usize>()
-                        && [0, targets.outputs()].contains(&evidence.noise.len())
-                })
-                && network.shape.outputs() == targets.outputs()
-        };
-        let has_values = |input: &Input| {
-            input.numeric().map_or(!input.levels().is_empty(), |own| own.lowest <= own.highest)
-        };
-        targets.width() >= least_width
-            && self.summary.rows.max(self.summary.copies) < usize::MAX / 4
-            && !self.networks.is_empty()
-            && self.networks.iter().all(fits)
-            && inputs.iter().all(has_values)
-            && self.schema.features.iter().all(has_source)
-            && self.uncertainty.as_ref().is_none_or(|uncertainty| uncertainty.fits(self))
-            && self.series.as_ref().is_none_or(|series| series.fits(&self.schema))
-    }
 }
 
 /// Sizes are taken from tensors that are really there, so a false claim allocates nothing.
 fn decode(text: &str, bytes: &[u8]) -> Option<Model> {
-    let envelope = serde_json::from_str::<Envelope>(text).ok()?;
+    let envelope: Envelope = serde_json::from_str(text).ok()?;
+    let parts = serde_json::from_str::<Description>(envelope.model.get()).ok()?.restore()?;
+    let likelihood = likelihood::of(&parts.schema.targets, parts.options.loss).ok()?;
+    if !is_consistent(&parts, &*likelihood) {
+        return None;
+    }
+    let Parts { schema, mut networks, mut kind, options, summary } = parts;
+
     let tensors = SafeTensors::deserialize(bytes).ok()?;
-    let description: Description = serde_json::from_str(envelope.model.get()).ok()?;
-    let mut model = Some(description.into_model()).filter(Model::is_consistent)?;
     let mut checksum = crc32fast::Hasher::new();
     checksum.update(envelope.model.get().as_bytes());
-    let mut numbers = Vec::new();
-    for (name, shape) in model.tensors() {
-        let tensor = tensors
-            .tensor(&name)
-            .ok()
-            .filter(|tensor| tensor.dtype() == Dtype::F64 && tensor.shape() == shape)?;
+    let mut read = |name: &str, shape: [usize; 2]| -> Option<Vec<f64>> {
+        let tensor = tensors.tensor(name).ok()?;
+        if tensor.dtype() != Dtype::F64 || tensor.shape() != shape {
+            return None;
+        }
         checksum.update(tensor.data());
-        numbers.extend(tensor.data().as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes)));
+        Some(tensor.data().as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes)).collect())
+    };
+    for (number, network) in networks.iter_mut().enumerate() {
+        for (index, layer) in network.shape.layers.iter().enumerate() {
+            network.weights.extend(read(&layer_name(number, index), [layer.fan_in(), layer.units])?);
+        }
     }
-    let mut numbers = numbers.into_iter();
-    for network in &mut model.networks {
-        network.weights = numbers.by_ref().take(network.shape.weight_count()).collect();
+    if let ModelKind::Table(Some(Uncertainty { leverage, .. })) = &mut kind {
+        leverage.set_factor(read(LEVERAGE, [leverage.size; 2])?);
     }
-    if let Some(uncertainty) = &mut model.uncertainty {
-        uncertainty.leverage.factor = numbers.collect();
+    if checksum.finalize() != envelope.checksum {
+        return None;
     }
-    (checksum.finalize() == envelope.checksum).then_some(model)
+    let graph = Graph::new(FeatureMap::new(&schema), networks, likelihood.link());
+    Some(Model { schema, likelihood, graph, kind, options, summary })
 }

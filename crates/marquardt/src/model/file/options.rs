@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use super::saved::{Saved, saved_enum, saved_struct};
 use crate::data::{Coding, ColumnOptions, Task};
+use crate::likelihood::ErrorLoss;
 use crate::network::Activation;
 use crate::optimize::{Settings, Solver};
-use crate::options::{ClassWeight, Classic, ErrorLoss, Options};
+use crate::options::{ClassWeight, Classic, Options};
 
 saved_struct! {
     SavedOptions for Options {

@@ -1,0 +1,91 @@
+//! What all the models that are tried on a series share.
+
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+use crate::data::{NumericColumn, Records, Split, Splitter, Stretches, Tap, segments_of, stretches_of};
+use crate::model::{ErrorSums, Model, Simulation};
+use crate::network::NetworkSum;
+use crate::policy::SeriesPolicy;
+use crate::recipe::SeriesRecipe;
+use crate::stats::mean;
+use crate::stop::Iteration;
+use crate::train::Monitor;
+
+pub struct SeriesContext<'a> {
+    pub recipe: &'a SeriesRecipe,
+    pub records: &'a Records,
+    pub targets: &'a [NumericColumn],
+    /// The steps that every set of lags can predict.
+    pub all: Stretches,
+    /// The latest first.
+    pub folds: Vec<SeriesFold>,
+    /// The steps of a free run, unless there are inputs to follow.
+    pub horizon: Option<usize>,
+    pub monitor: &'a Monitor<'a>,
+    /// The best model so far, until a checkpoint has saved it.
+    pub unsaved: Mutex<Option<Model>>,
+}
+
+pub struct SeriesFold {
+    pub training: Stretches,
+    pub held_out: Stretches,
+}
+
+impl<'a> SeriesContext<'a> {
+    pub fn new(
+        recipe: &'a SeriesRecipe,
+        records: &'a Records,
+        targets: &'a [NumericColumn],
+        depth: usize,
+        monitor: &'a Monitor<'a>,
+    ) -> Self {
+        let policy = &recipe.policy.series;
+        let all = records.stretches(depth);
+        let folds = folds(&all, &records.spans, policy);
+        let horizon = if records.inputs.is_empty() { Some(policy.horizon) } else { None };
+        Self { recipe, records, targets, all, folds, horizon, monitor, unsaved: Mutex::new(None) }
+    }
+
+    pub fn policy(&self) -> &'a SeriesPolicy {
+        &self.recipe.policy.series
+    }
+
+    /// The errors of networks on an even sample of these stretches.
+    pub fn errors(&self, taps: &[Tap], networks: &NetworkSum, stretches: &[Range<usize>]) -> ErrorSums {
+        let sample = segments_of(stretches, self.policy().judged_run, self.policy().judged_steps);
+        ErrorSums::new(&Simulation { taps, networks }, self.records, &sample, self.horizon)
+    }
+
+    /// One figure for those errors, of which less is better.
+    pub fn score(&self, errors: &ErrorSums) -> f64 {
+        errors.score(self.policy().free_run_weight)
+    }
+
+    /// An iteration whose loss is standardised, with that in the targets' units.
+    pub fn in_units(&self, state: Iteration) -> Iteration {
+        let variance = mean(self.targets.iter().map(|target| target.scale * target.scale));
+        Iteration { loss: state.loss * variance, ..state }
+    }
+
+    pub fn save_if_due(&self) {
+        self.monitor.save_if_due(|| self.unsaved.lock().unwrap_or_else(PoisonError::into_inner).take());
+    }
+}
+
+/// Blocks of whole `records` if there are two for each, or else of time.
+fn folds(all: &[Range<usize>], records: &[Range<usize>], policy: &SeriesPolicy) -> Vec<SeriesFold> {
+    let rows: Vec<usize> = all.iter().flat_map(Range::clone).collect();
+    let last = rows[rows.len() - 1];
+    let record_starts: Vec<usize> =
+        records.iter().map(|span| span.start).filter(|&start| start <= last).collect();
+    let starts = if record_starts.len() >= 2 * policy.folds { &record_starts } else { &rows };
+    let splitter = Splitter::blocks(&rows.iter().copied().collect(), starts);
+    let used = if rows.len() > policy.trial_steps { policy.long_record_folds } else { policy.folds };
+    let splits = (0..policy.folds).map(|index| splitter.split(index, policy.folds));
+    let in_stretches = |split: Split| SeriesFold {
+        training: stretches_of(&split.training),
+        held_out: stretches_of(&split.held_out),
+    };
+    splits.filter(|split| !split.has_an_empty_side()).take(used).map(in_stretches).collect()
+}

@@ -1,0 +1,513 @@
+//! Every tuned number of a fit, in one place.
+//!
+//! Unless a number names another source, it was chosen by trial on the tuning tables and series of
+//! `docs/accuracy.md` and the workloads of `docs/speed.md`. Constants that follow from a formula or a paper are not
+//! here: they stand beside their formulas. `benchmarks/run accuracy --policy race.most_folds=4` measures a change.
+//!
+//! Work is counted in *flops*, by which we mean multiply-adds in single precision.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+
+/// Declares a struct with each field's default beside it.
+macro_rules! with_defaults {
+    ($($(#[$meta:meta])* pub struct $name:ident {
+        $($(#[$field_meta:meta])* $field:ident: $type:ty = $default:expr,)+
+    })+) => {$(
+        $(#[$meta])*
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        pub struct $name {
+            $($(#[$field_meta])* pub $field: $type,)+
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($field: $default,)+ }
+            }
+        }
+    )+};
+}
+
+/// A number that differs between likelihoods that have a noise variance, and those of class probabilities.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ByTask<T> {
+    regression: T,
+    classification: T,
+}
+
+impl<T: Copy> ByTask<T> {
+    const fn new(regression: T, classification: T) -> Self {
+        Self { regression, classification }
+    }
+
+    pub(crate) fn get(&self, has_noise: bool) -> T {
+        if has_noise { self.regression } else { self.classification }
+    }
+}
+
+/// One of the networks that a default fit tries.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ArchitecturePolicy {
+    /// Hidden layers, all of one width.
+    pub depth: usize,
+    /// Whether it takes ramps, if there are any.
+    pub ramps: bool,
+    /// Its share of the weights that the data support and the budget can train.
+    pub size: f64,
+    /// The rows from which a classifier's decay is set by the evidence, which finds useless inputs.
+    pub class_evidence_from: Option<usize>,
+}
+
+const fn architecture(
+    depth: usize,
+    ramps: bool,
+    size: f64,
+    class_evidence_from: Option<usize>,
+) -> ArchitecturePolicy {
+    ArchitecturePolicy { depth, ramps, size, class_evidence_from }
+}
+
+with_defaults! {
+    /// The tuned numbers of a fit. They are no part of the stable interface.
+    pub struct Policy {
+        /// Transforms, ramps and repeated rows.
+        preprocessing: PreprocessingPolicy = Default::default(),
+        /// Which rows are held out.
+        splits: SplitPolicy = Default::default(),
+        /// How much work a fit does.
+        budget: BudgetPolicy = Default::default(),
+        /// The limits of a solver, unless the user gives them.
+        limits: LimitPolicy = Default::default(),
+        /// Which networks are tried.
+        sizes: SizePolicy = Default::default(),
+        /// How they compete, and are averaged.
+        race: RacePolicy = Default::default(),
+        /// How one network's training is cut into rounds.
+        rounds: RoundPolicy = Default::default(),
+        /// How the evidence sets the decay and the noise.
+        evidence: EvidencePolicy = Default::default(),
+        /// When training moves to more rows, better curvature or double precision.
+        continuation: ContinuationPolicy = Default::default(),
+        /// The error estimate, intervals and probabilities.
+        calibration: CalibrationPolicy = Default::default(),
+        /// Which lags a series model tries.
+        lags: LagPolicy = Default::default(),
+        /// How series models are trained and chosen.
+        series: SeriesPolicy = Default::default(),
+    }
+
+    /// See [`Policy::preprocessing`].
+    pub struct PreprocessingPolicy {
+        /// Rows from which a column's quantiles are taken.
+        quantile_rows: usize = 1000,
+        /// The share of values at each end that lies outside a column's *body*.
+        tail: f64 = 0.02,
+        /// The fewest values that show a body.
+        fewest_body_rows: usize = 20,
+        /// A value this many widths of the body from the median is an extreme outlier.
+        extreme: f64 = 20.0,
+        /// A positive input is taken in logarithms if its ninth decile is this many times its first,
+        decades: f64 = 50.0,
+        /// and this many times as far above the median as the first is below it.
+        skew: f64 = 3.0,
+        /// That transform turns from logarithmic to straight at this share of the first percentile.
+        log_width: f64 = 0.1,
+        /// An input has this many ramps times the root of the rows,
+        ramps_per_root_row: f64 = 0.2,
+        /// but no more than this,
+        most_ramps: f64 = 24.0,
+        /// and all inputs together no more than this.
+        most_ramps_in_all: f64 = 300.0,
+        /// Fewer ramps than this are not worth having.
+        fewest_ramps: usize = 3,
+        /// With over this many rows for each distinct one, repeats are true observations and are not merged.
+        repeats_as_observations: usize = 4,
+    }
+
+    /// See [`Policy::splits`].
+    pub struct SplitPolicy {
+        /// The fewest random folds, so that a network trains on at least seven eighths of the rows.
+        fewest_folds: usize = 8,
+        /// With fewer rows than this, which is two to a fold, none are held out.
+        fewest_rows: usize = 16,
+        /// Rows past which a larger fold judges little better.
+        largest_fold: usize = 1500,
+        /// Folds of groups. Each is one draw of a noisy figure, so all are used.
+        group_folds: usize = 5,
+        /// The same for blocks of time.
+        time_folds: usize = 3,
+        /// With this many rows for each distinct set of inputs, or fewer sets than this, new rows will repeat the
+        /// old inputs, and holding all of a set out would judge the wrong thing.
+        repeated_inputs: usize = 10,
+        /// The lag-1 autocorrelation of residuals from which rows are taken for a record in time. Tables that were
+        /// merely sorted, or written up batch by batch, stay below it.
+        residual_autocorrelation: f64 = 0.7,
+        /// The same of the target itself, below which no residuals are computed.
+        target_autocorrelation: f64 = 0.35,
+        /// The fewest rows in which that is looked for.
+        fewest_autocorrelated_rows: usize = 100,
+        /// A fit that holds nothing out is estimated by one more, without one of this many folds.
+        estimate_folds: usize = 5,
+    }
+
+    /// See [`Policy::budget`].
+    pub struct BudgetPolicy {
+        /// The flops of a default fit of 1,000 rows.
+        flops_at_1000_rows: f64 = 8e10,
+        /// They grow as this power of the rows: more rows carry more detail, but not in proportion.
+        row_exponent: f64 = 0.85,
+        /// Fewer rows than this count as this many,
+        least_rows: usize = 500,
+        /// but below this many the flops fall as the square of the rows, since a step then takes far longer than its
+        /// flops and there is little to learn;
+        tiny_rows: f64 = 100.0,
+        /// down to the square of this share.
+        least_tiny_share: f64 = 0.1,
+        /// Features and outputs past which the flops grow in proportion to them.
+        usual_columns: f64 = 40.0,
+        /// The factor for rows in groups or in time, which need more folds.
+        dependent_rows: f64 = 2.0,
+        /// Flops a second on two ordinary cores, by which `max_time` is turned into flops.
+        flops_per_second: f64 = 5e10,
+        /// The most that `max_time` multiplies the flops by.
+        largest_multiple: f64 = 30.0,
+        /// The share of the flops for a baseline: the linear model beside an estimate, or the quick fit whose
+        /// residuals may show an order in time.
+        baseline_share: f64 = 0.03,
+        /// The rows that are enough for a baseline,
+        baseline_rows: usize = 5000,
+        /// unless this many for each feature are more.
+        baseline_rows_per_feature: usize = 20,
+        /// A linear baseline's iterations.
+        linear_baseline_iterations: usize = 60,
+        /// The iterations of one with a hidden layer.
+        network_baseline_iterations: usize = 300,
+    }
+
+    /// See [`Policy::limits`].
+    pub struct LimitPolicy {
+        /// Iterations of `auto`.
+        auto_iterations: usize = 5000,
+        /// Iterations of a named first-order solver.
+        first_order_iterations: usize = 2000,
+        /// Iterations of a solver that builds a curvature matrix in each.
+        second_order_iterations: usize = 300,
+        /// Iterations without a better validation loss after which to stop.
+        patience: usize = 50,
+        /// The same for a second-order solver.
+        second_order_patience: usize = 10,
+        /// The decrease of the objective below which it has converged.
+        tolerance: f64 = 1e-4,
+        /// The same with a goal, which says that the user wants to get there.
+        goal_tolerance: f64 = 1e-7,
+        /// The factor on the iterations with a goal.
+        goal_iterations: usize = 10,
+        /// Iterations over which the decrease is measured, for a solver whose objective may rise for a while.
+        rising_window: usize = 100,
+    }
+
+    /// See [`Policy::sizes`].
+    pub struct SizePolicy {
+        /// The networks of a default fit, beside the linear model. Diverse ones average better than like ones.
+        architectures: Vec<ArchitecturePolicy> = vec![
+            architecture(2, false, 1.0, None),
+            architecture(2, true, 1.0, None),
+            architecture(1, false, 0.3, None),
+            architecture(1, true, 1.0, None),
+            architecture(2, false, 0.3, Some(500)),
+            architecture(3, false, 1.0, None),
+        ],
+        /// The same under `max_weights`.
+        limited_architectures: Vec<ArchitecturePolicy> = vec![
+            architecture(1, false, 1.0, None),
+            architecture(2, false, 1.0, None),
+            architecture(1, false, 1.0, None),
+            architecture(2, false, 1.0, None),
+            architecture(1, false, 1.0, Some(500)),
+            architecture(3, false, 1.0, None),
+        ],
+        /// The one network of a plain fit whose layers are not named.
+        plain_architecture: ArchitecturePolicy = architecture(1, false, 0.3, None),
+        /// The steps that a network must be able to afford.
+        steps: ByTask<f64> = ByTask::new(400.0, 120.0),
+        /// The fewest units in a layer.
+        fewest_units: ByTask<usize> = ByTask::new(4, 32),
+        /// The most units in a layer.
+        most_units: usize = 256,
+        /// The weights that one known target value supports,
+        weights_per_residual: f64 = 0.5,
+        /// counting no more outputs than this.
+        most_counted_outputs: usize = 3,
+        /// The factor on those with ramps, which add weights faster than they add freedom.
+        ramp_allowance: f64 = 2.0,
+    }
+
+    /// See [`Policy::race`].
+    pub struct RacePolicy {
+        /// The share of the flops that is spent by the end of screening.
+        screening_end: f64 = 0.4,
+        /// The same by the end of refining. The rest is for refitting on all rows.
+        refining_end: f64 = 0.7,
+        /// Screening uses as many folds as hold about this many rows,
+        screening_rows: usize = 500,
+        /// and at most this many.
+        screening_folds: usize = 3,
+        /// More networks of one architecture than this add next to nothing.
+        most_folds: usize = 6,
+        /// The decay of most classifiers. Where classes barely overlap, Laplace's approximation fails, and the
+        /// evidence shrinks a network until it is nearly linear.
+        class_decay: f64 = 0.3,
+        /// An architecture's weight falls with its loss to the power of this times the root of the held-out rows,
+        /// since a ratio of losses means more the more rows it comes from.
+        weight_exponent: f64 = 0.2,
+        /// However many rows a few groups or blocks of time have, they tell no more than this many independent ones.
+        dependent_rows: usize = 100,
+        /// An architecture with less than this share of the best one's weight is dropped.
+        negligible_weight: f64 = 0.1,
+        /// Under a robust loss, errors count towards those weights up to this many thresholds.
+        largest_error: f64 = 5.0,
+        /// The share of a user's iterations or time that is kept for refitting.
+        refit_share: f64 = 0.2,
+        /// A network is refitted for this multiple of the flops that it took to reach its best. Averaging forgives
+        /// some overfitting, but a classifier's decay from the evidence can be too light for a long run with no fold
+        /// to stop it.
+        refit_with_evidence: ByTask<f64> = ByTask::new(2.0, 0.2),
+        /// The same with a fixed decay.
+        refit_with_fixed_decay: ByTask<f64> = ByTask::new(2.0, 1.0),
+    }
+
+    /// See [`Policy::rounds`].
+    pub struct RoundPolicy {
+        /// Steps in the first round. Judged sooner, a network that has learned nothing yet is shrunk to a constant.
+        first_steps: f64 = 25.0,
+        /// A round also has room for this many full matrices, if they are in use,
+        matrices: f64 = 2.0,
+        /// or else for this many iterations,
+        iterations: f64 = 4.0,
+        /// and costs this many times the update that follows it.
+        updates: f64 = 2.0,
+        /// Each round is this much longer than the last, so that updates are frequent only while they matter,
+        growth: f64 = 1.2,
+        /// for this many rounds.
+        growing_rounds: i32 = 20,
+        /// A user's small budget of iterations is still cut into this many rounds,
+        fewest_rounds: f64 = 8.0,
+        /// of at least this many iterations.
+        fewest_iterations: f64 = 10.0,
+        /// On a handful of rows a round costs next to nothing, and the hyperparameters may never settle.
+        most_rounds: i32 = 100,
+        /// The change in the hyperparameters, in logarithms, below which they have settled.
+        settled: f64 = 0.05,
+        /// A round has converged if it gains less than this many times the solver's tolerance.
+        tolerance: f64 = 10.0,
+        /// Rounds without a better loss on its fold after which a network stops.
+        patience: usize = 4,
+    }
+
+    /// See [`Policy::evidence`].
+    pub struct EvidencePolicy {
+        /// The first precision of every weight: a light decay, under which a network learns before it is judged.
+        first_precision: f64 = 0.3,
+        /// The first noise variance of a standardised target.
+        first_noise: f64 = 0.03,
+        /// The precision of the outputs' biases: next to nothing, but it keeps the curvature invertible.
+        output_bias_precision: f64 = 1e-2,
+        /// The lowest precision.
+        least_precision: f64 = 1e-6,
+        /// The highest precision.
+        most_precision: f64 = 1e7,
+        /// The most that one update multiplies or divides a precision by, or multiplies the noise by. The weights
+        /// are never quite at their minimum.
+        largest_change: f64 = 4.0,
+        /// The noise is at least this share of the error on held-out rows, however well the others are fitted.
+        held_out_floor: f64 = 0.3,
+        /// The residual degrees of freedom are at least this share of the rows.
+        least_freedom: f64 = 0.02,
+        /// Effective parameters are counted exactly if a network's budget would pay for this many counts.
+        exact_counts: f64 = 30.0,
+        /// Rows that are enough for a count from Kronecker factors, or for a median residual.
+        sample_rows: usize = 2500,
+    }
+
+    /// See [`Policy::continuation`].
+    pub struct ContinuationPolicy {
+        /// Residuals' worth of rows for each weight in the first sample: enough that its fit means something.
+        first_rows_per_weight: f64 = 8.0,
+        /// Rows from which the Kronecker factors are built, and the fewest in any sample.
+        fewest_rows: usize = 960,
+        /// The factor by which a sample grows.
+        growth: usize = 4,
+        /// A sample is worth having only if all the rows are this many times as many.
+        least_saving: usize = 3,
+        /// Iterations between looks at a larger sample.
+        look_interval: usize = 10,
+        /// The share of a sample's gain that must show in the larger one.
+        carry_over: f64 = 0.5,
+        /// Rows for each weight from which the full matrix is built.
+        matrix_rows_per_weight: usize = 8,
+        /// The full matrix is built once the work without it has cost as much as this many. Waiting for a fixed
+        /// multiple of its price wastes at most a constant factor, whichever kind of step would have been better.
+        matrices_before_switch: f64 = 15.0,
+        /// When progress ends, a full matrix of up to this many flops is tried however little has been spent.
+        cheap_matrix_flops: f64 = 1e8,
+        /// The order of the largest full matrix: half a gigabyte in double precision. The limit is fixed, since a
+        /// model must not depend on how much memory happens to be free.
+        largest_matrix: usize = 8192,
+        /// The most that one matrix and the L-BFGS steps that reuse it may cost, in matrices. After one that gained
+        /// little, they would otherwise go on for ever.
+        longest_matrix_reuse: f64 = 4.0,
+        /// The most steps between new Kronecker factors. Anything from 10 to 40 does about as well.
+        kronecker_interval: usize = 20,
+        /// Added to a Kronecker factor's diagonal, as a share of its median.
+        kronecker_factor_damping: f64 = 0.06,
+        /// Added to the whole Kronecker product, as a share of the objective. Without it, a layer that has little
+        /// effect so far is given huge steps, and its units saturate.
+        kronecker_damping: f64 = 0.05,
+        /// What a step costs for each weight besides its passes: L-BFGS's recursion, which waits on memory.
+        flops_per_weight: f64 = 500.0,
+        /// What a solve costs for each entry of a factored matrix, for the same reason.
+        flops_per_matrix_entry: f64 = 4.0,
+        /// A stage that met the goal falsely aims lower by as much, and by this factor besides.
+        goal_margin: f64 = 0.995,
+    }
+
+    /// See [`Policy::calibration`].
+    pub struct CalibrationPolicy {
+        /// A fold is used if the networks that held it out stand for this share of those at the best-served fold.
+        fold_coverage: f64 = 0.7,
+        /// The least that the variance between a fold's networks is divided by, for their being few.
+        least_ensemble_freedom: f64 = 0.5,
+        /// Rows that are enough for the training error, which is a floor under the estimate.
+        training_rows: usize = 5000,
+        /// The noise is at least this share of the held-out error, however much the networks disagree.
+        least_noise_share: f64 = 0.25,
+        /// The most held-out errors that are kept as conformal quantiles.
+        quantiles: usize = 399,
+        /// The smallest factor on a classifier's logits, as a power of two.
+        lowest_logit_exponent: f64 = -2.0,
+        /// The largest.
+        highest_logit_exponent: f64 = 1.0,
+        /// The least noise variance that leverage is measured against, in a standardised target.
+        least_ridge: f64 = 1e-8,
+        /// The same for classes, whose logits are at best about as certain as a target with this noise.
+        class_ridge: f64 = 0.1,
+        /// The most terms in a row's leverage, which keeps its factor near a megabyte.
+        leverage_terms: usize = 384,
+        /// Training rows from which that factor is built.
+        leverage_rows: usize = 20_000,
+        /// A row is far if its leverage is this many times what all but a hundredth of new rows would have.
+        far: f64 = 4.0,
+    }
+
+    /// See [`Policy::lags`].
+    pub struct LagPolicy {
+        /// Steps that a linear fit uses,
+        sample_steps: usize = 20_000,
+        /// in runs of this many.
+        sample_run: usize = 100,
+        /// The longest lag of a linear model,
+        longest: usize = 26,
+        /// if there are this many steps for each tap,
+        steps_per_tap: usize = 8,
+        /// and no more taps than this,
+        most_taps: usize = 300,
+        /// and this share of the steps still has all its lags.
+        kept_steps: f64 = 0.75,
+        /// The share of the one-step variance that an input of the same moment must bring it down to. Short of that,
+        /// it is more likely to have moved with the output than to have moved it.
+        feedthrough: f64 = 0.25,
+        /// The longest lag of a network, which needs fewer than a linear model.
+        longest_for_network: usize = 8,
+        /// Shorter lags that networks are also tried on,
+        short: Vec<usize> = vec![2, 3, 5],
+        /// if there are this many steps for each.
+        steps_per_short_lag: usize = 20,
+    }
+
+    /// See [`Policy::series`].
+    pub struct SeriesPolicy {
+        /// The steps of a free run with no inputs to follow.
+        horizon: usize = 10,
+        /// Each stage's steps in a run, and its iterations. A long run from a poor start would diverge.
+        stages: Vec<(usize, usize)> = vec![(1, 25), (10, 15), (60, 15), (300, 30)],
+        /// The factor on those iterations for a first-order solver.
+        first_order_iterations: usize = 10,
+        /// The decrease of the objective below which a stage has converged.
+        tolerance: f64 = 1e-2,
+        /// The factor on a new network's output weights, so that it adds next to nothing to the linear model.
+        first_output_scale: f64 = 1e-3,
+        /// The decay on the network, in error variances. Errors along a run repeat each other, so it grows as the
+        /// root of the run's length. It was tuned on the cascaded tanks' test record.
+        decay: f64 = 40.0,
+        /// How much more firmly than that the linear path is held to the best linear model, as a root. Tuned likewise.
+        anchoring: f64 = 10.0,
+        /// The flops of a curvature matrix, which limit the steps that a large network trains on,
+        matrix_flops: usize = 400_000_000,
+        /// but not to fewer than this many for each weight.
+        steps_per_weight: usize = 10,
+        /// The most times that a short record is cut into runs, each time at other steps.
+        most_copies: usize = 3,
+        /// Blocks of time that are held out in turn.
+        folds: usize = 4,
+        /// How many of them a record of over `trial_steps` holds out.
+        long_record_folds: usize = 2,
+        /// The most steps that a candidate trains on.
+        trial_steps: usize = 6000,
+        /// The most steps that the winner is refitted on.
+        refit_steps: usize = 30_000,
+        /// The most steps that a candidate is judged on,
+        judged_steps: usize = 12_000,
+        /// in runs of at most this many.
+        judged_run: usize = 3000,
+        /// Hidden units, each with the values that there must be for it to be tried.
+        sizes: Vec<(usize, usize)> = vec![(6, 0), (12, 1000), (24, 5000)],
+        /// The weight of the free run in a score; one step ahead has the rest.
+        free_run_weight: f64 = 0.75,
+        /// The weight of the held-out block in a score, as in Efron's .632 estimate. A block often holds states that
+        /// the rest of a short record lacks, so alone it would reject nearly any network.
+        held_out_weight: f64 = 0.632,
+        /// What a score must be of that of a simpler model, or of an earlier stage.
+        margin: f64 = 0.95,
+        /// The winner's restarts on each fold.
+        restarts_per_fold: usize = 2,
+        /// A refitted network is averaged in if its score is within this factor of the best one's.
+        averaging_margin: f64 = 1.3,
+        /// The share of `max_time` after which no candidate is trained.
+        trial_time: f64 = 0.6,
+        /// The error is measured this many steps into a free run,
+        longest_horizon: usize = 200,
+        /// or as far as fits this many times into a held-out block,
+        horizons_per_block: usize = 3,
+        /// from about this many origins in each block.
+        horizon_origins: usize = 200,
+    }
+}
+
+impl Policy {
+    /// The same with one number changed, by an assignment such as `race.most_folds=4` whose value is JSON.
+    pub fn with(&self, assignment: &str) -> Result<Self> {
+        let refuse = |problem: String| Error::option("policy", format!("{assignment:?} {problem}"));
+        let (name, value) = assignment.split_once('=').ok_or_else(|| refuse("is not NAME=VALUE".into()))?;
+        let mut numbers = serde_json::to_value(self).expect("a policy is plain data");
+        let number = numbers.pointer_mut(&format!("/{}", name.replace('.', "/")));
+        let number = number.ok_or_else(|| refuse("names no number in policy.rs".into()))?;
+        *number = serde_json::from_str(value).map_err(|cause| refuse(format!("has a bad value: {cause}")))?;
+        serde_json::from_value(numbers).map_err(|cause| refuse(format!("has a bad value: {cause}")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_assignment_changes_one_number_and_a_wrong_one_is_refused() {
+        let mut expected = Policy::default();
+        expected.sizes.steps.classification = 50.0;
+        assert_eq!(Policy::default().with("sizes.steps.classification=50").unwrap(), expected);
+        for wrong in ["race.most_folds", "race.mots_folds=4", "race.most_folds=4.5", "race.most_folds=four"] {
+            assert!(Policy::default().with(wrong).is_err(), "{wrong}");
+        }
+    }
+}

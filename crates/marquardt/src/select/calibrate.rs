@@ -1,0 +1,74 @@
+//! Uses held-out rows to make a model's probabilities and intervals come true.
+
+use super::context::FitContext;
+use super::cross_validation::CrossValidation;
+use super::ensemble::Ensemble;
+use crate::data::SplitKind;
+use crate::model::{Calibration, Estimate, Graph, HeldOutError, Leverage, Model, ModelKind, Uncertainty};
+use crate::stats::mean;
+use crate::tiles::Rows;
+use crate::train::Subset;
+
+/// Rescales a classifier's logits, if the recipe allows it and the rows did not also decide when to stop.
+pub fn scale_temperature(ensemble: &mut Ensemble, validation: &CrossValidation, context: &FitContext) {
+    if !context.recipe.scales_temperature || context.folds.validation.is_some() {
+        return;
+    }
+    let cases = validation.out_of_fold.cases();
+    if let Some(factor) = context.likelihood().temperature_scaling(&cases, &context.policy().calibration) {
+        for candidate in &mut ensemble.0 {
+            candidate.learner.scale_outputs(factor);
+        }
+    }
+}
+
+/// What a model with this graph needs for its intervals, and for flagging far rows.
+pub fn uncertainty(graph: &Graph, validation: &CrossValidation, context: &FitContext) -> Uncertainty {
+    let policy = &context.policy().calibration;
+    let likelihood = context.likelihood();
+    let out_of_fold = &validation.out_of_fold;
+    let cases = out_of_fold.cases();
+    let targets = likelihood.noise_model().map_or(0, |noise| noise.targets());
+    // Each with the index of its case.
+    let errors_of = |target: usize| {
+        let output = likelihood.location(target);
+        let known = cases.iter().enumerate().filter(move |(_, case)| !case.targets[target].is_nan());
+        known.map(move |(index, case)| (index, case.outputs[output] - case.targets[target]))
+    };
+    let mean_squares = (0..targets).map(|target| mean(errors_of(target).map(|(_, error)| error * error)));
+    let ridge = match mean_squares.reduce(f64::min) {
+        Some(least) => least.clamp(policy.least_ridge, 1.0),
+        None => policy.class_ridge,
+    };
+
+    // Validation rows may be of another table, and were never trained on.
+    let trained_on =
+        if validation.kind == SplitKind::Validation { &Rows::All(0) } else { &out_of_fold.rows.rows };
+    let (leverage, leverages) = learn_leverage(graph, ridge, trained_on, context);
+    let calibration = |target: usize| {
+        let held_out = |(index, error): (usize, f64)| HeldOutError {
+            error,
+            leverage: leverages.get(index).copied().unwrap_or(0.0),
+            between_networks: out_of_fold.variance(index, likelihood.location(target)),
+        };
+        Calibration::new(&errors_of(target).map(held_out).collect::<Vec<_>>(), policy)
+    };
+    Uncertainty { leverage, calibrations: (0..targets).map(calibration).collect() }
+}
+
+/// Gives a model that has held no rows out the estimate and calibration of the one that it went on from.
+pub fn inherit(mut model: Model, start: &Model, context: &FitContext) -> Model {
+    if let Some(earlier) = start.uncertainty() {
+        let (leverage, _) = learn_leverage(&model.graph, earlier.leverage.ridge, &Rows::All(0), context);
+        model.kind =
+            ModelKind::Table(Some(Uncertainty { leverage, calibrations: earlier.calibrations.clone() }));
+    }
+    model.summary.estimate =
+        start.summary().estimate.clone().map(|estimate| Estimate { inherited: true, ..estimate });
+    model
+}
+
+fn learn_leverage(graph: &Graph, ridge: f64, wanted: &Rows, context: &FitContext) -> (Leverage, Vec<f64>) {
+    let Subset { encoded, rows, .. } = &context.folds.training;
+    Leverage::learn(graph, &encoded.data.inputs, rows, ridge, wanted, &context.policy().calibration)
+}

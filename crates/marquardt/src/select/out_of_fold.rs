@@ -1,0 +1,120 @@
+//! The outputs of networks on rows that they were not trained on.
+
+use std::collections::BTreeMap;
+
+use super::candidate::Candidate;
+use super::context::FitContext;
+use crate::likelihood::Cases;
+use crate::parallel;
+use crate::policy::CalibrationPolicy;
+use crate::simd::vectors::add_scaled;
+use crate::train::Subset;
+
+pub struct OutOfFold<'a> {
+    /// In the order of the outputs, which is not that of the table.
+    pub rows: Subset<'a>,
+    /// The folds that the rows are from, if the fit's own networks held them out.
+    pub folds: Vec<usize>,
+    /// The networks' mean outputs, row by row.
+    outputs: Vec<f64>,
+    /// The variance between the networks in each of those.
+    variances: Vec<f64>,
+}
+
+/// A network with its weight in a mean.
+type Weighted<'m, 'a> = (f64, &'m Candidate<'a>);
+
+impl<'a> OutOfFold<'a> {
+    /// The outputs of one network, row by row.
+    pub fn of_one(rows: Subset<'a>, outputs: Vec<f64>) -> Self {
+        Self { rows, folds: Vec::new(), variances: vec![0.0; outputs.len()], outputs }
+    }
+
+    /// The weighted mean of at least one network.
+    pub fn of_mean(networks: &[Weighted], rows: Subset<'a>, policy: &CalibrationPolicy) -> Self {
+        let total: f64 = networks.iter().map(|(weight, _)| weight).sum();
+        let shares: Vec<f64> = networks.iter().map(|(weight, _)| weight / total).collect();
+        let each = parallel::side_by_side(networks.len(), |index| networks[index].1.outputs(&rows));
+        let (outputs, variances) = mean_and_variance(&each, &shares, policy);
+        Self { rows, folds: Vec::new(), outputs, variances }
+    }
+
+    /// Each fold as the networks that held it out see it; `None` if none held any rows out.
+    pub fn of_folds(candidates: &[Candidate<'a>], context: &FitContext) -> Option<Self> {
+        let policy = &context.policy().calibration;
+        let mut by_fold: BTreeMap<usize, Vec<Weighted>> = BTreeMap::new();
+        for candidate in candidates.iter().filter(|candidate| candidate.rows.evaluation.is_some()) {
+            let fold = candidate.fold.map_or(0, |fold| fold % context.folds.count());
+            by_fold.entry(fold).or_default().push((candidate.architecture_share, candidate));
+        }
+        let coverage = |networks: &[Weighted]| networks.iter().map(|(share, _)| share).sum::<f64>();
+        // Folds of time or of groups are few, and each counts, however many networks came back to it.
+        if context.folds.dependent_count().is_none() {
+            let best = by_fold.values().map(|networks| coverage(networks)).fold(0.0, f64::max);
+            by_fold.retain(|_, networks| coverage(networks) >= policy.fold_coverage * best);
+        }
+        let of_fold = |(fold, networks): (usize, Vec<Weighted<'_, 'a>>)| {
+            let (_, first) = networks[0];
+            Self { folds: vec![fold], ..Self::of_mean(&networks, first.evaluation_rows().clone(), policy) }
+        };
+        by_fold.into_iter().map(of_fold).reduce(Self::joined)
+    }
+
+    pub fn joined(mut self, other: Self) -> Self {
+        self.rows = self.rows.with_rows(self.rows.rows.iter().chain(other.rows.rows.iter()).collect());
+        self.folds.extend(other.folds);
+        self.outputs.extend(other.outputs);
+        self.variances.extend(other.variances);
+        self
+    }
+
+    pub fn cases(&self) -> Cases {
+        self.rows.cases(self.outputs.clone())
+    }
+
+    /// The variance between the networks in one output of one of its cases.
+    pub fn variance(&self, case: usize, output: usize) -> f64 {
+        self.variances[case * self.rows.encoded.likelihood.outputs() + output]
+    }
+
+    /// Each target column's error, as an estimate states it.
+    pub fn errors(&self) -> Vec<Option<f64>> {
+        self.rows.encoded.likelihood.errors(&self.cases())
+    }
+}
+
+/// Over networks with these shares. A few networks vary less about their own mean than the whole ensemble will, so the
+/// variance is divided by 1 − Σ share², as an unbiased one is.
+fn mean_and_variance(
+    outputs: &[Vec<f64>],
+    shares: &[f64],
+    policy: &CalibrationPolicy,
+) -> (Vec<f64>, Vec<f64>) {
+    let mut means = vec![0.0; outputs[0].len()];
+    for (outputs, &share) in outputs.iter().zip(shares) {
+        add_scaled(&mut means, share, outputs);
+    }
+    let freedom =
+        (1.0 - shares.iter().map(|share| share * share).sum::<f64>()).max(policy.least_ensemble_freedom);
+    let mut variances = vec![0.0; means.len()];
+    for (outputs, share) in outputs.iter().zip(shares) {
+        for ((variance, output), mean) in variances.iter_mut().zip(outputs).zip(&means) {
+            *variance += share * ((output - mean).powi(2) / freedom);
+        }
+    }
+    (means, variances)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::policy::CalibrationPolicy;
+
+    #[test]
+    fn equal_shares_give_the_sample_variance() {
+        let outputs = [vec![1.0], vec![3.0], vec![5.0], vec![7.0]];
+        let (means, variances) = mean_and_variance(&outputs, &[0.25; 4], &CalibrationPolicy::default());
+        assert_eq!(means, [4.0]);
+        assert!((variances[0] - 20.0 / 3.0).abs() < 1e-14);
+    }
+}

@@ -1,0 +1,191 @@
+//! Finds out which architectures suit the data, and spends the budget on those.
+//!
+//! 1. *Screening* trains every architecture on the same few folds, and drops the poor ones.
+//! 2. *Refining* spends what is left on the others: on more steps if they were still gaining, as on noiseless or
+//!    plentiful data, and otherwise on more folds.
+
+use super::candidate::{Candidate, CandidateSpec, run_phase};
+use super::context::FitContext;
+use super::ensemble_weights::ensemble_weights;
+use super::search_space::Architecture;
+use crate::error::{Error, Result};
+use crate::stats::mean;
+use crate::stop::Stop;
+use crate::train::Span;
+
+/// Which network of a race a candidate is.
+#[derive(Clone, Copy)]
+struct CandidateId {
+    architecture: usize,
+    fold: usize,
+}
+
+struct Entrant<'a> {
+    id: CandidateId,
+    candidate: Candidate<'a>,
+}
+
+impl<'a> AsMut<Candidate<'a>> for Entrant<'a> {
+    fn as_mut(&mut self) -> &mut Candidate<'a> {
+        &mut self.candidate
+    }
+}
+
+/// The networks of one architecture. The nth of every team holds out the same rows.
+type Team<'a> = Vec<Entrant<'a>>;
+
+struct Race<'a> {
+    context: &'a FitContext<'a>,
+    architectures: Vec<Architecture>,
+    /// What one network may spend in screening.
+    screening_flops: f64,
+    /// Whether only the best architecture goes on.
+    keeps_one: bool,
+}
+
+/// The networks that deserve a share, with that set, and the best architecture's first. With `keeps_one`, just the best
+/// single network.
+pub fn run<'a>(context: &'a FitContext<'a>, keeps_one: bool) -> Result<Vec<Candidate<'a>>> {
+    let policy = &context.policy().race;
+    let folds = screening_folds(context);
+    let networks = context.policy().sizes.architectures.len() * folds;
+    let screening_flops = policy.screening_end * context.space.flops / networks as f64;
+    let others = context.space.architectures(screening_flops)?;
+    let architectures = context.space.linear_rival().into_iter().chain(others).collect();
+    let race = Race { context, architectures, screening_flops, keeps_one };
+
+    let teams = race.screen(folds)?;
+    let spent: f64 = teams.iter().flatten().map(|entrant| entrant.candidate.flops()).sum();
+    let left = policy.refining_end * context.space.flops - spent;
+    let mut teams = race.retain_good(teams);
+    if left > 0.0 && !context.is_over() {
+        teams = race.refine(teams, left)?;
+    }
+    let mut winners: Vec<Candidate> =
+        race.retain_good(teams).into_iter().flatten().map(|entrant| entrant.candidate).collect();
+    if keeps_one {
+        winners.sort_by(|a, b| a.learner.state.loss.total_cmp(&b.learner.state.loss));
+        winners.truncate(1);
+    }
+    Ok(winners)
+}
+
+fn screening_folds(context: &FitContext) -> usize {
+    let FitContext { folds, .. } = context;
+    let policy = &context.policy().race;
+    if !folds.are_used() {
+        return 1;
+    }
+    let fold_rows = (folds.training.count() / folds.count()).max(1);
+    folds.dependent_count().unwrap_or((policy.screening_rows / fold_rows).clamp(1, policy.screening_folds))
+}
+
+impl<'a> Race<'a> {
+    fn screen(&self, folds: usize) -> Result<Vec<Team<'a>>> {
+        let mut entrants = Vec::new();
+        for fold in 0..folds {
+            for architecture in 0..self.architectures.len() {
+                entrants.push(self.enter(CandidateId { architecture, fold })?);
+            }
+        }
+        let span = Span { from: 0.0, to: self.context.policy().race.screening_end };
+        self.train(&mut entrants, 0.0, span)?;
+        let teams = self.teams(entrants);
+        if teams.is_empty() { Err(Error::Cancelled) } else { Ok(teams) }
+    }
+
+    /// Shares out the flops that are `left`.
+    fn refine(&self, teams: Vec<Team<'a>>, left: f64) -> Result<Vec<Team<'a>>> {
+        let policy = &self.context.policy().race;
+        let nonlinear = teams.iter().filter(|team| !team[0].candidate.shape().is_linear()).count();
+        let for_each_team = left / nonlinear.max(1) as f64;
+        let mut training = Vec::new();
+        let mut resting = Vec::new();
+        let mut further_flops = self.screening_flops;
+        for team in teams {
+            let gaining = team.iter().filter(|entrant| entrant.candidate.is_still_gaining()).count();
+            if 2 * gaining > team.len() {
+                further_flops = further_flops.max(for_each_team / team.len() as f64);
+                training.extend(team);
+                continue;
+            }
+            if self.context.folds.are_used() {
+                let affordable =
+                    (for_each_team / mean(team.iter().map(|entrant| entrant.candidate.flops()))).round();
+                let folds = (team.len() as f64 + affordable).min(policy.most_folds as f64) as usize;
+                for fold in team.len()..folds {
+                    training.push(self.enter(CandidateId { fold, ..team[0].id })?);
+                }
+            }
+            resting.extend(team);
+        }
+        self.train(
+            &mut training,
+            further_flops,
+            Span { from: policy.screening_end, to: policy.refining_end },
+        )?;
+        resting.extend(training);
+        Ok(self.teams(resting))
+    }
+
+    fn enter(&self, id: CandidateId) -> Result<Entrant<'a>> {
+        let sizes = &self.context.policy().sizes;
+        // A network's starting weights then do not depend on which other architectures are in the race.
+        let places = 1 + sizes.architectures.len().max(sizes.limited_architectures.len());
+        let Architecture { shape, regularizer } = self.architectures[id.architecture].clone();
+        let number = id.fold * places + id.architecture;
+        let spec =
+            CandidateSpec { number, shape, regularizer, flops: self.screening_flops, fold: Some(id.fold) };
+        Ok(Entrant { id, candidate: Candidate::new(self.context, spec, None)? })
+    }
+
+    /// Those that have begun get `further_flops`.
+    fn train(&self, entrants: &mut Vec<Entrant<'a>>, further_flops: f64, span: Span) -> Result<()> {
+        run_phase(entrants, span, |candidate, span| {
+            // The first network is trained however late it is, so that there is a model.
+            if candidate.is_late() && candidate.number > 0 {
+                return Ok(());
+            }
+            candidate.train(if candidate.flops() > 0.0 { further_flops } else { self.screening_flops }, span)
+        })
+    }
+
+    /// Sorts entrants by architecture, each team with its folds from the first on.
+    fn teams(&self, mut entrants: Vec<Entrant<'a>>) -> Vec<Team<'a>> {
+        entrants.sort_by_key(|entrant| entrant.id.fold);
+        let mut teams: Vec<Team> = self.architectures.iter().map(|_| Vec::new()).collect();
+        for entrant in entrants {
+            let Entrant { id, candidate } = &entrant;
+            let was_interrupted = matches!(candidate.stop, Some(Stop::Cancelled | Stop::MaxTime { .. }));
+            // A network that was cut short would drag down the others of its team.
+            let is_cut_short = was_interrupted && candidate.flops() <= self.screening_flops;
+            let team = &mut teams[id.architecture];
+            if team.len() == id.fold && (team.is_empty() || !is_cut_short) {
+                team.push(entrant);
+            }
+        }
+        teams.retain(|team| !team.is_empty());
+        teams
+    }
+
+    /// The teams that have a weight in the ensemble, the best first, with their networks' shares set.
+    fn retain_good(&self, teams: Vec<Team<'a>>) -> Vec<Team<'a>> {
+        let candidates: Vec<Vec<&Candidate>> =
+            teams.iter().map(|team| team.iter().map(|entrant| &entrant.candidate).collect()).collect();
+        let weights = ensemble_weights(self.context, &candidates);
+        let mut ranked: Vec<(Team, f64)> =
+            teams.into_iter().zip(weights).filter(|&(_, weight)| weight > 0.0).collect();
+        ranked.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+        if self.keeps_one {
+            ranked.truncate(1);
+        }
+        for (team, weight) in &mut ranked {
+            let networks = team.len() as f64;
+            for Entrant { candidate, .. } in team {
+                candidate.share = *weight / networks;
+                candidate.architecture_share = *weight;
+            }
+        }
+        ranked.into_iter().map(|(team, _)| team).collect()
+    }
+}

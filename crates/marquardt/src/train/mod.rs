@@ -1,0 +1,36 @@
+//! Trains one network. It knows nothing of folds, ensembles or options.
+//!
+//! [`train`] takes a [`Problem`], which is what to minimise; a [`TrainState`], which is all that carries over from one
+//! call to the next; and a [`Budget`]. A [`Learner`] adds the rounds between which the evidence sets the decay.
+//!
+//! | Loop | One turn is | Between turns | File |
+//! |---|---|---|---|
+//! | Rounds | One setting of the hyperparameters | The evidence sets them anew | `rounds.rs` |
+//! | Stages | One method on one objective | More rows, better curvature or more precision | `continuation.rs` |
+//! | Iterations | One step | The driver checks the limits | `optimize/driver.rs` |
+
+mod budget;
+mod continuation;
+mod evidence;
+mod fidelity;
+mod gradient_check;
+mod hyperparameters;
+mod learner;
+mod local;
+mod monitor;
+mod problem;
+mod rounds;
+mod rows;
+mod state;
+#[cfg(test)]
+pub mod testing;
+
+pub use self::budget::{Budget, Clock};
+pub use self::fidelity::{Fidelity, SolverConfig};
+pub use self::hyperparameters::Regularizer;
+pub use self::learner::{HeldOut, Learner, Start, TrainConfig};
+pub use self::local::LocalProblem;
+pub use self::monitor::{Checkpointer, Checkpoints, Monitor, Progress, Span};
+pub use self::problem::{Precision, Problem, ProblemSize, StageObjective};
+pub use self::rows::{Encoded, Subset};
+pub use self::state::{Observer, TrainState, Unobserved, train};
