@@ -48,7 +48,11 @@ pub fn append(array: &dyn Array, column: &mut ColumnBuilder) -> Result<(), Arrow
         data_type if data_type.is_temporal() => {
             each(times(array), column, |column, time| column.push_verbatim(&time))
         }
-        _ => (0..array.len()).for_each(|_| column.push_missing()),
+        _ => {
+            for _ in 0..array.len() {
+                column.push_missing();
+            }
+        }
     }
     Ok(())
 }
@@ -81,7 +85,9 @@ fn decimals<T: DecimalType>(array: &dyn Array, column: &mut ColumnBuilder) {
 
 /// Older programs store text as bytes. Any others are written in hexadecimal, and sixteen as a UUID.
 fn push_bytes(column: &mut ColumnBuilder, bytes: &[u8]) {
-    if let Some(text) = str::from_utf8(bytes).ok().filter(|text| !text.contains(char::is_control)) {
+    if let Ok(text) = str::from_utf8(bytes)
+        && !text.contains(char::is_control)
+    {
         return column.push_label(text);
     }
     let mut digits = String::new();

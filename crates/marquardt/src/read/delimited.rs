@@ -10,7 +10,7 @@ use super::gather::{Gathered, Plan, Planned};
 use super::heading::Heading;
 use super::notation::Notation;
 use super::plain::plain_row;
-use super::rows::is_comment;
+use super::rows::{Row, is_comment};
 use super::{Format, Opened, Reader, patterns, unreadable};
 use crate::data::Decimal;
 use crate::error::{Place, Result};
@@ -25,8 +25,14 @@ const HEAD: usize = 1 << 20;
 const BLOCK: usize = 1 << 18;
 /// Blocks that are read together.
 const BLOCKS: usize = 8;
-/// Rows and cells from which the header and the decimal mark are found.
-const SAMPLE: (usize, usize) = (1000, 30_000);
+/// The header and the decimal mark are found from about this many cells, in a number of rows between these bounds.
+const SAMPLE_CELLS: usize = 30_000;
+const MIN_SAMPLE_ROWS: usize = 30;
+const MAX_SAMPLE_ROWS: usize = 1000;
+/// Lines that the head must hold however wide they are, so that a header and a few rows are in sight.
+const MIN_HEAD_LINES: usize = 21;
+/// The multiply-adds that take as long as parsing one byte.
+const WORK_PER_BYTE: usize = 20;
 /// The most bytes in a cell, and in a row.
 const MAX_CELL: usize = 1 << 20;
 const MAX_ROW: usize = 16 << 20;
@@ -70,8 +76,14 @@ impl Text<'_> {
         let lone: Vec<usize> = memchr::memchr_iter(b'\r', fresh)
             .filter(|at| fresh.get(at + 1).is_some_and(|&next| next != b'\n' && next != b'\r'))
             .collect();
-        lone.into_iter().for_each(|at| fresh[at] = b'\n');
+        for at in lone {
+            fresh[at] = b'\n';
+        }
         Ok(())
+    }
+
+    fn has_lines(&self, count: usize) -> bool {
+        memchr::memchr_iter(b'\n', &self.buffer).take(count).count() == count
     }
 
     /// Reads on until the buffer holds a block that begins with whole records, and gives their length.
@@ -81,18 +93,21 @@ impl Text<'_> {
             if !self.ended && self.buffer.len() < wanted {
                 self.read_more(wanted - self.buffer.len())?;
             }
-            match if self.ended { self.buffer.len() } else { dialect.whole_records(&self.buffer) } {
-                0 if self.ended => return Ok(0),
-                0 if wanted >= MAX_ROW => {
-                    let problem = format!(
-                        "this row is over {} MB long; check for a quote that is never closed",
-                        MAX_ROW >> 20
-                    );
-                    return Err(Place::at(&self.file, self.line).error(problem));
-                }
-                0 => wanted *= 2,
-                length => return Ok(length),
+            if self.ended {
+                return Ok(self.buffer.len());
             }
+            let length = dialect.whole_records(&self.buffer);
+            if length > 0 {
+                return Ok(length);
+            }
+            if wanted >= MAX_ROW {
+                let problem = format!(
+                    "this row is over {} MB long; check for a quote that is never closed",
+                    MAX_ROW >> 20
+                );
+                return Err(Place::at(&self.file, self.line).error(problem));
+            }
+            wanted *= 2;
         }
     }
 
@@ -139,8 +154,7 @@ pub(super) fn open<'a>(
         Text { source, file: file.to_owned(), buffer: Vec::new(), ended: false, line: 1, is_transcoded };
     text.read_more(HEAD)?;
     let mut length = text.fill(Dialect::Aligned)?;
-    // Very wide rows: a header and a few of them must be in sight.
-    while !text.ended && length < MAX_ROW && memchr::memchr_iter(b'\n', &text.buffer).nth(20).is_none() {
+    while !text.ended && length < MAX_ROW && !text.has_lines(MIN_HEAD_LINES) {
         text.read_more(text.buffer.len())?;
         length = text.fill(Dialect::Aligned)?;
     }
@@ -152,7 +166,9 @@ pub(super) fn open<'a>(
     if head.starts_with("# Created by Octave") && head.matches("\n# name: ").count() > 1 {
         return Err(Place::of(file).error(super::matlab::OCTAVES_OWN));
     }
-    if let Some(claim) = patterns::Claim::of(head).filter(|_| reader.header.is_none()) {
+    if reader.header.is_none()
+        && let Some(claim) = patterns::Claim::of(head)
+    {
         while !text.ended {
             text.read_more(text.buffer.len())?;
         }
@@ -165,27 +181,49 @@ pub(super) fn open<'a>(
         }
     }
     let head = decoded(&text.buffer[..length], file, 1)?;
-    // Excel lets the first line name the separator.
-    let declared =
-        head.lines().next().and_then(|line| line.trim_matches('"').strip_prefix("sep=")?.bytes().next());
-    let dialect = reader.separator.or(declared).map_or_else(|| Dialect::guess(head.as_bytes()), Dialect::of);
-    let width = dialect.sample(head.as_bytes(), 30).iter().map(|row| row.cells.len()).max().unwrap_or(1);
-    let mut rows = dialect.sample(head.as_bytes(), (SAMPLE.1 / width).clamp(30, SAMPLE.0));
-    rows.retain(|row| declared.is_none() || row.line > 1);
+    let declared = declared_separator(head);
+    let dialect = match reader.separator.or(declared) {
+        Some(separator) => Dialect::of(separator),
+        None => Dialect::guess(head.as_bytes()),
+    };
+    let mut rows = sample_rows(head, dialect);
+    if declared.is_some() {
+        rows.retain(|row| row.line > 1);
+    }
     let heading = Heading::find(&rows, dialect == Dialect::Aligned, reader);
     let data = &rows[heading.first_row..];
-    let skipped = data.first().map_or(usize::MAX, |row| row.line - 1);
-    let start = head.split_inclusive('\n').take(skipped).map(str::len).sum();
+    let lines_above_data = data.first().map_or(usize::MAX, |row| row.line - 1);
+    let bytes_above_data = head.split_inclusive('\n').take(lines_above_data).map(str::len).sum();
     let unseen = match dialect {
         Dialect::Separated(b',') => Notation::Unseen { point_is_usual: true },
         _ if reader.expects_decimal_comma => Notation::Known(Decimal::Comma),
         _ => Notation::Unseen { point_is_usual: dialect != Dialect::Separated(b';') },
     };
-    let plan = Plan::new(file, heading, (data, 0), unseen, reader)?;
-    text.take(start, &mut Block::default());
-    let blocks = Default::default();
+    let plan = Plan::new(file, heading, data, 0, unseen, reader)?;
+    text.take(bytes_above_data, &mut Block::default());
     let parts = (0..BLOCKS).map(|_| Gathered::new(&plan)).collect();
-    Ok(Opened::Rows(Box::new(Delimited { text, dialect, plan, blocks, parts })))
+    let delimited = Delimited { text, dialect, plan, blocks: Vec::new(), next_blocks: Vec::new(), parts };
+    Ok(Opened::Rows(Box::new(delimited)))
+}
+
+/// Excel lets the first line name the separator, as in `sep=;`.
+fn declared_separator(head: &str) -> Option<u8> {
+    let first_line = head.lines().next()?.trim_matches('"');
+    first_line.strip_prefix("sep=")?.bytes().next()
+}
+
+fn sample_rows(head: &str, dialect: Dialect) -> Vec<Row> {
+    let first_rows = dialect.sample(head.as_bytes(), MIN_SAMPLE_ROWS);
+    let width = first_rows.into_iter().map(|row| row.cells.len()).max().unwrap_or(1);
+    let count = (SAMPLE_CELLS / width).clamp(MIN_SAMPLE_ROWS, MAX_SAMPLE_ROWS);
+    dialect.sample(head.as_bytes(), count)
+}
+
+/// A block for one thread to parse into its part of the table.
+struct Job<'a> {
+    block: &'a Block,
+    part: &'a mut Gathered,
+    result: Result<()>,
 }
 
 struct Delimited<'a> {
@@ -194,7 +232,8 @@ struct Delimited<'a> {
     plan: Plan,
     /// Those being parsed, and those being read meanwhile. They and the parts are used again and again, since
     /// fresh memory costs as much as parsing does.
-    blocks: [Vec<Block>; 2],
+    blocks: Vec<Block>,
+    next_blocks: Vec<Block>,
     parts: Vec<Gathered>,
 }
 
@@ -204,25 +243,26 @@ impl Format for Delimited<'_> {
     }
 
     fn read_into(&mut self, gathered: &mut Gathered) -> Result<bool> {
-        let Self { text, dialect, plan, blocks: [blocks, next], parts } = self;
+        let Self { text, dialect, plan, blocks, next_blocks, parts } = self;
         if blocks.is_empty() {
             text.read_blocks(*dialect, blocks)?;
         }
-        let operations = (blocks.len().saturating_sub(1) * 20 * BLOCK) as f64;
+        let operations = (blocks.len().saturating_sub(1) * WORK_PER_BYTE * BLOCK) as f64;
         parallel::run(operations, || {
-            let mut jobs: Vec<_> = parts.iter_mut().zip(&*blocks).map(|job| (job, Ok(()))).collect();
-            let parse_block = |_, ((part, block), result): &mut ((&mut Gathered, &Block), _)| {
-                *result = parse(part, plan, *dialect, block)
-            };
+            let new_job = |(block, part)| Job { block, part, result: Ok(()) };
+            let mut jobs: Vec<Job> = blocks.iter().zip(parts.iter_mut()).map(new_job).collect();
+            let parse_block = |_, job: &mut Job| job.result = parse(job.part, plan, *dialect, job.block);
             let (read, ()) = parallel::join(
-                || text.read_blocks(*dialect, next),
+                || text.read_blocks(*dialect, next_blocks),
                 || parallel::for_each(&mut jobs, parse_block),
             );
-            jobs.into_iter().try_for_each(|(_, result)| result)?;
+            for job in jobs {
+                job.result?;
+            }
             gathered.append(&plan.file, parts)?;
             read
         })?;
-        std::mem::swap(blocks, next);
+        std::mem::swap(blocks, next_blocks);
         Ok(!blocks.is_empty())
     }
 }
@@ -251,7 +291,8 @@ fn parse(gathered: &mut Gathered, plan: &Plan, dialect: Dialect, block: &Block) 
             for (index, text) in unusual.drain(..) {
                 gathered.columns[index].spell_last(text);
             }
-            (rest, line) = (after, line + 1);
+            rest = after;
+            line += 1;
         });
     }
     decoded(rest, &plan.file, line)?;
@@ -289,9 +330,9 @@ fn add_record(gathered: &mut Gathered, plan: &Plan, record: &ByteRecord, line: u
             Some(number) if column.can_forget(cell(place)) => column.push_number(number),
             _ => {
                 let text = text(place);
-                let parsed =
-                    check_text(text, plan.width).map_err(Message::from).and_then(|text| notation.parse(text));
-                let parsed = parsed.map_err(|problem| plan.place(line, Some(index)).error(problem))?;
+                let at_cell = |problem: Message| plan.place(line, Some(index)).error(problem);
+                check_text(text, plan.width).map_err(at_cell)?;
+                let parsed = notation.parse(text).map_err(at_cell)?;
                 column.push_parsed(parsed, text);
             }
         }
@@ -300,19 +341,25 @@ fn add_record(gathered: &mut Gathered, plan: &Plan, record: &ByteRecord, line: u
 }
 
 /// Refuses a cell that is too long, or that has swallowed rows of `width` cells.
-fn check_text(text: &str, width: usize) -> Result<&str, String> {
+fn check_text(text: &str, width: usize) -> Result<(), Message> {
+    if text.contains('\n') && continues_with_rows(text, width) {
+        let problem =
+            "a quote here is not closed, so the rows below became part of this cell; close or remove it";
+        return Err(problem.into());
+    }
+    if text.len() > MAX_CELL {
+        let problem =
+            format!("this cell is over {} MB long; shorten it, or check its quotes", MAX_CELL >> 20);
+        return Err(problem.into());
+    }
+    Ok(())
+}
+
+/// Whether the lines after the first look like rows of `width` cells, with some digits among them.
+fn continues_with_rows(text: &str, width: usize) -> bool {
     let is_row =
         |line: &str| [',', ';', '\t', '|'].iter().any(|&separator| line.split(separator).count() == width);
-    let later = || text.lines().skip(1).filter(|line| !line.is_empty());
-    if text.contains('\n')
-        && later().all(is_row)
-        && later().any(|line| line.contains(|c: char| c.is_ascii_digit()))
-    {
-        Err("a quote here is not closed, so the rows below became part of this cell; close or remove it"
-            .to_owned())
-    } else if text.len() > MAX_CELL {
-        Err(format!("this cell is over {} MB long; shorten it, or check its quotes", MAX_CELL >> 20))
-    } else {
-        Ok(text)
-    }
+    let has_digit = |line: &str| line.contains(|c: char| c.is_ascii_digit());
+    let later_lines = || text.lines().skip(1).filter(|line| !line.is_empty());
+    later_lines().all(is_row) && later_lines().any(has_digit)
 }

@@ -9,13 +9,15 @@ use super::rows::{Look, Row, usual_width};
 const SEPARATORS: [u8; 4] = [b'\t', b';', b'|', b','];
 /// Rows from which a separator is chosen.
 const TRIAL_ROWS: usize = 300;
+/// A table reaches the end of those if it has one of this many last rows, which allows for a footer.
+const LAST_ROWS: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Dialect {
     Separated(u8),
     /// Columns aligned with runs of blanks.
     Aligned,
-    /// One column, in which a blank line is a gap.
+    /// One column, in which a blank line is a missing value.
     Single,
 }
 
@@ -27,11 +29,15 @@ impl Dialect {
     /// The one that splits the lines evenly, and into the most numbers.
     pub fn guess(head: &[u8]) -> Self {
         let occurs = |&separator: &u8| memchr::memchr(separator, head).is_some();
-        let separated =
-            SEPARATORS.into_iter().filter(occurs).filter_map(|own| Trial::of(Self::Separated(own), head));
+        let separated = SEPARATORS
+            .into_iter()
+            .filter(occurs)
+            .filter_map(|separator| Trial::of(Self::Separated(separator), head));
         let best =
             separated.reduce(|best, other| if other.number_share > best.number_share { other } else { best });
-        if let Some(best) = best.as_ref().filter(|best| best.reaches_the_end) {
+        if let Some(best) = &best
+            && best.reaches_the_end
+        {
             return best.dialect;
         }
         // Separators that stop early are those of a preamble, if a larger aligned table follows it.
@@ -46,11 +52,9 @@ impl Dialect {
         let _ = self.split(head, 1, |record, line, offset| {
             let owned = |text: &[u8]| String::from_utf8_lossy(text).trim().to_owned();
             let end = memchr::memchr(b'\n', &head[offset..]).map_or(head.len(), |length| offset + length);
-            rows.push(Row::new(
-                line,
-                record.iter().map(|cell| owned(unquoted(cell))).collect(),
-                owned(&head[offset..end]),
-            ));
+            let cells = record.iter().map(|cell| owned(unquoted(cell))).collect();
+            rows.push(Row::new(line, cells, owned(&head[offset..end])));
+            // An error is the way to stop the visit.
             if rows.len() < count { Ok(()) } else { Err(()) }
         });
         rows
@@ -72,14 +76,15 @@ impl Dialect {
                 .from_reader(text);
             // Flexible records of bytes from memory cannot fail.
             while reader.read_byte_record(&mut record).unwrap_or(false) {
-                let (offset, line) =
-                    record.position().map_or((0, 1), |at| (at.byte() as usize, at.line() as usize));
+                let mut offset = record.position().map_or(0, |at| at.byte() as usize);
+                let mut line = first_line + record.position().map_or(0, |at| at.line() as usize - 1);
                 // The reader's position stops short of blank lines, and of the second half of a Windows
                 // line end.
-                let ends = text[offset..].iter().take_while(|byte| matches!(byte, b'\r' | b'\n'));
-                let (skipped, lines) =
-                    ends.fold((0, 0), |(all, lines), &end| (all + 1, lines + usize::from(end == b'\n')));
-                visit(&record, first_line + line - 1 + lines, offset + skipped)?;
+                while let Some(&end @ (b'\r' | b'\n')) = text.get(offset) {
+                    offset += 1;
+                    line += usize::from(end == b'\n');
+                }
+                visit(&record, line, offset)?;
             }
             return Ok(());
         }
@@ -89,7 +94,9 @@ impl Dialect {
             if self == Self::Single {
                 record.push_field(unquoted(line));
             } else {
-                words(line).for_each(|word| record.push_field(word));
+                for word in words(line) {
+                    record.push_field(word);
+                }
             }
             if !record.is_empty() {
                 visit(&record, number, offset)?;
@@ -127,16 +134,20 @@ pub fn unquoted(cell: &[u8]) -> &[u8] {
 fn words(mut line: &[u8]) -> impl Iterator<Item = &[u8]> {
     std::iter::from_fn(move || {
         line = line.trim_ascii_start();
-        let closing = (*line.first()? == b'"').then(|| memchr::memchr(b'"', &line[1..])).flatten();
-        let end = closing.map(|at| at + 2).or_else(|| line.iter().position(u8::is_ascii_whitespace));
-        line.split_off(..end.unwrap_or(line.len())).map(unquoted)
+        let is_quoted = *line.first()? == b'"';
+        let length = if is_quoted && let Some(inside) = memchr::memchr(b'"', &line[1..]) {
+            inside + 2
+        } else {
+            line.iter().position(u8::is_ascii_whitespace).unwrap_or(line.len())
+        };
+        line.split_off(..length).map(unquoted)
     })
 }
 
 /// How well a dialect splits the first lines.
 struct Trial {
     dialect: Dialect,
-    /// The numbers in the rows of the usual width, and the share of their cells that are numbers or gaps.
+    /// The numbers in the rows of the usual width, and the share of their cells that are numbers or missing.
     numbers: usize,
     number_share: f64,
     /// Whether one of the last lines is such a row.
@@ -150,27 +161,37 @@ impl Trial {
         let width = usual_width(&rows);
         let usual: Vec<&Row> =
             rows.iter().filter(|row| row.cells.len() == width && !row.is_comment()).collect();
-        let is_crowded = |row: &Row, column: usize| {
-            let words = || row.cell(column).split_whitespace();
-            row.look(column) == Look::Text
-                && words().all(|word| is_number(word) || is_missing(word))
-                && words().filter(|word| is_number(word)).count() > 1
-        };
-        let crowded = usual.iter().filter(|row| (0..width).any(|column| is_crowded(row, column))).count();
-        // Under a lone name, "1,5" is one number.
-        let is_one_column = dialect == Dialect::Separated(b',')
-            && rows.iter().take_while(|row| row.cells.len() == 1).any(|row| !is_number(&row.cells[0]))
-            && rows.iter().skip(1).all(|row| row.cells.len() <= 2 && is_number(&row.cells.join(",")));
-        if width < 2 || 2 * crowded > usual.len() || is_one_column {
+        let is_crowded = |row: &Row| (0..width).any(|column| holds_several_numbers(row, column));
+        let crowded = usual.iter().filter(|row| is_crowded(row)).count();
+        let is_mostly_crowded = 2 * crowded > usual.len();
+        let splits_numbers = dialect == Dialect::Separated(b',') && is_one_column_with_decimal_commas(&rows);
+        if width < 2 || is_mostly_crowded || splits_numbers {
             return None;
         }
-        let words: usize =
-            usual.iter().map(|row| (0..width).filter(|&at| row.look(at) == Look::Text).count()).sum();
+        let texts_in = |row: &Row| (0..width).filter(|&column| row.look(column) == Look::Text).count();
+        let texts: usize = usual.iter().map(|row| texts_in(row)).sum();
+        let cells = width * usual.len();
         Some(Self {
             dialect,
             numbers: usual.iter().map(|row| row.number_count()).sum(),
-            number_share: 1.0 - words as f64 / (width * usual.len()).max(1) as f64,
-            reaches_the_end: rows.iter().rev().take(3).any(|row| row.cells.len() == width),
+            number_share: 1.0 - texts as f64 / cells.max(1) as f64,
+            reaches_the_end: rows.iter().rev().take(LAST_ROWS).any(|row| row.cells.len() == width),
         })
     }
+}
+
+/// Whether a cell is numbers with blanks between them, which shows that its line was split wrongly.
+fn holds_several_numbers(row: &Row, column: usize) -> bool {
+    let parts = || row.cell(column).split_whitespace();
+    row.look(column) == Look::Text
+        && parts().all(|part| is_number(part) || is_missing(part))
+        && parts().filter(|part| is_number(part)).count() > 1
+}
+
+/// Under a lone name, "1,5" is one number. The `rows` were split at commas.
+fn is_one_column_with_decimal_commas(rows: &[Row]) -> bool {
+    let mut unsplit_at_top = rows.iter().take_while(|row| row.cells.len() == 1);
+    let has_lone_name = unsplit_at_top.any(|row| !is_number(&row.cells[0]));
+    let is_one_number = |row: &Row| row.cells.len() <= 2 && is_number(&row.cells.join(","));
+    has_lone_name && rows.iter().skip(1).all(is_one_number)
 }

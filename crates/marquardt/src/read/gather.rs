@@ -47,7 +47,8 @@ impl Plan {
     pub fn new(
         file: &str,
         heading: Heading,
-        (rows, offset): (&[Row], usize),
+        rows: &[Row],
+        offset: usize,
         unseen: Notation,
         reader: &Reader,
     ) -> Result<Self> {
@@ -121,10 +122,9 @@ impl Plan {
     /// Refuses a row that repeats the header, or has a value where there is no column.
     pub fn check<'c>(&self, line: usize, width: usize, cell: impl Fn(usize) -> &'c [u8]) -> Result<()> {
         let is_its_name = |column: &Planned| cell(column.place).eq_ignore_ascii_case(column.name.as_bytes());
-        if self.columns.iter().all(is_its_name)
-            && self.columns.len() > 1
-            && self.columns.iter().any(|column| column.name.parse::<f64>().is_err())
-        {
+        let is_text_name = |column: &Planned| column.name.parse::<f64>().is_err();
+        let repeats_names = self.columns.len() > 1 && self.columns.iter().all(is_its_name);
+        if repeats_names && self.columns.iter().any(is_text_name) {
             let problem = "the header stands here a second time, so the file holds several tables; save each on \
                            its own, or join them under one header, with a column that says which is which";
             return Err(self.place(line, None).error(problem));
@@ -153,7 +153,7 @@ pub fn check_width(file: &str, columns: usize) -> Result<()> {
     )))
 }
 
-/// The rows read so far. A column that is given no cells at all is one of gaps.
+/// The rows read so far. A column that is given no cells at all has only missing values.
 pub struct Gathered {
     pub columns: Vec<ColumnBuilder>,
     lines: Lines,
@@ -187,7 +187,9 @@ impl Gathered {
     fn admit_waiting(&mut self) {
         for line in self.waiting.drain(..) {
             self.lines.push(line);
-            self.columns.iter_mut().for_each(ColumnBuilder::push_missing);
+            for column in &mut self.columns {
+                column.push_missing();
+            }
         }
     }
 
@@ -198,12 +200,13 @@ impl Gathered {
         rows: usize,
         indices: impl Iterator<Item = usize> + Clone,
     ) -> Result<()> {
-        let row_bytes = 8 * indices.clone().count();
+        let row_bytes = size_of::<f64>() * indices.clone().count();
         let held = row_bytes * self.lines.rows;
         let added = row_bytes.saturating_mul(rows);
         let what = format!("reading {file} past row {}", self.lines.rows);
         let remedy = "give fewer rows or columns, or allow more memory";
-        if held / MEMORY_STEP < held.saturating_add(added) / MEMORY_STEP {
+        let passes_a_step = held / MEMORY_STEP < held.saturating_add(added) / MEMORY_STEP;
+        if passes_a_step {
             Error::unless_memory_for(&what, added.max(2 * MEMORY_STEP) as f64, remedy)?;
         }
         let has_room = indices.into_iter().all(|index| self.columns[index].try_reserve(rows));
@@ -215,7 +218,8 @@ impl Gathered {
 
     /// Moves the rows of `others` to its end. They keep their room, to be filled again.
     pub fn append(&mut self, file: &str, others: &mut [Self]) -> Result<()> {
-        self.reserve(file, others.iter().map(|other| other.lines.rows).sum(), 0..self.columns.len())?;
+        let rows = others.iter().map(|other| other.lines.rows).sum();
+        self.reserve(file, rows, 0..self.columns.len())?;
         // Rows that still wait lie between two parts, so the columns go in runs that end at those.
         for run in others.split_inclusive_mut(|other| !other.waiting.is_empty()) {
             if run.iter().any(|other| other.lines.rows > 0) {
@@ -223,7 +227,9 @@ impl Gathered {
             }
             let parts = &*run;
             parallel::for_each(&mut self.columns, |index, column| {
-                parts.iter().for_each(|part| column.append(&part.columns[index]))
+                for part in parts {
+                    column.append(&part.columns[index]);
+                }
             });
             for other in run {
                 for (part, whole) in other.columns.iter_mut().zip(&self.columns) {

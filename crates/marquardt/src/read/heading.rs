@@ -2,13 +2,15 @@
 
 use std::collections::HashSet;
 
-use super::Reader;
-use super::naming::{self, Names, looks_like_a_unit};
+use super::naming::{self, Names};
 use super::rows::{Block, Look, Row};
+use super::{Reader, lookalike, units};
 use crate::data::folded;
 
 /// The most lines of a preamble that may look like data.
 const MOST_SETTINGS: usize = 50;
+/// Up to this many columns, a setting such as `Rate,100` is as wide as the table.
+const NARROW_TABLE: usize = 2;
 
 pub struct Heading {
     /// One for each cell of a row; all empty if there is no header.
@@ -28,6 +30,16 @@ struct Header {
     names: Names,
 }
 
+/// How good a line is as the header. The fields are compared in order, and greater is better.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    has_distinct_names: bool,
+    is_not_units: bool,
+    fits_the_rows: bool,
+    word_count: usize,
+    position: usize,
+}
+
 struct Search<'a> {
     rows: &'a [Row],
     block: Block<'a>,
@@ -41,24 +53,32 @@ impl Heading {
         let start = search.start_of_data();
         let header = match reader.header {
             Some(0) => None,
-            Some(line) => rows.iter().position(|row| row.line >= line).map(|index| search.given(index)),
+            Some(line) => {
+                let index = rows.iter().position(|row| row.line >= line);
+                index.map(|index| search.given(index))
+            }
             None => {
                 let found = search.among_data(start).or_else(|| search.above(start));
                 search.expected(start, found.as_ref(), reader).or(found)
             }
         };
-        let Some(header) = header else {
-            let is_plain = |row: &Row| row.filled() > 0 && !row.is_comment();
-            let first_row = match reader.header {
-                Some(_) => rows.iter().position(is_plain).unwrap_or(0),
-                None => (0..start).rfind(|&index| !search.could_be_data(index)).map_or(0, |last| last + 1),
-            };
-            let mut notes = Vec::from_iter(title_note(&rows[..first_row]));
-            notes.push("There is no header, so columns go by number.".to_owned());
-            let width = search.block.width;
-            return Self { names: vec![String::new(); width], is_named: false, width, first_row, notes };
-        };
-        let first_row = search.end_of_header(header.index);
+        match header {
+            Some(header) => Self::with_header(&search, header),
+            None if reader.header.is_some() => Self::without_header(&search, search.first_plain_row()),
+            None => Self::without_header(&search, search.extend_data_upwards(start)),
+        }
+    }
+
+    fn without_header(search: &Search, first_row: usize) -> Self {
+        let mut notes = Vec::from_iter(title_note(&search.rows[..first_row]));
+        notes.push("There is no header, so columns go by number.".to_owned());
+        let width = search.block.width;
+        Self { names: vec![String::new(); width], is_named: false, width, first_row, notes }
+    }
+
+    fn with_header(search: &Search, header: Header) -> Self {
+        let rows = search.rows;
+        let first_row = units::end_of_header(rows, header.index, &search.block, search.is_aligned);
         let mut notes = Vec::from_iter(title_note(&rows[..header.index]));
         for row in rows[header.index + 1..first_row].iter().filter(|row| row.filled() > 0) {
             notes.push(format!("Line {} is taken for units, or a further line of the header.", row.line));
@@ -68,7 +88,7 @@ impl Heading {
         if names.len() + 1 == search.block.filled && has_row_names(&rows[first_row..]) {
             names.insert(0, String::new());
         }
-        let width = if is_aligned { names.len() } else { search.block.width };
+        let width = if search.is_aligned { names.len() } else { search.block.width };
         Self { names, is_named: true, width, first_row, notes }
     }
 }
@@ -88,78 +108,115 @@ impl Search<'_> {
     /// The first row of the block. Settings above the header, such as `Samples,20,20`, may look like data
     /// too, but have no header of their own.
     fn start_of_data(&self) -> usize {
-        let next_data =
-            |from: usize| (from..self.rows.len()).find(|&index| self.block.is_data(&self.rows[index]));
-        let Some(first) = next_data(0) else { return self.rows.len() };
-        let is_header = |&index: &usize| {
-            let row = &self.rows[index];
-            let block = &self.block;
-            let is_wordy = block.numbers_in(row) == 0 && block.words_in(row) > 0 && !row.is_comment();
-            is_wordy && self.header_at(index).is_some_and(|header| header.names.identify_every_column(block))
-        };
-        let body_line = self.block.body.first().map_or(0, |row| row.line);
-        let mut preamble =
-            (first..self.rows.len()).take(MOST_SETTINGS).take_while(|&at| self.rows[at].line < body_line);
-        let Some(header) = preamble.find(is_header) else { return first };
-        // With one column of numbers, a line of words may be a faulty row.
-        let is_unlike = |row: &Row| !self.block.is_data(row) || row.cells.len() != self.block.width;
-        let is_sure = self.block.numeric.len() > 1 || self.rows[first..header].iter().all(is_unlike);
-        let has_own_header = first > 0 && is_header(&(first - 1));
-        let repeats = self.rows[..first].iter().any(|row| row.cells == self.rows[header].cells);
-        if is_sure && !has_own_header && !repeats { next_data(header).unwrap_or(first) } else { first }
+        let block = &self.block;
+        let Some(first) = self.next_data_row(0) else { return self.rows.len() };
+        let body_line = block.body.first().map_or(0, |row| row.line);
+        let mut preamble = (first..self.rows.len())
+            .take(MOST_SETTINGS)
+            .take_while(|&index| self.rows[index].line < body_line);
+        let Some(header) = preamble.find(|&index| self.is_full_header(index)) else { return first };
+
+        // With one column of numbers, a line of text may be a faulty row.
+        let is_unlike_data = |row: &Row| !block.is_data(row) || row.cells.len() != block.width;
+        let is_sure = block.numeric.len() > 1 || self.rows[first..header].iter().all(is_unlike_data);
+        let has_header_above = first > 0 && self.is_full_header(first - 1);
+        let is_repeated_header = self.rows[..first].iter().any(|row| row.cells == self.rows[header].cells);
+        if !is_sure || has_header_above || is_repeated_header {
+            return first;
+        }
+        self.next_data_row(header).unwrap_or(first)
     }
 
-    /// Whether a row that borders on the data is one of them, with gaps or with a fault.
+    fn next_data_row(&self, from: usize) -> Option<usize> {
+        (from..self.rows.len()).find(|&index| self.block.is_data(&self.rows[index]))
+    }
+
+    /// The first row that is neither empty nor a comment.
+    fn first_plain_row(&self) -> usize {
+        self.rows.iter().position(|row| row.filled() > 0 && !row.is_comment()).unwrap_or(0)
+    }
+
+    /// Whether a line has text and no numbers above the columns of numbers, and a distinct name for every column.
+    fn is_full_header(&self, index: usize) -> bool {
+        let row = &self.rows[index];
+        let block = &self.block;
+        if row.is_comment() || block.numbers_in(row) > 0 || block.texts_in(row) == 0 {
+            return false;
+        }
+        self.header_at(index).is_some_and(|header| header.names.identify_every_column(block))
+    }
+
+    /// The first of the rows just above `start` that could be data too, or else `start`.
+    fn extend_data_upwards(&self, mut start: usize) -> usize {
+        while start > 0 && self.could_be_data(start - 1) {
+            start -= 1;
+        }
+        start
+    }
+
+    /// Whether a row that borders on the data is one of them, with missing values or with a fault.
     fn could_be_data(&self, index: usize) -> bool {
         let row = &self.rows[index];
         let has_numbers = self.block.spans(row) && self.block.numbers_in(row) > 0;
         has_numbers && !row.is_comment() && !self.is_setting(index)
     }
 
-    /// Whether a line is one of a list of settings, which resemble each other as a header resembles nothing: keys
-    /// with a number each, or comments of one length that begin with the same word.
+    /// Whether a line is one of a list of settings. Unlike a header, a setting resembles the line above or below.
     fn is_setting(&self, index: usize) -> bool {
         let row = &self.rows[index];
-        let is_key_and_number = |row: &Row| {
-            row.filled() == 2
-                && row.look(0) == Look::Text
-                && row.number(1).is_some()
-                && self.block.words_in(row) > 0
-        };
-        let keyword = |row: &Row| row.cells.iter().find(|cell| cell.contains(char::is_alphabetic)).cloned();
-        let resembles = |other: &Row| {
-            if row.is_comment() {
-                let is_as_long = other.cells.len() == row.cells.len();
-                self.is_aligned && is_as_long && keyword(other) == keyword(row) && other.cells != row.cells
-            } else {
-                is_key_and_number(row) && is_key_and_number(other) && other.cell(0) != row.cell(0)
-            }
-        };
-        [index.wrapping_sub(1), index + 1].iter().filter_map(|&other| self.rows.get(other)).any(resembles)
+        let resembles = |other: &Row| self.are_similar_settings(row, other);
+        let resembles_previous = index > 0 && resembles(&self.rows[index - 1]);
+        resembles_previous || self.rows.get(index + 1).is_some_and(resembles)
     }
 
-    fn header_at(&self, index: usize) -> Option<Header> {
-        let row = &self.rows[index];
+    /// Settings are keys with a number each, or comments of one length that begin with the same word.
+    fn are_similar_settings(&self, row: &Row, other: &Row) -> bool {
+        if !row.is_comment() {
+            return self.is_key_and_number(row)
+                && self.is_key_and_number(other)
+                && other.cell(0) != row.cell(0);
+        }
+        let is_as_long = other.cells.len() == row.cells.len();
+        self.is_aligned && is_as_long && first_word(other) == first_word(row) && other.cells != row.cells
+    }
+
+    fn is_key_and_number(&self, row: &Row) -> bool {
+        let is_pair = row.filled() == 2 && row.look(0) == Look::Text && row.number(1).is_some();
+        is_pair && self.block.texts_in(row) > 0
+    }
+
+    /// Whether a row is data with a fault: its fractions that fit their columns outnumber its texts.
+    fn is_faulty_row(&self, row: &Row) -> bool {
         let block = &self.block;
-        let is_value = |&&column: &&usize| {
+        let has_typical_value = |column: usize| {
             row.number(column).is_some_and(|number| number.fract() != 0.0 && block.is_near(column, number))
         };
-        let is_faulty_row = block.numeric.iter().filter(is_value).count() > block.words_in(row);
-        let is_all_missing =
-            block.words_in(row) + block.numbers_in(row) == 0 && block.spans(row) && !row.is_comment();
-        if is_faulty_row || (is_all_missing && !block.numeric.is_empty()) || self.is_setting(index) {
+        let typical_values = block.numeric.iter().filter(|&&column| has_typical_value(column)).count();
+        typical_values > block.texts_in(row)
+    }
+
+    /// Whether a row is data in which every number is missing.
+    fn is_all_missing(&self, row: &Row) -> bool {
+        let block = &self.block;
+        let has_no_values = block.texts_in(row) + block.numbers_in(row) == 0;
+        has_no_values && !block.numeric.is_empty() && block.spans(row) && !row.is_comment()
+    }
+
+    /// The line as a header, if it could be one.
+    fn header_at(&self, index: usize) -> Option<Header> {
+        let row = &self.rows[index];
+        if self.is_faulty_row(row) || self.is_all_missing(row) || self.is_setting(index) {
             return None;
         }
-        Some(Header { index, names: naming::on_line(self.rows, index, block, self.is_aligned)? })
+        let names = naming::on_line(self.rows, index, &self.block, self.is_aligned)?;
+        Some(Header { index, names })
     }
 
     /// The line that the user says is the header.
     fn given(&self, index: usize) -> Header {
         let names = naming::on_line(self.rows, index, &self.block, self.is_aligned);
-        Header {
-            index,
-            names: names.unwrap_or_else(|| naming::cells_as_names(self.rows, index, &self.block)),
-        }
+        let names = names.unwrap_or_else(|| naming::cells_as_names(self.rows, index, &self.block));
+        Header { index, names }
     }
 
     /// The line that has the names which a model needs: the one that was `found`, if it has.
@@ -169,27 +226,33 @@ impl Search<'_> {
             let names: HashSet<String> = header.names.0.iter().map(|name| folded(name)).collect();
             inputs.iter().all(|input| names.contains(&folded(input)))
         };
-        let lines = (0..self.rows.len().min(start + 1)).map(|index| self.given(index));
-        found.cloned().into_iter().chain(lines).find(has_all)
+        if found.is_some_and(has_all) {
+            return found.cloned();
+        }
+        let end = self.rows.len().min(start + 1);
+        (0..end).map(|index| self.given(index)).find(has_all)
     }
 
     /// The header above the data, which begin at `start`.
     fn above(&self, start: usize) -> Option<Header> {
         // Settings that end in a line such as `DATA` are a preamble, and so is all that comes before them.
-        let is_marker = |index: usize| self.rows[index].filled() == 1 && self.is_setting(index - 1);
-        let first =
-            (1..start).rfind(|&index| is_marker(index) && !self.rows[index].is_comment()).unwrap_or(0);
+        let is_marker = |index: usize| {
+            let row = &self.rows[index];
+            row.filled() == 1 && !row.is_comment() && self.is_setting(index - 1)
+        };
+        let first = (1..start).rfind(|&index| is_marker(index)).unwrap_or(0);
         let candidates: Vec<Header> = (first..start).filter_map(|index| self.header_at(index)).collect();
         // Where separators make the cells, a comment has the right number of them by chance.
         let is_plain = |header: &Header| self.is_aligned || !self.rows[header.index].is_comment();
         let (plain, comments): (Vec<_>, Vec<_>) = candidates.into_iter().partition(is_plain);
         let on_a_line = self.best(&plain).or_else(|| self.best(&comments));
-        match naming::listed(&self.rows[..start], &self.block) {
-            Some((index, names)) if on_a_line.as_ref().is_none_or(|header| header.index <= index) => {
-                Some(Header { index, names })
-            }
-            _ => on_a_line,
+        // Names that are listed one to a line win, unless a line of names is nearer to the data.
+        if let Some((index, names)) = naming::listed(&self.rows[..start], &self.block)
+            && on_a_line.as_ref().is_none_or(|header| header.index <= index)
+        {
+            return Some(Header { index, names });
         }
+        on_a_line
     }
 
     /// The best line of the run of candidates that is nearest to the data. The others are units or titles.
@@ -199,36 +262,42 @@ impl Search<'_> {
         let runs = || candidates.chunk_by(|a, b| line(a) + 1 == line(b)).rev();
         let is_good = |header: &Header| header.names.word_count(block) > 0 && !header.names.are_units(block);
         let run = runs().find(|run| run.iter().any(is_good)).or_else(|| runs().next())?;
-        // Further lines of a header follow it. But above a comment or a narrow table stand lines of settings.
-        let is_narrow = block.used.len() <= 2 && block.numeric.len() == block.used.len();
-        let rank = |header: &&Header| {
-            let names = &header.names;
-            let prefers_later = is_narrow || self.rows[header.index].is_comment();
-            let position = if prefers_later { header.index } else { usize::MAX - header.index };
-            (
-                names.are_distinct(block),
-                !names.are_units(block),
-                !names.overhang(block),
-                names.word_count(block),
-                position,
-            )
-        };
-        let best = run.iter().max_by_key(rank)?;
+        let best = run.iter().max_by_key(|header| self.rank(header))?;
         let lacks_only_the_index = best.names.are_distinct(block) && self.has_index_column();
         if best.names.identify_every_column(block) || lacks_only_the_index {
             return Some(best.clone());
         }
-        let joined = |header: &Header| {
-            let upper = &self.rows[header.index.checked_sub(1)?];
-            let is_spanning =
-                upper.line + 1 == line(header) && !upper.is_comment() && upper.number_count() == 0;
-            let names = header
-                .names
-                .under(upper)
-                .filter(|names| is_spanning && names.identify_every_column(block))?;
-            Some(Header { names, ..*header })
-        };
-        run.iter().find_map(joined).or_else(|| Some(best.clone()))
+        let joined = run.iter().find_map(|header| self.joined_with_line_above(header));
+        Some(joined.unwrap_or_else(|| best.clone()))
+    }
+
+    fn rank(&self, header: &Header) -> Rank {
+        let block = &self.block;
+        // The first line of a header has the names, and the further ones follow it. But the lines above a
+        // comment, or above a narrow table's header, are more likely settings.
+        let is_narrow = block.used.len() <= NARROW_TABLE && block.numeric.len() == block.used.len();
+        let prefers_later = is_narrow || self.rows[header.index].is_comment();
+        Rank {
+            has_distinct_names: header.names.are_distinct(block),
+            is_not_units: !header.names.are_units(block),
+            fits_the_rows: !header.names.overhang(block),
+            word_count: header.names.word_count(block),
+            position: if prefers_later { header.index } else { usize::MAX - header.index },
+        }
+    }
+
+    /// A header of two lines, if the names that span its columns from above tell them all apart.
+    fn joined_with_line_above(&self, header: &Header) -> Option<Header> {
+        let upper = &self.rows[header.index.checked_sub(1)?];
+        let is_adjacent = upper.line + 1 == self.rows[header.index].line;
+        if !is_adjacent || upper.is_comment() || upper.number_count() > 0 {
+            return None;
+        }
+        let names = header.names.under(upper)?;
+        if !names.identify_every_column(&self.block) {
+            return None;
+        }
+        Some(Header { index: header.index, names })
     }
 
     /// Whether the first column counts the rows, and so needs no name.
@@ -237,132 +306,22 @@ impl Search<'_> {
         self.block.body.iter().all(|row| row.cell(first).parse::<u64>().is_ok())
     }
 
-    /// The first row of the block, if it is the header all the same: names may be numbers, such as
-    /// wavelengths, and a table may have no numbers to tell its header by.
+    /// The first row of the block, if it is the header although it looks like data.
     fn among_data(&self, start: usize) -> Option<Header> {
         let block = &self.block;
         let names_at = |index| Header { index, names: naming::cells_as_names(self.rows, index, block) };
         if block.numeric.is_empty() {
-            // A title that is merged across a sheet's columns fills them all.
-            let is_title = |index: usize| {
-                block.used.len() > 1 && self.rows[index].cells.windows(2).all(|pair| pair[0] == pair[1])
-            };
-            let index = (start..self.rows.len())
-                .find(|&index| !is_title(index) && block.is_data(&self.rows[index]))?;
-            let is_new = |column| self.is_new(index, column);
-            return if (0..block.filled).any(is_new) { Some(names_at(index)) } else { None };
+            return lookalike::text_header(self.rows, start, block).map(names_at);
         }
-        let has_names_above = |header: Header| header.index + 1 == start || header.names.are_complete(block);
-        if start >= self.rows.len() || self.above(start).is_some_and(has_names_above) {
+        let is_convincing = |header: Header| header.index + 1 == start || header.names.are_complete(block);
+        if start >= self.rows.len() || self.above(start).is_some_and(is_convincing) {
             return None;
         }
-        if self.names_categories(start) || self.is_a_scale(start) { Some(names_at(start)) } else { None }
-    }
-
-    fn is_new(&self, index: usize, column: usize) -> bool {
-        self.rows[index + 1..].iter().all(|other| other.cell(column) != self.rows[index].cell(column))
-    }
-
-    /// Whether a row has a word of its own in every column of a few repeating words.
-    fn names_categories(&self, index: usize) -> bool {
-        let below = &self.rows[index + 1..];
-        let repeats = |&column: &usize| {
-            8 * below.iter().map(|row| row.cell(column)).collect::<HashSet<_>>().len() <= below.len()
-        };
-        let words = self.block.used.iter().copied().filter(|column| !self.block.numeric.contains(column));
-        let categories: Vec<usize> = words.filter(repeats).collect();
-        !categories.is_empty()
-            && categories
-                .iter()
-                .all(|&column| self.rows[index].look(column) == Look::Text && self.is_new(index, column))
-    }
-
-    /// Whether a row's numbers label the columns, as wavelengths do.
-    fn is_a_scale(&self, index: usize) -> bool {
-        let row = &self.rows[index];
-        let block = &self.block;
-        let numbers =
-            |row: &Row| Vec::from_iter(block.numeric.iter().filter_map(|&column| row.number(column)));
-        let scale = numbers(row);
-        let body: Vec<_> =
-            block.body.iter().filter(|other| other.line > row.line).map(|row| numbers(row)).collect();
-        let Some(next) = self.rows.get(index + 1).filter(|_| !body.is_empty()) else { return false };
-        let fractions =
-            |row: &Row| block.numeric.iter().filter(|&&column| row.cell(column).contains(['.', ','])).count();
-        let is_whole_above_fractions = fractions(row) == 0 && fractions(next) >= scale.len().min(2);
-        // pandas numbers the columns of an array from 0.
-        let counts = scale.iter().zip(0..).all(|(&number, place)| number == f64::from(place));
-        let is_unusually = |is: fn(&[f64]) -> bool| {
-            is(&scale) && 10 * body.iter().filter(|other| is(other)).count() <= body.len()
-        };
-        // Rows are seldom in order by chance, and the more columns there are, the less it takes to be sure.
-        let is_in_order = match scale.len() {
-            0..4 => counts && is_whole_above_fractions,
-            4..10 => is_whole_above_fractions && is_unusually(is_even),
-            _ => is_unusually(is_monotone),
-        };
-        is_in_order || (body.len() >= 3 && self.is_unlike_the_rest(index))
-    }
-
-    /// Whether nearly all of a row's numbers are far from those below. The first row of a table that is sorted,
-    /// or that decays, is far from the last rows but not from the next; and a zero is where a record starts.
-    fn is_unlike_the_rest(&self, index: usize) -> bool {
-        const JUMP: f64 = 10.0;
-        let block = &self.block;
-        let stands_apart = |&&column: &&usize| {
-            let numbers: Vec<f64> = self.rows[index..].iter().filter_map(|row| row.number(column)).collect();
-            let [first, rest @ ..] = &numbers[..] else { return false };
-            let low = rest.iter().copied().fold(f64::INFINITY, f64::min);
-            let high = rest.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-            *first != 0.0 && (low - first).max(first - high) > JUMP * (high - low)
-        };
-        let apart = block.numeric.iter().filter(stands_apart).count();
-        let names = naming::cells_as_names(self.rows, index, block);
-        apart >= 2 && 4 * apart >= 3 * block.numeric.len() && names.are_distinct(block)
-    }
-
-    /// The index of the first row after the header and any lines of units.
-    fn end_of_header(&self, header: usize) -> usize {
-        let mut end = header + 1;
-        for (index, row) in self.rows.iter().enumerate().skip(header + 1) {
-            match row.filled() {
-                0 => {}
-                _ if self.is_part_of_header(row, end > header + 1) => end = index + 1,
-                _ => break,
-            }
-        }
-        end
-    }
-
-    fn is_part_of_header(&self, row: &Row, follows_units: bool) -> bool {
-        let block = &self.block;
-        let words = block.words_in(row);
-        let numbers = block.numbers_in(row);
-        let is_rule = row.cells.iter().all(|cell| cell.len() > 3 && cell.trim_matches(['-', '=']).is_empty());
-        if is_rule || (row.is_comment() && !block.is_data(row) && numbers == 0) {
-            return true;
-        }
-        if block.numeric.is_empty() {
-            return false;
-        }
-        if !block.spans(row) || (self.is_aligned && row.cells.len() != block.width) {
-            return words > 0 || numbers == 0;
-        }
-        let cells = || block.numeric.iter().map(|&column| row.cell(column)).filter(|cell| !cell.is_empty());
-        let are_units = words > 0 && cells().all(looks_like_a_unit);
-        let has_digits = cells().any(|cell| {
-            cell.trim_start_matches(['<', '>']).starts_with(|c: char| c.is_ascii_digit())
-                && !looks_like_a_unit(cell)
-        });
-        are_units || (numbers == 0 && !has_digits && (words > 1 || (words == 1 && follows_units)))
+        if lookalike::is_numeric_header(self.rows, start, block) { Some(names_at(start)) } else { None }
     }
 }
 
-fn is_monotone(numbers: &[f64]) -> bool {
-    numbers.is_sorted_by(|a, b| a < b) || numbers.is_sorted_by(|a, b| a > b)
-}
-
-fn is_even(numbers: &[f64]) -> bool {
-    let step = numbers[1] - numbers[0];
-    step != 0.0 && numbers.windows(2).all(|pair| ((pair[1] - pair[0]) / step - 1.0).abs() < 1e-6)
+/// The first cell that has a letter.
+fn first_word(row: &Row) -> Option<&String> {
+    row.cells.iter().find(|cell| cell.contains(char::is_alphabetic))
 }

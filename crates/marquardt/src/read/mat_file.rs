@@ -197,13 +197,19 @@ impl Elements {
     fn next(&mut self) -> Option<Element> {
         let tag = self.word()?;
         // An element of up to four bytes has its length in the upper half of its type.
-        let (kind, length, room) = match (tag >> 16) as usize {
-            0 => {
-                let length = self.word()? as usize;
-                (tag, length, if tag == COMPRESSED { length } else { length.next_multiple_of(8) })
-            }
-            length @ 1..=4 => (tag & 0xffff, length, 4),
-            _ => return None,
+        let short_length = (tag >> 16) as usize;
+        if short_length > 4 {
+            return None;
+        }
+        let is_short = short_length > 0;
+        let kind = tag & 0xffff;
+        let length = if is_short { short_length } else { self.word()? as usize };
+        let room = if is_short {
+            4
+        } else if kind == COMPRESSED {
+            length
+        } else {
+            length.next_multiple_of(8)
         };
         let bytes = take(&mut self.rest, length)?;
         let padding = (room - length).min(self.rest.len());
@@ -249,7 +255,8 @@ impl Elements {
                 let name_length: usize = *self.next()?.whole_numbers()?.first()?;
                 let fields: Vec<String> =
                     self.next()?.bytes.chunks(name_length.max(1)).map(name_in).collect();
-                Contents::Structure { values: self.arrays(count.checked_mul(fields.len())?, depth)?, fields }
+                let values = self.arrays(count.checked_mul(fields.len())?, depth)?;
+                Contents::Structure { fields, values }
             }
             SPARSE_CLASS => Contents::Sparse,
             _ => Contents::Object,
@@ -275,6 +282,8 @@ struct Matrix4 {
 
 impl Matrix4 {
     const LENGTH: usize = 20;
+    /// MATLAB's names have 1 to 63 characters, and a zero ends them.
+    const NAME_LENGTHS: std::ops::RangeInclusive<u32> = 2..=64;
 
     fn at(bytes: &[u8]) -> Option<Self> {
         let words: &[[u8; 4]; 5] = bytes.as_chunks().0.first_chunk()?;
@@ -282,13 +291,14 @@ impl Matrix4 {
         let [code, rows, columns, imaginary, name_length] =
             words.map(if is_big_endian { u32::from_be_bytes } else { u32::from_le_bytes });
         let code = if is_big_endian { code - 1000 } else { code };
-        if code % 10 > 2 || imaginary > 1 || !(2..=64).contains(&name_length) {
+        let form = code % 10;
+        if form > 2 || imaginary > 1 || !Self::NAME_LENGTHS.contains(&name_length) {
             return None;
         }
         Some(Self {
             is_big_endian,
             kind: *[DOUBLE, SINGLE, INT32, INT16, UINT16, UINT8].get(code as usize / 10)?,
-            form: code % 10,
+            form,
             sizes: [rows as usize, columns as usize],
             is_complex: imaginary == 1,
             name_length: name_length as usize,

@@ -22,7 +22,8 @@ pub fn read(bytes: Vec<u8>, version: Version, file: &str, reader: &Reader) -> Re
         // The fields of a lone structure go by their own names.
         let is_lone_structure = arrays.len() == 1 && matches!(array.contents, Contents::Structure { .. });
         let is_named = reader.sheet.as_ref() == Some(&array.name);
-        add(&mut variables, if is_lone_structure && !is_named { "" } else { &array.name }, array);
+        let name = if is_lone_structure && !is_named { "" } else { &array.name };
+        add(&mut variables, name, array);
     }
     variables.into_table(file, reader)
 }
@@ -55,15 +56,11 @@ fn add<'a>(variables: &mut Variables<'a>, name: &str, array: &'a Array) {
         // A matrix of characters has a text in each row.
         Contents::Text(units) => {
             let rows = array.sizes.first().copied().unwrap_or(0).min(units.len());
-            let text = move |row: usize| {
-                String::from_utf16_lossy(&Vec::from_iter(units[row..].iter().copied().step_by(rows)))
+            let push = move |row: usize, column: &mut ColumnBuilder| {
+                let row_units: Vec<u16> = units[row..].iter().copied().step_by(rows).collect();
+                column.push_label(&String::from_utf16_lossy(&row_units));
             };
-            variables.add(
-                name,
-                &[(rows, 1)],
-                ColumnType::Text,
-                Box::new(move |row, column| column.push_label(&text(row))),
-            );
+            variables.add(name, &[(rows, 1)], ColumnType::Text, Box::new(push));
         }
         Contents::Cells(cells) => add_cells(variables, name, &array.sizes, cells.iter().collect()),
         Contents::Structure { fields, values } => {

@@ -8,6 +8,7 @@ mod dialect;
 pub(crate) mod free_format;
 mod gather;
 mod heading;
+mod lookalike;
 mod mat_file;
 mod matlab;
 mod naming;
@@ -21,6 +22,7 @@ mod rows;
 #[cfg(feature = "excel")]
 mod sheet;
 mod summaries;
+mod units;
 mod variables;
 #[cfg(feature = "excel")]
 mod workbook;
@@ -42,6 +44,8 @@ use crate::error::{Error, Place, Result};
 
 /// The most columns in a file.
 const MAX_COLUMNS: usize = 100_000;
+/// The most characters of a library's error that a message repeats.
+const MAX_CAUSE_LENGTH: usize = 200;
 
 /// How to read a file. Whatever is left unsaid is found from the file itself.
 #[derive(Clone, Debug)]
@@ -59,7 +63,7 @@ pub struct Reader {
     pub header: Option<usize>,
     /// The encoding of text that is neither UTF-8 nor marked as UTF-16, such as `windows-1252`.
     pub encoding: Option<String>,
-    /// Cells that stand for gaps, besides the usual ones.
+    /// Cells that stand for missing values, besides the usual ones.
     pub missing: Vec<String>,
     /// See [`Table::unknown_as_missing`].
     pub unknown_as_missing: bool,
@@ -158,7 +162,8 @@ impl Reader {
         let mut gathered = Gathered::new(format.plan());
         loop {
             let more = format.read_into(&mut gathered)?;
-            visit(self.finish(gathered.take_table(format.plan())?)?)?;
+            let batch = gathered.take_table(format.plan())?;
+            visit(self.finish(batch)?)?;
             if !more {
                 return Ok(());
             }
@@ -294,7 +299,7 @@ fn unreadable(file: &str) -> impl FnOnce(std::io::Error) -> Error {
 }
 
 fn damaged(file: &str, cause: impl std::fmt::Display) -> Error {
-    let cause: String = crate::text::printable(&cause.to_string()).chars().take(200).collect();
+    let cause: String = crate::text::printable(&cause.to_string()).chars().take(MAX_CAUSE_LENGTH).collect();
     Place::of(file).error(format!("it is damaged or cut short ({cause}); copy or write it again"))
 }
 
@@ -314,7 +319,8 @@ impl Opened<'_> {
                 gathered.take_table(format.plan())?
             }
         };
-        summaries::refuse(&table).map(|()| table)
+        summaries::refuse(&table)?;
+        Ok(table)
     }
 }
 

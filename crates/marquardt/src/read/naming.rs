@@ -4,34 +4,21 @@ use std::collections::HashSet;
 
 use super::notation::number_in;
 use super::rows::{Block, Row};
+use super::units::looks_like_a_unit;
 use crate::data::calendar::is_date_or_time;
 
-/// Symbols that may follow one of the prefixes, and those that stand alone.
-const UNITS: [&str; 19] =
-    ["m", "s", "g", "l", "L", "V", "A", "W", "K", "N", "J", "Pa", "Hz", "bar", "mol", "Ohm", "Ω", "Wh", "Nm"];
-const PREFIXES: [&str; 9] = ["", "k", "M", "G", "c", "m", "µ", "u", "n"];
-const UNIT_WORDS: [&str; 26] = [
-    "-", "1", "c", "f", "h", "min", "sec", "second", "seconds", "volt", "volts", "ampere", "amps", "deg",
-    "degc", "deg c", "rad", "rpm", "psi", "db", "dbm", "ppm", "in", "ft", "lb", "lbf",
-];
 /// They make a line more likely a sentence than a header.
 const SMALL_WORDS: [&str; 8] = ["the", "is", "are", "was", "were", "of", "and", "with"];
-
-pub fn looks_like_a_unit(cell: &str) -> bool {
-    let has_prefix = |unit: &&str| cell.strip_suffix(unit).is_some_and(|prefix| PREFIXES.contains(&prefix));
-    let is_bracketed = cell.starts_with(['(', '[']) && cell.ends_with([')', ']']);
-    let is_compound = cell.chars().count() <= 8 && cell.contains(['/', '%', '°', '^']);
-    is_bracketed
-        || is_compound
-        || UNITS.iter().any(has_prefix)
-        || UNIT_WORDS.contains(&&cell.to_lowercase()[..])
-}
 
 /// Names that a line offers, one for each cell of a row.
 #[derive(Clone)]
 pub struct Names(pub Vec<String>);
 
 impl Names {
+    fn of(names: Vec<&str>) -> Self {
+        Self(names.into_iter().map(str::to_owned).collect())
+    }
+
     fn get(&self, column: usize) -> &str {
         self.0.get(column).map_or("", String::as_str)
     }
@@ -83,11 +70,9 @@ impl Names {
             if !upper.cell(column).is_empty() || name.is_empty() {
                 above = upper.cell(column);
             }
-            names.push(if above == name {
-                name.clone()
-            } else {
-                format!("{above} {name}").trim().to_owned()
-            });
+            let joined =
+                if above == name { name.clone() } else { format!("{above} {name}").trim().to_owned() };
+            names.push(joined);
         }
         Some(Self(names))
     }
@@ -97,42 +82,52 @@ impl Names {
 pub fn on_line(rows: &[Row], index: usize, block: &Block, is_aligned: bool) -> Option<Names> {
     let row = &rows[index];
     let text = without_comment_mark(&row.text);
-    let fitting = |names: &Vec<&str>| names.len() == block.filled;
-    let plausible = |names: &Vec<&str>| fitting(names) && names.iter().all(|name| could_be_a_name(name));
-    let owned = |names: Vec<&str>| Names(names.into_iter().map(str::to_owned).collect());
     // Quotes set names apart from whatever else is on their line, as in `VARIABLES = "x", "y"`.
     let has_lead_in = text.find('"').is_some_and(|at| text[..at].trim_end().ends_with(['=', ':', '(']));
-    let quoted = text.split('"').skip(1).step_by(2).collect();
-    if has_lead_in && fitting(&quoted) {
-        return Some(owned(quoted));
+    let quoted: Vec<&str> = text.split('"').skip(1).step_by(2).collect();
+    if has_lead_in && quoted.len() == block.filled {
+        return Some(Names::of(quoted));
     }
     let is_marked = text.len() < row.text.len();
     let words = if is_marked { text.split_whitespace().collect() } else { cells_of(row) };
     if is_aligned {
         let is_quoted = !is_marked && text.starts_with('"');
-        if is_quoted && fitting(&words) {
-            return Some(owned(words));
+        if is_quoted && words.len() == block.filled {
+            return Some(Names::of(words));
         }
         // R writes no name above the rows' own names.
         let is_one_short = !is_marked && words.len() + 1 == block.filled;
         let lacks_first_name = is_one_short && words.iter().all(|name| is_quoted || could_be_a_name(name));
         let splits =
             [words, set_apart(text), words_with_units(text), after_key(text), after_keywords(text, block)];
-        let found = splits.into_iter().find(plausible).map(owned);
-        return found.or_else(|| if lacks_first_name { Some(Names(row.cells.clone())) } else { None });
+        let found = first_plausible(splits, block);
+        if found.is_none() && lacks_first_name {
+            return Some(Names(row.cells.clone()));
+        }
+        return found;
     }
     // Above rows with tabs, a header may be aligned with spaces.
-    if row.cells.len() == 1 && block.filled > 1 && block.body.iter().all(|row| row.text.contains('\t')) {
-        return [words, set_apart(text)].into_iter().find(plausible).map(owned);
+    let is_unsplit = row.cells.len() == 1 && block.filled > 1;
+    if is_unsplit && block.body.iter().all(|row| row.text.contains('\t')) {
+        return first_plausible([words, set_apart(text)], block);
     }
     let names = cells_as_names(rows, index, block);
     let count = names.used(block).count();
     let fits = if row.is_comment() {
         names.are_complete(block) && !names.overhang(block)
     } else {
-        2 * count > block.used.len() || (count + 1 == block.used.len() && row.cell(0).is_empty())
+        let names_most_columns = 2 * count > block.used.len();
+        let lacks_only_the_first = count + 1 == block.used.len() && row.cell(0).is_empty();
+        names_most_columns || lacks_only_the_first
     };
     if fits && count > 0 { Some(names) } else { None }
+}
+
+/// The first way of splitting a line that gives a name for each column.
+fn first_plausible<'t>(splits: impl IntoIterator<Item = Vec<&'t str>>, block: &Block) -> Option<Names> {
+    let is_plausible =
+        |names: &Vec<&str>| names.len() == block.filled && names.iter().all(|name| could_be_a_name(name));
+    splits.into_iter().find(is_plausible).map(Names::of)
 }
 
 /// False for what shows that a line is a command, or was cut up wrongly: a keyword such as `@TYPE`, a flag, a bare
@@ -140,11 +135,10 @@ pub fn on_line(rows: &[Row], index: usize, block: &Block, is_aligned: bool) -> O
 fn could_be_a_name(name: &str) -> bool {
     let count = |signs: &[char]| name.matches(signs).count();
     let is_flag = matches!(name.as_bytes(), [b'-', b'a'..=b'z'] | [b'-', b'-', b'a'..=b'z', ..]);
-    !is_flag
-        && !["!", ":", "=", "~"].contains(&name)
-        && !name.starts_with('@')
-        && count(&['(', '[']) == count(&[')', ']'])
-        && count(&['"']) % 2 == 0
+    let is_bare_sign = ["!", ":", "=", "~"].contains(&name);
+    let is_keyword = name.starts_with('@');
+    let is_balanced = count(&['(', '[']) == count(&[')', ']']) && count(&['"']) % 2 == 0;
+    is_balanced && !is_flag && !is_bare_sign && !is_keyword
 }
 
 /// Between aligned names there are several blanks, so a single one belongs to a name.
@@ -163,10 +157,9 @@ fn after_key(text: &str) -> Vec<&str> {
 fn after_keywords<'t>(text: &'t str, block: &Block) -> Vec<&'t str> {
     let mut keywords: Vec<&str> = text.split_whitespace().collect();
     let names = keywords.split_off(keywords.len().saturating_sub(block.filled));
-    let is_lead_in = matches!(keywords.len(), 1 | 2)
-        && keywords
-            .iter()
-            .all(|word| word.contains(char::is_uppercase) && !word.contains(char::is_lowercase));
+    let is_in_capitals =
+        |word: &&str| word.contains(char::is_uppercase) && !word.contains(char::is_lowercase);
+    let is_lead_in = matches!(keywords.len(), 1 | 2) && keywords.iter().all(is_in_capitals);
     if is_lead_in && names.iter().all(|name| number_in(name).is_none()) { names } else { Vec::new() }
 }
 
@@ -182,14 +175,19 @@ fn without_comment_mark(text: &str) -> &str {
 pub fn cells_as_names(rows: &[Row], index: usize, block: &Block) -> Names {
     let row = &rows[index];
     let mut names = row.cells.clone();
-    // A name may well begin with a percent sign, so that is a comment's only among others.
-    let follows_comment = index.checked_sub(1).is_some_and(|above| rows[above].cell(0).starts_with('%'));
-    match without_comment_mark(row.cell(0)) {
-        _ if !row.is_comment() => {}
-        "" if names.len() > block.width => drop(names.remove(0)),
-        "" => {}
-        rest if follows_comment || !row.cell(0).starts_with('%') => names[0] = rest.to_owned(),
-        _ => {}
+    if !row.is_comment() {
+        return Names(names);
+    }
+    // A name may well begin with a percent sign, so that marks a comment only below another such line.
+    let follows_comment = index > 0 && rows[index - 1].cell(0).starts_with('%');
+    let first_name = without_comment_mark(row.cell(0));
+    if first_name.is_empty() {
+        // The mark is a cell of its own.
+        if names.len() > block.width {
+            names.remove(0);
+        }
+    } else if follows_comment || !row.cell(0).starts_with('%') {
+        names[0] = first_name.to_owned();
     }
     Names(names)
 }
@@ -205,22 +203,40 @@ fn words_with_units(text: &str) -> Vec<&str> {
 /// Names that are listed one to a line after a keyword, as in `@attribute x real` or `# Column 1: x`, and
 /// the index of the last such line.
 pub fn listed(above: &[Row], block: &Block) -> Option<(usize, Names)> {
-    let entry = |row: &Row| {
-        let (keyword, rest) = without_comment_mark(&row.text).split_once(char::is_whitespace)?;
-        let is_marked = row.is_comment() || !keyword.starts_with(char::is_alphanumeric);
-        let rest = rest.trim();
-        let name = match rest.split_once([':', '=']) {
-            Some((number, name)) if number.trim().parse::<usize>().is_ok() => name.trim(),
-            _ if row.is_comment() || !is_marked => return None,
-            _ if rest.starts_with(['"', '\'']) => rest[1..].split(&rest[..1]).next()?,
-            _ => rest.split_whitespace().next()?,
-        };
-        Some((keyword.to_lowercase(), name.to_owned()))
-    };
-    let entries: Vec<_> =
-        above.iter().enumerate().filter_map(|(index, row)| Some((index, entry(row)?))).collect();
-    let mut lists = entries.chunk_by(|(_, a), (_, b)| a.0 == b.0);
+    let entries: Vec<Entry> =
+        above.iter().enumerate().filter_map(|(index, row)| Entry::on(row, index)).collect();
+    let mut lists = entries.chunk_by(|a, b| a.keyword == b.keyword);
     let list = lists.rfind(|list| list.len() == block.width && block.width > 1)?;
-    let names = Names(list.iter().map(|(_, (_, name))| name.clone()).collect());
-    if names.are_distinct(block) { Some((list[list.len() - 1].0, names)) } else { None }
+    let names = Names(list.iter().map(|entry| entry.name.clone()).collect());
+    let last_index = list.last()?.index;
+    if names.are_distinct(block) { Some((last_index, names)) } else { None }
+}
+
+/// One line of a list of names.
+struct Entry {
+    /// The index of its row.
+    index: usize,
+    keyword: String,
+    name: String,
+}
+
+impl Entry {
+    fn on(row: &Row, index: usize) -> Option<Self> {
+        let (keyword, rest) = without_comment_mark(&row.text).split_once(char::is_whitespace)?;
+        let rest = rest.trim();
+        let name = if let Some((number, name)) = rest.split_once([':', '='])
+            && number.trim().parse::<usize>().is_ok()
+        {
+            name.trim()
+        } else if row.is_comment() || keyword.starts_with(char::is_alphanumeric) {
+            // Without a column number, only a keyword such as `@attribute` tells an entry from prose.
+            return None;
+        } else if rest.starts_with(['"', '\'']) {
+            let (quote, inside) = rest.split_at(1);
+            inside.split(quote).next()?
+        } else {
+            rest.split_whitespace().next()?
+        };
+        Some(Self { index, keyword: keyword.to_lowercase(), name: name.to_owned() })
+    }
 }

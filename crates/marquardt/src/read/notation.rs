@@ -42,12 +42,12 @@ impl Notation {
     pub fn shown_by<'a>(cells: impl Iterator<Item = &'a str>) -> Option<Self> {
         let proofs: Vec<Decimal> =
             cells.filter(|cell| cell.contains(['.', ','])).filter_map(proof).take(PROOFS).collect();
+        if proofs.is_empty() {
+            return None;
+        }
         let commas = proofs.iter().filter(|&&mark| mark == Decimal::Comma).count();
-        (!proofs.is_empty()).then_some(Self::Known(if 2 * commas > proofs.len() {
-            Decimal::Comma
-        } else {
-            Decimal::Point
-        }))
+        let mark = if 2 * commas > proofs.len() { Decimal::Comma } else { Decimal::Point };
+        Some(Self::Known(mark))
     }
 
     /// The mark, if anything has shown it.
@@ -66,7 +66,8 @@ impl Notation {
         match self {
             Self::Known(mark) => mark.plain_number(text),
             Self::Unseen { point_is_usual: true } => Decimal::Point.plain_number(text),
-            Self::Unseen { .. } => Decimal::Point.plain_number(text).filter(|_| !text.contains(&b'.')),
+            Self::Unseen { .. } if text.contains(&b'.') => None,
+            Self::Unseen { .. } => Decimal::Point.plain_number(text),
         }
     }
 

@@ -14,6 +14,9 @@ use crate::data::calendar::{write_duration, write_moment};
 use crate::data::{ColumnBuilder, ColumnType, Table};
 use crate::error::Result;
 
+/// NumPy's sentinel for a missing date or duration.
+const NOT_A_TIME: i64 = i64::MIN;
+
 pub fn is_archive(bytes: &[u8]) -> bool {
     let has_arrays =
         |archive: ZipArchive<_>| archive.file_names().flatten().any(|name| name.ends_with(".npy"));
@@ -64,7 +67,8 @@ fn add_array(variables: &mut Variables, name: &str, bytes: Bytes, file: &str) ->
     };
     let mut offset = 0;
     for (name, dtype) in fields {
-        match (Elements { data: data.clone(), offset, size, dtype: &dtype }).cells() {
+        let elements = Elements { data: data.clone(), offset, size, dtype: &dtype };
+        match elements.cells() {
             Some((column_type, push)) => variables.add(&name, &dimensions, column_type, push),
             None => variables.pass_over(&name, &format!("of type {}", dtype.descr())),
         }
@@ -145,13 +149,16 @@ impl Elements<'_> {
             TimeUnits::Nanosecond => |count| Some(TimeDelta::nanoseconds(count)),
             _ => return None,
         };
-        let written = move |count: i64| match count {
-            // NumPy's "not a time".
-            i64::MIN => None,
-            _ if is_moment => {
-                DateTime::UNIX_EPOCH.naive_utc().checked_add_signed(length(count)?).map(write_moment)
+        let written = move |count: i64| {
+            if count == NOT_A_TIME {
+                return None;
             }
-            _ => length(count).map(write_duration),
+            let length = length(count)?;
+            if is_moment {
+                DateTime::UNIX_EPOCH.naive_utc().checked_add_signed(length).map(write_moment)
+            } else {
+                Some(write_duration(length))
+            }
         };
         self.each(move |column, count: i64| column.push_label(&written(count).unwrap_or_default()))
     }

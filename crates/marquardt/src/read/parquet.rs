@@ -1,11 +1,11 @@
 //! Parquet files, and folders of them. Only the columns that are needed are read.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use arrow_array::RecordBatch;
-use arrow_schema::{Field, Schema, SchemaRef};
+use arrow_schema::{ArrowError, Field, Schema, SchemaRef};
 use bytes::Bytes;
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
@@ -16,7 +16,7 @@ use parquet::file::reader::ChunkReader;
 
 use super::gather::{Gathered, Plan};
 use super::{Format, Reader, arrow, damaged, guarded};
-use crate::data::{Cell, ColumnType, Decimal};
+use crate::data::{Cell, ColumnBuilder, ColumnType, Decimal};
 use crate::error::{Error, Place, Result};
 use crate::parallel;
 
@@ -24,6 +24,11 @@ use crate::parallel;
 const BATCH: usize = 1 << 20;
 /// How a folder's name says that its rows have no value.
 const NO_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
+/// The multiply-adds that take as long as converting one cell.
+const WORK_PER_CELL: f64 = 10.0;
+const EXTENSIONS: [&str; 3] = ["parquet", "parq", "pq"];
+/// The digits of the largest 64-bit number.
+const NUMBER_WIDTH: usize = 20;
 
 pub struct Parquet {
     plan: Plan,
@@ -47,6 +52,13 @@ struct Part {
 enum Source {
     Path(PathBuf),
     Bytes(Bytes),
+}
+
+/// A column for one thread to fill from a batch.
+struct Job<'a> {
+    name: &'a str,
+    column: &'a mut ColumnBuilder,
+    result: Result<(), ArrowError>,
 }
 
 impl Parquet {
@@ -95,9 +107,8 @@ impl Parquet {
                 Some(batches) => batches,
                 None => self.batches.insert(part.batches(&self.plan, &self.needed)?),
             };
-            if let Some(batch) = guarded(&part.name, || {
-                batches.next().transpose().map_err(|cause| damaged(&part.name, cause))
-            })? {
+            let read_batch = || batches.next().transpose().map_err(|cause| damaged(&part.name, cause));
+            if let Some(batch) = guarded(&part.name, read_batch)? {
                 return Ok(Some(batch));
             }
             self.parts.pop_front();
@@ -122,26 +133,28 @@ impl Format for Parquet {
             self.count += 1;
             gathered.begin_row(self.count);
         }
-        let arrays: std::collections::HashMap<&str, _> =
+        let arrays: HashMap<&str, _> =
             schema.fields().iter().map(|field| name_of(field)).zip(batch.columns()).collect();
-        let builders = gathered.columns.iter_mut().enumerate();
-        let mut jobs: Vec<_> = builders
-            .filter(|(index, _)| self.needed.binary_search(index).is_ok())
-            .map(|job| (job, Ok(())))
-            .collect();
-        parallel::run(10.0 * (rows * jobs.len()) as f64, || {
-            parallel::for_each(&mut jobs, |_, ((index, column), result)| {
-                let name = self.plan.columns[*index].name.as_str();
-                match arrays.get(name) {
-                    Some(array) => *result = arrow::append(array, column),
-                    None => {
-                        let value = part.partition(name).unwrap_or_default();
-                        (0..rows).for_each(|_| column.push_parsed(Cell::parse(value, Decimal::Point), value));
+        let mut jobs = Vec::new();
+        for (index, column) in gathered.columns.iter_mut().enumerate() {
+            if self.needed.binary_search(&index).is_ok() {
+                jobs.push(Job { name: &self.plan.columns[index].name, column, result: Ok(()) });
+            }
+        }
+        parallel::run(WORK_PER_CELL * (rows * jobs.len()) as f64, || {
+            parallel::for_each(&mut jobs, |_, job| match arrays.get(job.name) {
+                Some(array) => job.result = arrow::append(array, job.column),
+                None => {
+                    let value = part.partition(job.name).unwrap_or_default();
+                    for _ in 0..rows {
+                        job.column.push_parsed(Cell::parse(value, Decimal::Point), value);
                     }
                 }
             });
         });
-        jobs.into_iter().try_for_each(|(_, result)| result).map_err(|cause| damaged(&part.name, cause))?;
+        for job in jobs {
+            job.result.map_err(|cause| damaged(&part.name, cause))?;
+        }
         Ok(true)
     }
 }
@@ -184,16 +197,14 @@ impl Part {
 
     /// The indices of the `needed` columns among its fields.
     fn fields(&self, schema: &SchemaRef, plan: &Plan, needed: &[usize]) -> Result<Vec<usize>> {
-        let places: std::collections::HashMap<&str, usize> =
+        let places: HashMap<&str, usize> =
             schema.fields().iter().map(|field| name_of(field)).zip(0..).collect();
+        let is_readable =
+            |field: usize| arrow::column_type(schema.field(field).data_type()) != ColumnType::Unreadable;
         let mut fields = Vec::new();
         for name in needed.iter().map(|&index| &plan.columns[index].name) {
             match places.get(name.as_str()) {
-                Some(&field)
-                    if arrow::column_type(schema.field(field).data_type()) != ColumnType::Unreadable =>
-                {
-                    fields.push(field)
-                }
+                Some(&field) if is_readable(field) => fields.push(field),
                 None if self.partition(name).is_some() => {}
                 _ => {
                     let problem =
@@ -232,7 +243,8 @@ fn needed_columns(plan: &Plan, reader: &Reader) -> Vec<usize> {
     let found = |lists: &[String]| -> Vec<usize> {
         lists.iter().flat_map(|list| names.pick(&[list]).unwrap_or_default()).collect()
     };
-    let mut is_needed = vec![reader.needed.is_empty() || !reader.unneeded.is_empty(); plan.columns.len()];
+    let is_needed_by_default = reader.needed.is_empty() || !reader.unneeded.is_empty();
+    let mut is_needed = vec![is_needed_by_default; plan.columns.len()];
     for index in found(&reader.unneeded) {
         is_needed[index] = false;
     }
@@ -268,9 +280,7 @@ fn find_parts(folder: &Path, partitions: &[(String, String)], parts: &mut Vec<Pa
             };
             let partition = name.split_once('=').map(|(column, value)| (decoded(column), decoded(value)));
             find_parts(&path, &[partitions, partition.as_slice()].concat(), parts)?;
-        } else if path
-            .extension()
-            .is_some_and(|ending| ending == "parquet" || ending == "parq" || ending == "pq")
+        } else if path.extension().is_some_and(|extension| EXTENSIONS.iter().any(|&known| extension == known))
         {
             parts.push(Part::at(&path, partitions.to_vec()));
         }
@@ -282,7 +292,7 @@ fn find_parts(folder: &Path, partitions: &[(String, String)], parts: &mut Vec<Pa
 fn natural_order(name: &str) -> String {
     let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
     let padded = |run: &[u8]| {
-        let width = if run[0].is_ascii_digit() { 20 } else { 0 };
+        let width = if run[0].is_ascii_digit() { NUMBER_WIDTH } else { 0 };
         format!("{:0>width$}", String::from_utf8_lossy(run))
     };
     runs.map(padded).collect()

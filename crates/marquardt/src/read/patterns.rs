@@ -7,6 +7,8 @@ use crate::error::Result;
 
 /// The numbers of classes that a file may claim.
 pub const CLASS_COUNTS: std::ops::RangeInclusive<usize> = 2..=MAX_CLASSES;
+/// Lines whose lengths are compared, to tell a pattern file from a table with no header.
+const COMPARED_LINES: usize = 100;
 
 impl Layout {
     /// Reads what follows the count of rows on a first line of `counts` numbers.
@@ -18,16 +20,21 @@ impl Layout {
         }
         let inputs = numbers.whole("the number of inputs", 1..=MAX_COLUMNS)?;
         let targets = numbers.whole("the number of outputs", 1..=MAX_COLUMNS)?;
-        let classes = (counts == 4).then(|| numbers.whole("the number of classes", CLASS_COUNTS));
+        // A mismatch of the columns is reported before a bad number of classes.
+        let classes = match counts {
+            4 => numbers.whole("the number of classes", CLASS_COUNTS).map(Some),
+            _ => Ok(None),
+        };
         let layout = expected.cloned().unwrap_or_else(|| Self::numbered(inputs, targets));
-        let needed = (layout.inputs.len(), layout.targets.len());
-        if needed != (inputs, targets) {
+        let needed_inputs = layout.inputs.len();
+        let needed_targets = layout.targets.len();
+        if inputs != needed_inputs || targets != needed_targets {
             return Err(numbers.error(format!(
-                "it has {inputs} inputs and {targets} outputs where {} and {} are needed; give a matching file",
-                needed.0, needed.1
+                "it has {inputs} inputs and {targets} outputs where {needed_inputs} and {needed_targets} are \
+                 needed; give a matching file"
             )));
         }
-        Ok(Self { classes: classes.transpose()?, ..layout })
+        Ok(Self { classes: classes?, ..layout })
     }
 }
 
@@ -52,7 +59,7 @@ impl Claim {
             words.clone().count() == counts.len() && words.into_iter().all(|word| !word.contains(','))
         };
         // A table with no header may begin with whole numbers too, but then all its lines are alike.
-        let looks_like_a_table = lines.clone().count() > 1 && lines.take(100).all(is_alike);
+        let looks_like_a_table = lines.clone().count() > 1 && lines.take(COMPARED_LINES).all(is_alike);
         let numbers = match counts[..] {
             _ if !looks_like_a_table => None,
             [_, inputs, outputs, ..] if inputs.saturating_add(outputs) == counts.len() => None,
@@ -87,8 +94,8 @@ pub(crate) fn read(
     }
     let inputs = layout.inputs.len();
     let targets = layout.targets.len();
-    numbers
-        .expect(rows.saturating_mul(fields.len()), &format!("{rows} rows of {inputs} + {targets} values"))?;
+    let what = format!("{rows} rows of {inputs} + {targets} values");
+    numbers.expect(rows.saturating_mul(fields.len()), &what)?;
     let mut cells = vec![Vec::with_capacity(rows); fields.len()];
     let mut lines = Lines::default();
     for row in 0..rows {

@@ -29,12 +29,12 @@ pub fn plain_row<'t, S: Simd>(
     for (index, (cell, column)) in others.iter_mut().zip(columns).enumerate() {
         // Finding the next cell first lets the processor work on several at once.
         let end = place_of(simd, separator, text)?;
-        *cell = if end == 0 { f64::NAN } else { number(text, end, (index, column), unusual)? };
+        *cell = if end == 0 { f64::NAN } else { number(text, end, index, column, unusual)? };
         text = &text[end + 1..];
     }
     let end = place_of(simd, b'\n', text)?;
     let length = end - usize::from(text[..end].ends_with(b"\r"));
-    *last = number(text, length, (others.len(), columns.last()?), unusual)?;
+    *last = number(text, length, others.len(), columns.last()?, unusual)?;
     Some(&text[end + 1..])
 }
 
@@ -43,7 +43,8 @@ pub fn plain_row<'t, S: Simd>(
 fn number<'t>(
     text: &'t [u8],
     length: usize,
-    (index, column): (usize, &ColumnBuilder),
+    index: usize,
+    column: &ColumnBuilder,
     unusual: &mut Vec<(usize, &'t [u8])>,
 ) -> Option<f64> {
     if let Some(number) = short_decimal(text, length, column.spelling) {
@@ -66,9 +67,10 @@ fn place_of<S: Simd>(simd: S, byte: u8, text: &[u8]) -> Option<usize> {
     if near != 0 { Some(near.trailing_zeros() as usize) } else { memchr::memchr(byte, text) }
 }
 
-/// The same, if `spelling` gives it back and it has at most seven digits on each side of its mark. It takes eight
-/// bytes at once: a parser that goes digit by digit spends most of its time on mispredicted branches. The digits
-/// and the power of ten are both exact, so their quotient is correctly rounded.
+/// The number in the first `length` bytes, if `spelling` gives its text back and it has at most seven digits on
+/// each side of its mark. It takes eight bytes at once: a parser that goes digit by digit spends most of its time
+/// on mispredicted branches. The digits and the power of ten are both exact, so their quotient is correctly
+/// rounded.
 #[inline(always)]
 fn short_decimal(text: &[u8], length: usize, spelling: Spelling) -> Option<f64> {
     let bytes: &[u8; 24] = text.first_chunk()?;

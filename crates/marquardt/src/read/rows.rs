@@ -7,6 +7,9 @@ use std::collections::HashMap;
 
 use super::notation::{is_missing, number_in};
 
+/// A column that is filled in no more than one row in this many has only stray values.
+const STRAY_RARITY: usize = 10;
+
 /// What a cell looks like.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Look {
@@ -119,10 +122,11 @@ impl<'a> Block<'a> {
 
         let count =
             |column: usize, is: fn(Look) -> bool| body.iter().filter(|row| is(row.look(column))).count();
-        let is_used = |&column: &usize| 10 * count(column, |look| look != Look::Empty) > body.len();
+        let is_used = |&column: &usize| STRAY_RARITY * count(column, |look| look != Look::Empty) > body.len();
         let is_numeric = |&column: &usize| {
-            count(column, |look| matches!(look, Look::Number(_)))
-                >= count(column, |look| look == Look::Text).max(1)
+            let numbers = count(column, |look| matches!(look, Look::Number(_)));
+            let texts = count(column, |look| look == Look::Text);
+            numbers > 0 && numbers >= texts
         };
         Self {
             width,
@@ -138,8 +142,8 @@ impl<'a> Block<'a> {
         self.numeric.iter().filter(|&&column| row.number(column).is_some()).count()
     }
 
-    /// How many of them are words.
-    pub fn words_in(&self, row: &Row) -> usize {
+    /// How many of them are text.
+    pub fn texts_in(&self, row: &Row) -> usize {
         self.numeric.iter().filter(|&&column| row.look(column) == Look::Text).count()
     }
 
@@ -154,7 +158,7 @@ impl<'a> Block<'a> {
             0 => 2 * row.filled() > self.used.len(),
             columns => 2 * self.numbers_in(row) >= columns,
         };
-        has_values && self.spans(row) && !row.is_comment() && self.words_in(row) == 0
+        has_values && self.spans(row) && !row.is_comment() && self.texts_in(row) == 0
     }
 
     /// Whether a number would be at home in a column: it is no further from the body's than their range.

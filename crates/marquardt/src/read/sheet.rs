@@ -10,7 +10,7 @@ use super::notation::{Notation, number_in};
 use super::rows::Row;
 use super::{MAX_COLUMNS, Reader};
 use crate::data::{ColumnType, Spelling, Table};
-use crate::error::{Error, Place, Result};
+use crate::error::{Place, Result};
 
 /// Rows from which the header is found.
 const SAMPLE_ROWS: usize = 300;
@@ -40,7 +40,7 @@ pub struct Sheet {
 }
 
 impl Sheet {
-    pub fn add(&mut self, (row, column): (u32, u32), value: Option<Value>) {
+    pub fn add(&mut self, row: u32, column: u32, value: Option<Value>) {
         let Some(value) = value else { return };
         // Cells nearly always come row by row, and a row is as long as the one before it.
         match self.rows.last_entry() {
@@ -64,7 +64,9 @@ impl Sheet {
                 column as usize + 1
             )));
         }
-        if let Some(&row) = self.rows.keys().next_back().filter(|&&row| row >= MAX_ROWS) {
+        if let Some(&row) = self.rows.keys().next_back()
+            && row >= MAX_ROWS
+        {
             return Err(
                 Place::at(file, row as usize + 1).error("no sheet has so many rows; save the workbook again")
             );
@@ -82,7 +84,9 @@ impl Sheet {
         let mut next_line = usize::MAX;
         for (&row, cells) in self.rows.iter().skip(first_row) {
             let line = row as usize + 1;
-            (next_line..line).for_each(|line| gathered.add_empty_row(line));
+            for empty_line in next_line..line {
+                gathered.add_empty_row(empty_line);
+            }
             add_row(&mut gathered, &plan, line, &grid.spread(line, cells)?)?;
             next_line = line + 1;
         }
@@ -100,8 +104,8 @@ impl Sheet {
             if self.rows[&top].len() == 1 && right > left {
                 continue;
             }
-            let [down, across] =
-                [bottom.saturating_sub(top), right.saturating_sub(left)].map(|span| u64::from(span) + 1);
+            let down = u64::from(bottom.saturating_sub(top)) + 1;
+            let across = u64::from(right.saturating_sub(left)) + 1;
             filled = filled.saturating_add(down.saturating_mul(across));
             if filled > MAX_MERGED || bottom >= MAX_ROWS {
                 let problem =
@@ -109,10 +113,8 @@ impl Sheet {
                 return Err(Place::at(file, top as usize + 1).error(problem));
             }
             for row in top..=bottom {
-                self.rows
-                    .entry(row)
-                    .or_default()
-                    .extend((left..=right).map(|column| (column, value.clone())));
+                let cells = self.rows.entry(row).or_default();
+                cells.extend((left..=right).map(|column| (column, value.clone())));
             }
         }
         Ok(())
@@ -135,14 +137,12 @@ impl Sheet {
         let texts =
             sample(|value| if let Value::Text(text) = value { text.clone() } else { "0".to_owned() })?;
         let unseen = Notation::Unseen { point_is_usual: true };
-        let mut plan = Plan::new(grid.file, heading, (&texts[first_row..], grid.left), unseen, reader)?;
+        let mut plan = Plan::new(grid.file, heading, &texts[first_row..], grid.left, unseen, reader)?;
 
         let mut contents = vec![Contents::default(); grid.width];
         for (column, value) in self.rows.values().skip(first_row).flatten() {
-            if let Some(contents) =
-                (*column as usize).checked_sub(grid.left).and_then(|at| contents.get_mut(at))
-            {
-                contents.add(value);
+            if let Some(place) = grid.place_of(*column) {
+                contents[place].add(value);
             }
         }
         for column in &mut plan.columns {
@@ -169,7 +169,7 @@ impl Value {
 #[derive(Clone, Default)]
 struct Contents<'a> {
     has_values: bool,
-    has_words: bool,
+    has_text: bool,
     fractions: HashSet<&'a str>,
 }
 
@@ -178,23 +178,23 @@ impl<'a> Contents<'a> {
         match value {
             Value::Number(number) if number.is_nan() => {}
             Value::Number(_) | Value::Truth(_) => self.has_values = true,
-            Value::Text(_) if self.has_values || self.has_words => {}
+            Value::Text(_) if self.has_values || self.has_text => {}
             Value::Text(text) => match number_in(text) {
                 Some(number) if number.fract() != 0.0 && self.fractions.len() <= FEW_CODES => {
                     self.fractions.insert(text);
                 }
                 Some(_) => {}
-                None => self.has_words |= !super::notation::is_missing(text),
+                None => self.has_text |= !super::notation::is_missing(text),
             },
         }
     }
 
-    /// Text that looks like numbers is labels. Words, among which people type `NA` for a gap, and measurements
-    /// that were stored as text, are read as in a text file.
+    /// Text that looks like numbers is labels. Other text, among which people type `NA` for a missing value,
+    /// and measurements that were stored as text, are read as in a text file.
     fn column_type(&self) -> ColumnType {
         if self.has_values {
             ColumnType::Values
-        } else if self.has_words || self.fractions.len() > FEW_CODES {
+        } else if self.has_text || self.fractions.len() > FEW_CODES {
             ColumnType::Untyped
         } else {
             ColumnType::Text
@@ -210,17 +210,20 @@ struct Grid<'a> {
 }
 
 impl Grid<'_> {
+    /// The place of a sheet's column among the table's; `None` if it lies outside.
+    fn place_of(&self, column: u32) -> Option<usize> {
+        (column as usize).checked_sub(self.left).filter(|&place| place < self.width)
+    }
+
     /// A row's cells in their places.
     fn spread<'v>(&self, line: usize, cells: &'v [(u32, Value)]) -> Result<Vec<Option<&'v Value>>> {
         let mut values = vec![None; self.width];
         for (column, value) in cells {
-            let column = *column as usize;
-            let outside = || -> Error {
-                Place::at(self.file, line)
-                    .error(format!("cell {} lies outside the table; remove it", column + 1))
+            let Some(place) = self.place_of(*column) else {
+                let problem = format!("cell {} lies outside the table; remove it", *column as usize + 1);
+                return Err(Place::at(self.file, line).error(problem));
             };
-            *column.checked_sub(self.left).and_then(|place| values.get_mut(place)).ok_or_else(outside)? =
-                Some(value);
+            values[place] = Some(value);
         }
         Ok(values)
     }
@@ -239,10 +242,8 @@ fn add_row(gathered: &mut Gathered, plan: &Plan, line: usize, values: &[Option<&
             Some(&Value::Number(number)) => column.push_number(number),
             Some(&Value::Truth(truth)) => column.push_truth(truth),
             Some(Value::Text(text)) => {
-                let cell = planned
-                    .notation
-                    .parse(text)
-                    .map_err(|problem| plan.place(line, Some(index)).error(problem))?;
+                let at_cell = |problem| plan.place(line, Some(index)).error(problem);
+                let cell = planned.notation.parse(text).map_err(at_cell)?;
                 column.push_parsed(cell, text);
             }
         }

@@ -25,17 +25,21 @@ const STATISTICS: [&str; 14] = [
 ];
 /// How many rows at each end are looked at.
 const END_ROWS: usize = 10;
+/// In a shorter table, one row may be the sum of the others by chance.
+const MIN_ROWS: usize = 4;
+/// The relative error of a sum that was written with few digits.
+const SUM_TOLERANCE: f64 = 1e-4;
 
 pub fn refuse(table: &Table) -> Result<()> {
-    if table.rows() < 4 {
+    if table.rows() < MIN_ROWS {
         return Ok(());
     }
     for column in table.columns() {
-        if let Some((row, word)) = first_summary(column)
+        if let Some((row, label)) = first_summary(column)
             && !table.lies_past_a_gap(column)
         {
             let problem = format!(
-                "{word:?} marks a row that sums up the others; remove this row and any like it, or rename it if \
+                "{label:?} marks a row that sums up the others; remove this row and any like it, or rename it if \
                  it is an observation"
             );
             return Err(table.place(Some(row), Some(column)).error(problem));
@@ -59,21 +63,27 @@ fn ends_with_sums(table: &Table) -> bool {
         let others = || (0..last).map(|row| column.number(row)).filter(|number| !number.is_nan());
         let stands_out = || others().all(|number| 2.0 * number.abs() < total.abs());
         // The first test ends early for an ordinary row.
-        stands_out() && (others().sum::<f64>() - total).abs() < 1e-4 * total.abs()
+        stands_out() && (others().sum::<f64>() - total).abs() < SUM_TOLERANCE * total.abs()
     };
     let sums = filled.iter().filter(|column| is_sum(column)).count();
     sums >= 2 && 2 * sums >= filled.len()
 }
 
+/// The row and the label of the first summary that a column names.
 fn first_summary<'c>(column: &'c Column) -> Option<(usize, &'c str)> {
     let rows = column.rows();
     let named = |row: usize, names: &[&str]| {
-        let Cell::Text(word) = column.cell(row) else { return None };
-        let is_unique = || (0..rows).all(|other| other == row || column.cell(other) != Cell::Text(word));
-        (names.contains(&folded(word).trim_end_matches(':')) && is_unique()).then_some((row, word))
+        let Cell::Text(label) = column.cell(row) else { return None };
+        if !names.contains(&folded(label).trim_end_matches(':')) {
+            return None;
+        }
+        let is_unique = (0..rows).all(|other| other == row || column.cell(other) != Cell::Text(label));
+        is_unique.then_some((row, label))
     };
     let summary = |row| named(row, &TOTALS).or_else(|| named(row, &STATISTICS));
-    let ends = (0..rows.min(END_ROWS)).chain(rows.saturating_sub(END_ROWS).max(END_ROWS)..rows);
-    let mut pairs = ends.filter(|&row| row + 1 < rows && summary(row + 1).is_some());
-    pairs.find_map(summary).or_else(|| named(rows - 1, &TOTALS)).or_else(|| named(0, &TOTALS))
+    let top = 0..rows.min(END_ROWS);
+    let bottom = rows.saturating_sub(END_ROWS).max(END_ROWS)..rows;
+    let precedes_summary = |&row: &usize| row + 1 < rows && summary(row + 1).is_some();
+    let first_of_two = top.chain(bottom).filter(precedes_summary).find_map(summary);
+    first_of_two.or_else(|| named(rows - 1, &TOTALS)).or_else(|| named(0, &TOTALS))
 }

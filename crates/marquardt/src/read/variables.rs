@@ -38,9 +38,11 @@ impl<'a> Variables<'a> {
         column_type: ColumnType,
         push: Push<'a>,
     ) {
+        if dimensions.iter().any(|&(size, _)| size == 0) {
+            return self.pass_over(name, "empty");
+        }
         let long: Vec<(usize, usize)> = dimensions.iter().copied().filter(|&(size, _)| size != 1).collect();
         let (shape, strides) = match long[..] {
-            _ if long.iter().any(|&(size, _)| size == 0) => return self.pass_over(name, "empty"),
             [] => ([1, 1], [0, 0]),
             [(length, stride)] => ([length, 1], [stride, 0]),
             [(rows, row_stride), (columns, column_stride)] => ([rows, columns], [row_stride, column_stride]),
@@ -141,10 +143,13 @@ fn table_length(by_length: &BTreeMap<usize, Vec<Variable>>, file: &str, reader: 
     let width = |variables: &[Variable]| variables.iter().map(|variable| variable.shape[1]).sum::<usize>();
     let long: Vec<_> = by_length.iter().filter(|&(&length, _)| length > 1 || by_length.len() == 1).collect();
     let tables: Vec<_> = long.iter().filter(|(_, variables)| width(variables) > 1).collect();
-    match (&long[..], &tables[..]) {
-        ([(length, _)], _) => return Ok(**length),
-        (_, [(length, _)]) if reader.sheet.is_none() => return Ok(**length),
-        _ => {}
+    if let [(length, _)] = long[..] {
+        return Ok(*length);
+    }
+    if let [(length, _)] = tables[..]
+        && reader.sheet.is_none()
+    {
+        return Ok(**length);
     }
     let choice = |(length, variables): &(&usize, &Vec<Variable>)| {
         let names: Vec<&str> = variables.iter().map(|variable| variable.name.as_str()).collect();
@@ -170,10 +175,8 @@ fn side_by_side(
         .collect();
     let is_named = variables.len() > 1 || (columns.len() == 1 && !variables[0].name.is_empty());
     let heading = |&(variable, column): &(&Variable, usize)| {
-        (
-            if is_named { variable.column_name(column) } else { numbered_name(column + 1) },
-            variable.column_type,
-        )
+        let name = if is_named { variable.column_name(column) } else { numbered_name(column + 1) };
+        (name, variable.column_type)
     };
     let mut plan = Plan::typed(file, columns.iter().map(heading).collect(), reader)?;
     plan.is_named = is_named;

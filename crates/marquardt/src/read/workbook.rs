@@ -54,13 +54,9 @@ fn filled_sheets(bytes: &[u8], file: &str, reader: &Reader) -> Result<Vec<(Strin
             let numbered = || all.get(key.parse::<usize>().ok()?.checked_sub(1)?);
             let absent =
                 || Error::option("sheet", format!("{file} has no sheet {key:?}, only {}", listed(&all)));
-            vec![
-                all.iter()
-                    .find(|name| folded(name) == folded(key))
-                    .or_else(numbered)
-                    .ok_or_else(absent)?
-                    .clone(),
-            ]
+            let named = all.iter().find(|name| folded(name) == folded(key));
+            let name = named.or_else(numbered).ok_or_else(absent)?;
+            vec![name.clone()]
         }
         None => {
             let visible =
@@ -111,7 +107,8 @@ fn xlsx_sheet(book: &mut Xlsx<Cursor<&[u8]>>, name: &str, bytes: &[u8]) -> Resul
                 sheet.uncomputed = sheet.uncomputed.or(Some(cell.pos));
             }
         }
-        sheet.add(cell.pos, value_of(cell.value.into()));
+        let (row, column) = cell.pos;
+        sheet.add(row, column, value_of(cell.value.into()));
     }
     drop(cells);
     // Some programs store zero for every result, and ask the spreadsheet to work them out.
@@ -127,11 +124,12 @@ fn xlsx_sheet(book: &mut Xlsx<Cursor<&[u8]>>, name: &str, bytes: &[u8]) -> Resul
 /// XML, which takes several times as long as this search.
 fn may_have_merges(bytes: &[u8]) -> std::io::Result<bool> {
     const TAG: &[u8] = b"mergeCell";
+    const CHUNK_BYTES: u64 = 1 << 16;
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes))?;
     let mut window = Vec::new();
     for index in 0..archive.len() {
         let mut part = archive.by_index(index)?;
-        while part.by_ref().take(1 << 16).read_to_end(&mut window)? > 0 {
+        while part.by_ref().take(CHUNK_BYTES).read_to_end(&mut window)? > 0 {
             if memchr::memmem::find(&window, TAG).is_some() {
                 return Ok(true);
             }
@@ -146,7 +144,7 @@ fn other_sheet(book: &mut Book, name: &str, bytes: &[u8]) -> Result<Sheet, calam
     let range = book.worksheet_range(name)?;
     let (top, left) = range.start().unwrap_or_default();
     for (row, column, data) in range.used_cells() {
-        sheet.add((top + row as u32, left + column as u32), value_of(data.clone()));
+        sheet.add(top + row as u32, left + column as u32, value_of(data.clone()));
     }
     // Here a result of empty text looks like none, so only a sheet with no results at all is known to lack them.
     let formulas = book.worksheet_formula(name)?;
@@ -195,17 +193,16 @@ fn ods_merges(xml: &str, sheet: &str) -> Vec<Dimensions> {
                 next_row = 0;
             }
             "table:table-row" => {
-                (row, column) = (next_row, 0);
+                row = next_row;
+                column = 0;
                 next_row = row.saturating_add(count(&element, "table:number-rows-repeated"));
             }
             "table:table-cell" | "table:covered-table-cell" if is_wanted => {
-                let [down, across] = ["table:number-rows-spanned", "table:number-columns-spanned"]
-                    .map(|name| count(&element, name).saturating_sub(1));
+                let down = count(&element, "table:number-rows-spanned").saturating_sub(1);
+                let across = count(&element, "table:number-columns-spanned").saturating_sub(1);
                 if down > 0 || across > 0 {
-                    merges.push(Dimensions::new(
-                        (row, column),
-                        (row.saturating_add(down), column.saturating_add(across)),
-                    ));
+                    let end = (row.saturating_add(down), column.saturating_add(across));
+                    merges.push(Dimensions::new((row, column), end));
                 }
                 column = column.saturating_add(count(&element, "table:number-columns-repeated"));
             }
