@@ -32,7 +32,7 @@ impl ColumnBuilder {
         self.numbers.len()
     }
 
-    /// Adds a number with no text to keep; NaN is a gap.
+    /// Adds a number with no text to keep; NaN is a missing value.
     #[inline(always)]
     pub fn push_number(&mut self, number: f64) {
         self.numbers.push(number);
@@ -62,9 +62,9 @@ impl ColumnBuilder {
         }
     }
 
-    /// Adds a word, whatever it looks like.
-    pub fn push_verbatim(&mut self, word: &str) {
-        self.push_text(word, || Meaning::Text);
+    /// Adds a cell as text, whatever it looks like.
+    pub fn push_verbatim(&mut self, text: &str) {
+        self.push_text(text, || Meaning::Text);
     }
 
     /// Adds a cell that was parsed from `text`.
@@ -80,7 +80,9 @@ impl ColumnBuilder {
 
     /// Keeps the text from which the last number was parsed.
     pub fn spell_last(&mut self, text: &[u8]) {
-        if let Some((number, text)) = self.numbers.pop().zip(str::from_utf8(text).ok()) {
+        if let Some(number) = self.numbers.pop()
+            && let Ok(text) = str::from_utf8(text)
+        {
             self.push_text(text, || Meaning::of(number.into(), text));
         }
     }
@@ -88,8 +90,10 @@ impl ColumnBuilder {
     /// Whether a number that is written so can be added without its text.
     #[inline(always)]
     pub fn can_forget(&self, text: &[u8]) -> bool {
-        !self.is_verbatim
-            && (self.spelling.implies(text) || (self.has_too_many_spellings() && !text.ends_with(b"%")))
+        if self.is_verbatim {
+            return false;
+        }
+        self.spelling.implies(text) || (self.has_too_many_spellings() && !text.ends_with(b"%"))
     }
 
     /// With more spellings than any column of labels may have, the column is one of numbers.

@@ -1,6 +1,6 @@
 //! Dates and times, in the ways that loggers and spreadsheets write them.
 
-use chrono::{NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Timelike};
+use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Timelike};
 
 use super::texts::{Meaning, Text};
 use super::{Column, Table};
@@ -8,7 +8,8 @@ use crate::error::Result;
 use crate::text::quoted;
 use crate::tiles::Rows;
 
-/// Two-digit years come first, since `%Y` would read 24 as a year of antiquity.
+/// Two-digit years come first, since `%Y` would read 24 as a year of antiquity. The empty format is for a time
+/// with no date.
 const DATES: [&str; 17] = [
     "%d/%m/%y",
     "%m/%d/%y",
@@ -29,27 +30,40 @@ const DATES: [&str; 17] = [
     "",
 ];
 const TIMES: [&str; 5] = ["%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M", "%H.%M.%S"];
+/// What may stand between a date and its time.
+const BEFORE_TIME: [char; 4] = ['T', ' ', ',', '_'];
 const DAY: f64 = 86_400.0;
+/// A year up to this one is a short number that `%Y` has misread.
+const LAST_IMPLAUSIBLE_YEAR: i32 = 1000;
 
 /// Seconds from a fixed moment, if `text` is a date in this format, a time, or both.
 fn seconds(text: &str, format: &str) -> Option<f64> {
-    let (days, rest) = if format.is_empty() {
-        if let Some(length) = duration(text) {
-            return Some(length);
-        }
-        (0, text)
-    } else {
-        let month = (text.len() == 7 && format == "%Y-%m-%d").then(|| format!("{text}-01"));
-        let (date, rest) = NaiveDate::parse_and_remainder(month.as_deref().unwrap_or(text), format).ok()?;
-        let year = chrono::Datelike::year(&date);
-        (year > 1000 && !rest.starts_with(|c: char| c.is_ascii_digit())).then_some(())?;
-        (chrono::Datelike::num_days_from_ce(&date), &text[text.len() - rest.len()..])
-    };
-    let rest = rest.trim_start_matches(['T', ' ', ',', '_']);
-    if rest.is_empty() {
-        return (!format.is_empty()).then_some(DAY * f64::from(days));
+    if format.is_empty() {
+        return duration(text).or_else(|| seconds_at(0, text.trim_start_matches(BEFORE_TIME)));
     }
-    let (time, zone) = TIMES.iter().find_map(|format| NaiveTime::parse_and_remainder(rest, format).ok())?;
+    let (date, rest) = leading_date(text, format)?;
+    let days = date.num_days_from_ce();
+    let rest = rest.trim_start_matches(BEFORE_TIME);
+    if rest.is_empty() {
+        return Some(DAY * f64::from(days));
+    }
+    seconds_at(days, rest)
+}
+
+/// The date that `text` begins with, and what follows it. A month such as `1949-01` stands for its first day.
+fn leading_date<'t>(text: &'t str, format: &str) -> Option<(NaiveDate, &'t str)> {
+    let is_month = text.len() == "1949-01".len() && format == "%Y-%m-%d";
+    let full_date = if is_month { &format!("{text}-01") } else { text };
+    let (date, rest) = NaiveDate::parse_and_remainder(full_date, format).ok()?;
+    if date.year() <= LAST_IMPLAUSIBLE_YEAR || rest.starts_with(|c: char| c.is_ascii_digit()) {
+        return None;
+    }
+    Some((date, &text[text.len() - rest.len()..]))
+}
+
+/// The seconds up to a time of day, with or without a zone, after so many `days`.
+fn seconds_at(days: i32, clock: &str) -> Option<f64> {
+    let (time, zone) = TIMES.iter().find_map(|format| NaiveTime::parse_and_remainder(clock, format).ok())?;
     let offset = match zone.trim() {
         "" | "Z" | "UTC" | "GMT" => 0,
         zone => zone.parse::<chrono::FixedOffset>().ok()?.local_minus_utc(),
@@ -69,7 +83,9 @@ fn duration(text: &str) -> Option<f64> {
     let (sign, clock) = clock.strip_prefix('-').map_or((1.0, clock), |clock| (-1.0, clock));
     let (hours, rest) = clock.split_once(':')?;
     let rest = NaiveTime::parse_from_str(&format!("0:{rest}"), "%H:%M:%S%.f").ok()?;
-    Some(DAY * f64::from(days) + sign * (3600.0 * f64::from(hours.parse::<u32>().ok()?) + within_day(rest)))
+    let hours: u32 = hours.parse().ok()?;
+    let clock_seconds = 3600.0 * f64::from(hours) + within_day(rest);
+    Some(DAY * f64::from(days) + sign * clock_seconds)
 }
 
 fn within_day(time: NaiveTime) -> f64 {
@@ -92,14 +108,16 @@ pub(crate) fn write_duration(length: TimeDelta) -> String {
 }
 
 /// Whole days, such as a concrete's age, are more often categories than times.
-pub(crate) fn is_date_or_time(word: &str) -> bool {
-    let numbers = word.split(|c: char| !c.is_ascii_digit()).filter(|digits| !digits.is_empty());
-    numbers.count() >= 2
-        && !word.ends_with(['y', 's'])
-        && DATES.iter().any(|format| seconds(word, format).is_some())
+pub(crate) fn is_date_or_time(text: &str) -> bool {
+    let numbers = text.split(|c: char| !c.is_ascii_digit()).filter(|digits| !digits.is_empty());
+    if numbers.count() < 2 {
+        return false;
+    }
+    let is_whole_days = text.ends_with(['y', 's']);
+    !is_whole_days && DATES.iter().any(|format| seconds(text, format).is_some())
 }
 
-/// The column's texts as seconds, in each format that fits all its words. Other texts are NaN.
+/// The column's texts as seconds, in each format that fits them all. Numbers and missing values are NaN.
 fn readings(column: &Column) -> impl Iterator<Item = Vec<f64>> {
     DATES.iter().filter_map(|format| {
         let read = |text: &Text| {
@@ -124,7 +142,9 @@ pub(crate) fn runs_one_way(values: impl Iterator<Item = f64>) -> bool {
     let mut fell = false;
     let mut last = f64::NAN;
     for value in values.filter(|value| !value.is_nan()) {
-        (rose, fell, last) = (rose || value > last, fell || value < last, value);
+        rose |= value > last;
+        fell |= value < last;
+        last = value;
         if rose && fell {
             break;
         }
@@ -142,12 +162,11 @@ impl Table<'_> {
         } else {
             (0..column.rows()).map(|row| column.number(row)).collect()
         };
-        match rows.iter().find(|&row| !moments[row].is_finite()) {
-            Some(row) => Err(self
-                .place(Some(row), Some(column))
-                .error("this row has no time; fill it in or remove the row")),
-            None => Ok(moments),
+        if let Some(row) = rows.iter().find(|&row| !moments[row].is_finite()) {
+            let problem = "this row has no time; fill it in or remove the row";
+            return Err(self.place(Some(row), Some(column)).error(problem));
         }
+        Ok(moments)
     }
 
     /// The seconds for each of a column's texts.
@@ -168,7 +187,7 @@ impl Table<'_> {
         let is_stray = |text: &Text| text.meaning == Meaning::Text && !is_date_or_time(&text.written);
         let stray = (0..column.rows()).find(|&row| column.text_at(row).is_some_and(is_stray));
         let problem = match stray.and_then(|row| column.label(row)) {
-            Some(word) => format!("{} is no date or number; correct it", quoted(&word)),
+            Some(text) => format!("{} is no date or number; correct it", quoted(&text)),
             None => "it is unclear whether days or months come first; write dates as 2024-01-31".to_owned(),
         };
         Err(self.place(stray, Some(column)).error(problem))

@@ -1,15 +1,15 @@
-//! What the text of one cell stands for: a number, a gap or a word.
+//! What the text of one cell stands for: a number, a missing value or text.
 
 use crate::named::named_enum;
 
-/// What programs write for a gap. They are gaps in any letter case.
+/// What programs write for a missing value. Letter case does not matter.
 pub(crate) const MISSING_SYMBOLS: [&str; 14] = [
     "", "NaN", "nan", "NaT", "?", "<NA>", "#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!",
     "#SPILL!",
 ];
 /// Those that are names as well: North America, not applicable, a null allele.
 pub(crate) const MISSING_WORDS: [&str; 3] = ["NA", "N/A", "null"];
-/// Gaps among numbers, and labels like any other among words.
+/// Missing values among numbers, and labels like any other among text.
 pub(crate) const MISSING_AMONG_NUMBERS: [&str; 11] =
     ["-", "--", "---", "–", "—", ".", "none", "nil", "missing", "n.a.", "\\n"];
 /// What may stand between thousands, whichever the decimal mark.
@@ -50,7 +50,7 @@ impl<'a> Cell<'a> {
     /// The same, in a column of numbers.
     pub(crate) fn among_numbers(self) -> Self {
         match self {
-            Self::Text(word) if is_missing_word(word) || is_one_of(&MISSING_AMONG_NUMBERS, word) => {
+            Self::Text(text) if is_missing_word(text) || is_one_of(&MISSING_AMONG_NUMBERS, text) => {
                 Self::Missing
             }
             other => other,
@@ -67,14 +67,20 @@ pub(crate) fn is_missing_word(text: &str) -> bool {
     is_one_of(&MISSING_SYMBOLS, text) || is_one_of(&MISSING_WORDS, text)
 }
 
-/// Whether a word for a gap might be meant as a name, as `NA`, `Na` and `Nan` might.
+/// Whether a word for a missing value might be meant as a name, as `NA`, `Na` and `Nan` might.
 pub(super) fn could_be_a_name(missing_word: &str) -> bool {
     missing_word.starts_with(char::is_alphabetic) && !MISSING_SYMBOLS.contains(&missing_word)
 }
 
 /// Each program writes true and false in its own letter case.
 pub(crate) fn truth(text: &str) -> Option<bool> {
-    [false, true].into_iter().find(|&truth| text.eq_ignore_ascii_case(if truth { "true" } else { "false" }))
+    if text.eq_ignore_ascii_case("false") {
+        Some(false)
+    } else if text.eq_ignore_ascii_case("true") {
+        Some(true)
+    } else {
+        None
+    }
 }
 
 impl From<f64> for Cell<'_> {
@@ -119,42 +125,53 @@ impl Decimal {
         if !text.bytes().any(|byte| byte.is_ascii_digit()) {
             return None;
         }
-        let (mark, other) = if self == Self::Point { ('.', ',') } else { (',', '.') };
-        let (text, percent) = text.strip_suffix('%').map_or((text, 0), |text| (text.trim_end(), 2));
-        let (sign, text) = text.strip_prefix(['-', '−', '–']).map_or(("", text), |text| ("-", text));
-        let text = text.strip_prefix('+').filter(|_| sign.is_empty()).unwrap_or(text);
+        let mark = char::from(self.byte());
+        let thousands_mark = if self == Self::Point { ',' } else { '.' };
+        let (text, percent_exponent) = match text.strip_suffix('%') {
+            Some(rest) => (rest.trim_end(), -2),
+            None => (text, 0),
+        };
+        let (sign, text) = match text.strip_prefix(['-', '−', '–']) {
+            Some(rest) => ("-", rest),
+            None => ("", text.strip_prefix('+').unwrap_or(text)),
+        };
         let (digits, exponent) = text.split_once(['e', 'E', 'd', 'D']).unwrap_or((text, "0"));
         let (whole, decimals) = digits.split_once(mark).unwrap_or((digits, ""));
         // Fortran always writes a point or a sign, which tells its numbers from names such as "3D1".
         let is_name = text.contains(['d', 'D']) && digits == whole && !exponent.starts_with(['+', '-']);
-        let groups: Vec<&str> = whole.split(|c| c == other || SPACERS.contains(&c)).collect();
+        let groups: Vec<&str> = whole.split(|c| c == thousands_mark || SPACERS.contains(&c)).collect();
         let has_exponent = digits != text;
-        let is_grouped = match groups[..] {
-            // India groups by twos above the thousands.
-            [first, ref middle @ .., last] => {
-                (1..=3).contains(&first.len())
-                    && !first.starts_with('0')
-                    && last.len() == 3
-                    && !has_exponent
-                    && middle.iter().all(|group| matches!(group.len(), 2 | 3))
-            }
-            _ => true,
-        };
+        let is_grouped = groups.len() == 1 || (!has_exponent && are_thousands(&groups));
         let all_digits =
             groups.iter().chain([&decimals]).all(|part| part.bytes().all(|c| c.is_ascii_digit()));
         if is_name || !is_grouped || !all_digits {
             return None;
         }
-        let exponent = i64::from(exponent.replace('−', "-").parse::<i32>().ok()?) - percent;
+        let exponent: i32 = exponent.replace('−', "-").parse().ok()?;
+        let exponent = i64::from(exponent) + percent_exponent;
         format!("{sign}{}.{decimals}e{exponent}", groups.concat()).parse().ok()
     }
 }
 
-/// Whether a word is a number in some dress that we do not take off, such as "12 kg", "$5" or "<0.1".
-pub(crate) fn is_number_with_units(word: &str) -> bool {
-    let bare = word.trim_start_matches(|c: char| !c.is_alphanumeric());
-    let end = bare.find(|c: char| !c.is_numeric() && !".,".contains(c)).unwrap_or(bare.len());
-    end > 0 && bare[end..].chars().filter(char::is_ascii_digit).count() <= usize::from(bare.contains(' '))
+/// Whether groups of digits have the lengths that marks of thousands give.
+fn are_thousands(groups: &[&str]) -> bool {
+    let [first, middle @ .., last] = groups else { return false };
+    let starts_well = (1..=3).contains(&first.len()) && !first.starts_with('0');
+    // India groups by twos above the thousands.
+    starts_well && last.len() == 3 && middle.iter().all(|group| matches!(group.len(), 2 | 3))
+}
+
+/// Whether text is a number with units or symbols, such as "12 kg", "$5" or "<0.1".
+pub(crate) fn is_number_with_units(text: &str) -> bool {
+    let bare = text.trim_start_matches(|c: char| !c.is_alphanumeric());
+    let number_length = bare.find(|c: char| !c.is_numeric() && !".,".contains(c)).unwrap_or(bare.len());
+    if number_length == 0 {
+        return false;
+    }
+    let digits_in_unit = bare[number_length..].chars().filter(char::is_ascii_digit).count();
+    // A unit that is set apart may have a power, as in "12 m2".
+    let allowed_digits = if bare.contains(' ') { 1 } else { 0 };
+    digits_in_unit <= allowed_digits
 }
 
 #[cfg(test)]

@@ -7,6 +7,11 @@ use crate::message::{Message, Remedy};
 use crate::text::{quoted, shortened};
 use crate::tiles::Rows;
 
+/// The largest weight of a row, which leaves room for weighted sums of squares.
+const MAX_WEIGHT: f64 = 1e100;
+/// Cells with the wrong decimal mark are slips only if the others are over this many times as many.
+const SLIP_RARITY: usize = 4;
+
 impl<'a> Table<'a> {
     /// One of its columns as plain numbers. The error names the first cell of `rows` that is none, and
     /// ends with any further `advice`.
@@ -17,9 +22,9 @@ impl<'a> Table<'a> {
         advice: &Message,
     ) -> Result<Column<'a>> {
         self.refuse_unreadable(column)?;
-        let is_word = |&row: &usize| matches!(column.cell(row).among_numbers(), Cell::Text(_));
+        let is_text = |&row: &usize| matches!(column.cell(row).among_numbers(), Cell::Text(_));
         if column.has_words()
-            && let Some(row) = rows.iter().find(is_word)
+            && let Some(row) = rows.iter().find(is_text)
         {
             let cell = column.label(row).unwrap_or_default();
             let found = format!(
@@ -49,8 +54,8 @@ impl<'a> Table<'a> {
         let is_doubtful = |text: &Text| {
             let size = text.meaning.number().abs();
             let digits = text.written.trim_start_matches('-');
-            size >= 1000.0
-                && digits.split_once(['.', ',']).is_some_and(|(high, low)| high.len() <= 3 && low.len() == 3)
+            let has_one_group = |(high, low): (&str, &str)| high.len() <= 3 && low.len() == 3;
+            size >= 1000.0 && digits.split_once(['.', ',']).is_some_and(has_one_group)
         };
         if !column.texts().iter().any(is_doubtful) {
             return Ok(());
@@ -60,8 +65,11 @@ impl<'a> Table<'a> {
         let size = |&row: &usize| column.number(row).abs();
         let ordinary = others.iter().map(size).fold(0.0, f64::max);
         let are_far = ordinary > 0.0 && doubtful.iter().all(|row| size(row) > FAR * ordinary);
-        let are_few = 4 * doubtful.len() < others.len();
-        let Some(&row) = doubtful.first().filter(|_| are_far && are_few) else { return Ok(()) };
+        let are_few = SLIP_RARITY * doubtful.len() < others.len();
+        if !are_far || !are_few {
+            return Ok(());
+        }
+        let Some(&row) = doubtful.first() else { return Ok(()) };
         Err(self.place(Some(row), Some(column)).error(format!(
             "{} would be {}, far from the other values; write it with the decimal mark that they have, or \
              with no mark if it is that large",
@@ -80,9 +88,10 @@ impl<'a> Table<'a> {
             let is_such = |row| column.text_at(row).is_some_and(is_percentage) == has_sign;
             rows.iter().find(|&row| column.number(row).abs() > 0.0 && is_such(row))
         };
-        let Some((signed, bare)) = first(true).zip(first(false)) else { return Ok(()) };
-        let [signed_text, bare_text] =
-            [signed, bare].map(|row| quoted(&column.label(row).unwrap_or_default()));
+        let Some(signed) = first(true) else { return Ok(()) };
+        let Some(bare) = first(false) else { return Ok(()) };
+        let signed_text = quoted(&column.label(signed).unwrap_or_default());
+        let bare_text = quoted(&column.label(bare).unwrap_or_default());
         Err(self.place(Some(bare), Some(column)).error(format!(
             "{bare_text} has no percent sign and {signed_text} has one, so their scales are unclear; write the \
              sign in every cell of this column, or in none"
@@ -95,25 +104,24 @@ impl<'a> Table<'a> {
 
     /// Refuses a column that has no logarithm.
     pub(crate) fn require_positive(&self, column: &Column, rows: &Rows) -> Result<()> {
-        rows.iter().find(|&row| column.number(row) <= 0.0).map_or(Ok(()), |row| {
-            let number = column.number(row);
-            let problem =
-                format!("{number} has no logarithm; correct it, or train without the log transform");
-            Err(self.place(Some(row), Some(column)).error(problem))
-        })
+        let Some(row) = rows.iter().find(|&row| column.number(row) <= 0.0) else { return Ok(()) };
+        let number = column.number(row);
+        let problem = format!("{number} has no logarithm; correct it, or train without the log transform");
+        Err(self.place(Some(row), Some(column)).error(problem))
     }
 
     /// The error for the first cell of `rows` that is infinite.
     pub(crate) fn first_infinity(&self, rows: &Rows) -> Option<Error> {
-        let in_row =
-            |row| Some((row, self.columns().iter().find(|column| column.number(row).is_infinite())?));
-        let (row, column) = rows.iter().find_map(in_row)?;
-        Some(
-            self.place(Some(row), Some(column)).error("the value is infinite; correct it or remove this row"),
-        )
+        for row in rows.iter() {
+            if let Some(column) = self.columns().iter().find(|column| column.number(row).is_infinite()) {
+                let problem = "the value is infinite; correct it or remove this row";
+                return Some(self.place(Some(row), Some(column)).error(problem));
+            }
+        }
+        None
     }
 
-    /// Those of `rows` in which not every cell is a gap.
+    /// Those of `rows` in which not every cell is missing.
     pub(crate) fn filled_rows(&self, rows: &Rows) -> Rows {
         if self.columns().iter().any(Column::is_complete) {
             return rows.clone();
@@ -142,27 +150,32 @@ impl Dataset<'_> {
             return Err(whole
                 .error(format!("there are {rows} rows of inputs and {length} of {name}; make them equal")));
         }
-        self.targets.columns().iter().try_for_each(|column| self.targets.refuse_unreadable(column))?;
-        let mut answered = self.targets.filled_rows(&Rows::All(rows));
+        for column in self.targets.columns() {
+            self.targets.refuse_unreadable(column)?;
+        }
+        let mut labelled = self.targets.filled_rows(&Rows::All(rows));
         if let Some(weights) = &self.weights {
-            if let Some(row) = answered.iter().find(|&row| !(0.0..=1e100).contains(&weights.number(row))) {
+            if let Some(row) = labelled.iter().find(|&row| !(0.0..=MAX_WEIGHT).contains(&weights.number(row)))
+            {
                 let place = self.inputs.place(Some(row), Some(weights));
                 return Err(place.error("a row's weight must be a number from 0 to 1e100; correct it"));
             }
-            answered = answered.filter(|row| weights.number(row) > 0.0);
+            labelled = labelled.filter(|row| weights.number(row) > 0.0);
         }
-        match answered.count() {
+        match labelled.count() {
             0 if rows == 0 => Err(whole.error("there are no rows; add some below the header")),
             0 => Err(whole.error("every row lacks a target or has a weight of zero; give some rows both")),
-            _ => Ok(answered),
+            _ => Ok(labelled),
         }
     }
 
     /// The rows that have an input as well: at least one.
     pub(crate) fn usable_rows(&self) -> Result<Rows> {
-        let problem = "no row has both an input and a target; fill some in";
-        Some(self.inputs.filled_rows(&self.labelled_rows()?))
-            .filter(|rows| rows.count() > 0)
-            .ok_or_else(|| self.inputs.place(None, None).error(problem))
+        let rows = self.inputs.filled_rows(&self.labelled_rows()?);
+        if rows.count() == 0 {
+            let problem = "no row has both an input and a target; fill some in";
+            return Err(self.inputs.place(None, None).error(problem));
+        }
+        Ok(rows)
     }
 }

@@ -32,13 +32,13 @@ pub(crate) enum ColumnType {
     /// Its numbers are numbers.
     #[default]
     Values,
-    /// They are text, even those that look like numbers or gaps.
+    /// They are text, even those that look like numbers or missing values.
     Text,
     /// They are of a type that no model takes, such as lists, and were not read.
     Unreadable,
 }
 
-/// Which of the words for a gap are names in a column.
+/// Which of the words for a missing value are names in a column.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum MissingWordsAsNames {
     None,
@@ -47,12 +47,12 @@ enum MissingWordsAsNames {
     All,
 }
 
-/// A named column of numbers, words and gaps. Clones share the cells.
+/// A named column of numbers, text and missing values. Clones share the cells.
 #[derive(Clone, Debug)]
 pub struct Column<'a> {
     /// Its name.
     pub name: String,
-    /// NaN for a gap or a word.
+    /// NaN for a missing value or text.
     numbers: Numbers<'a>,
     pub(super) texts: Option<Arc<Texts>>,
     pub(crate) column_type: ColumnType,
@@ -75,7 +75,7 @@ impl<'a> Column<'a> {
         }
     }
 
-    /// A column that owns its numbers. NaN is a gap.
+    /// A column that owns its numbers. NaN is a missing value.
     pub fn numbers(name: impl Into<String>, numbers: Vec<f64>) -> Self {
         Self::new(name, Numbers::Owned(numbers.into()))
     }
@@ -90,13 +90,13 @@ impl<'a> Column<'a> {
         Self::new(name, Numbers::Singles(numbers))
     }
 
-    /// A column of gaps, which takes no memory.
+    /// A column of missing values, which takes no memory.
     pub(crate) fn blank(name: impl Into<String>, rows: usize) -> Self {
-        let gaps = ArrayView1::from_shape((rows,).strides((0,)), &[f64::NAN]);
-        Self::view(name, gaps.expect("every row is the one element"))
+        let missing = ArrayView1::from_shape((rows,).strides((0,)), &[f64::NAN]);
+        Self::view(name, missing.expect("every row is the one element"))
     }
 
-    /// A column of text that is read as a file's would be: as numbers, words and gaps.
+    /// A column of text that is read as a file's would be: as numbers, text and missing values.
     pub fn text<S: AsRef<str>>(name: impl Into<String>, cells: impl IntoIterator<Item = S>) -> Self {
         let mut builder = ColumnBuilder::new(ColumnType::Untyped, Spelling::default());
         for cell in cells {
@@ -105,7 +105,7 @@ impl<'a> Column<'a> {
         builder.finish(name)
     }
 
-    /// A column of labels, which stay text even if they look like numbers. An empty one is a gap.
+    /// A column of labels, which stay text even if they look like numbers. An empty one is missing.
     pub fn labels<S: AsRef<str>>(name: impl Into<String>, cells: impl IntoIterator<Item = S>) -> Self {
         let mut builder = ColumnBuilder::new(ColumnType::Text, Spelling::default());
         for cell in cells {
@@ -121,7 +121,7 @@ impl<'a> Column<'a> {
             match cell {
                 Cell::Missing => builder.push_missing(),
                 Cell::Number(number) => builder.push_number(number),
-                Cell::Text(word) => builder.push_verbatim(word),
+                Cell::Text(text) => builder.push_verbatim(text),
             }
         }
         builder.finish(name)
@@ -140,7 +140,7 @@ impl<'a> Column<'a> {
     pub fn cell(&self, row: usize) -> Cell<'_> {
         match Cell::from(self.number(row)) {
             Cell::Missing => match self.text_at(row) {
-                Some(text) if self.is_word(text) => Cell::Text(&text.written),
+                Some(text) if self.is_text(text) => Cell::Text(&text.written),
                 _ => Cell::Missing,
             },
             number => number,
@@ -170,8 +170,8 @@ impl<'a> Column<'a> {
         self.text_index(row).map(|index| &self.texts()[index])
     }
 
-    /// Whether one of its texts is neither a number nor a gap.
-    pub(super) fn is_word(&self, text: &Text) -> bool {
+    /// Whether one of its texts is neither a number nor a missing value.
+    pub(super) fn is_text(&self, text: &Text) -> bool {
         match text.meaning {
             Meaning::Text => true,
             Meaning::Missing => {
@@ -184,16 +184,16 @@ impl<'a> Column<'a> {
         }
     }
 
-    /// The distinct words among its cells.
+    /// Its distinct texts that are neither numbers nor missing values.
     pub(crate) fn words(&self) -> impl Iterator<Item = &str> {
-        self.texts().iter().filter(|text| self.is_word(text)).map(|text| text.written.as_str())
+        self.texts().iter().filter(|text| self.is_text(text)).map(|text| text.written.as_str())
     }
 
     pub(crate) fn has_words(&self) -> bool {
         self.words().next().is_some()
     }
 
-    /// The number in a cell; NaN for a gap or a word.
+    /// The number in a cell; NaN for a missing value or text.
     pub(crate) fn number(&self, row: usize) -> f64 {
         match &self.numbers {
             Numbers::Owned(numbers) => numbers[row],
@@ -217,11 +217,12 @@ impl<'a> Column<'a> {
             // A text takes the bits of a NaN, which no number has.
             Some(index) => Some(f64::NAN.to_bits() + index as u64),
             None if self.number(row).is_nan() => None,
+            // Adding zero makes one value of −0 and 0.
             None => Some((self.number(row) + 0.0).to_bits()),
         }
     }
 
-    /// The same, but `None` for any gap.
+    /// The same, but `None` for any missing value.
     pub(crate) fn key(&self, row: usize) -> Option<u64> {
         if self.cell(row) == Cell::Missing { None } else { self.written_key(row) }
     }
@@ -237,6 +238,7 @@ impl<'a> Column<'a> {
         (0..rows.tile_count()).any(|index| {
             let numbers = &mut buffer[..rows.span(index).len()];
             self.read(&rows.tile(index), numbers);
+            // With no early exit, the loop can be vectorized.
             numbers.iter().fold(false, |found, &number| found | test(number))
         })
     }
@@ -244,12 +246,20 @@ impl<'a> Column<'a> {
     /// The first of `rows` with each distinct cell; `None` if there are over `limit`.
     pub(crate) fn distinct(&self, rows: &Rows, limit: usize) -> Option<Vec<usize>> {
         let mut seen = HashSet::new();
-        let firsts = rows.iter().filter(|&row| self.key(row).is_some_and(|key| seen.insert(key)));
-        let firsts: Vec<usize> = firsts.take(limit.saturating_add(1)).collect();
-        if firsts.len() > limit { None } else { Some(firsts) }
+        let mut firsts = Vec::new();
+        for row in rows.iter() {
+            let Some(key) = self.key(row) else { continue };
+            if seen.insert(key) {
+                firsts.push(row);
+            }
+            if firsts.len() > limit {
+                return None;
+            }
+        }
+        Some(firsts)
     }
 
-    /// A column with the number that `find` gives for each cell of `rows` that is not empty, and gaps
+    /// A column with the number that `find` gives for each cell of `rows` that is not empty, and missing values
     /// elsewhere. `find` is given only the first row that has each label.
     pub(crate) fn numbered(
         &self,
@@ -268,23 +278,29 @@ impl<'a> Column<'a> {
         Ok(Column::numbers(&self.name, numbers))
     }
 
-    /// The same with empty cells in place of the codes.
-    pub(super) fn without(&self, codes: &Sentinels) -> Self {
-        let is_code = |number| codes.has_number(number, self.spelling.is_single);
-        let is_coded_text = |text: &Text| codes.has_text(text);
-        if codes.is_empty() || !(self.texts().iter().any(is_coded_text) || self.any_number(is_code)) {
+    /// The same with empty cells in place of the sentinels.
+    pub(super) fn without(&self, sentinels: &Sentinels) -> Self {
+        if sentinels.is_empty() {
             return self.clone();
         }
-        let coded_texts: Vec<bool> = self.texts().iter().map(is_coded_text).collect();
+        let is_sentinel_number = |number| sentinels.has_number(number, self.spelling.is_single);
+        let is_sentinel_text = |text: &Text| sentinels.has_text(text);
+        let has_sentinels = self.texts().iter().any(is_sentinel_text) || self.any_number(is_sentinel_number);
+        if !has_sentinels {
+            return self.clone();
+        }
+        let text_is_sentinel: Vec<bool> = self.texts().iter().map(is_sentinel_text).collect();
         let number = |row| {
-            let is_missing =
-                self.text_index(row).map_or_else(|| is_code(self.number(row)), |at| coded_texts[at]);
+            let is_missing = match self.text_index(row) {
+                Some(index) => text_is_sentinel[index],
+                None => is_sentinel_number(self.number(row)),
+            };
             if is_missing { f64::NAN } else { self.number(row) }
         };
-        let mut column =
-            Self { numbers: Numbers::Owned((0..self.rows()).map(number).collect()), ..self.clone() };
+        let numbers = Numbers::Owned((0..self.rows()).map(number).collect());
+        let mut column = Self { numbers, ..self.clone() };
         if let Some(texts) = &mut column.texts {
-            Arc::make_mut(texts).retain(|text| !is_coded_text(text));
+            Arc::make_mut(texts).retain(|text| !is_sentinel_text(text));
         }
         column
     }
@@ -294,12 +310,12 @@ impl<'a> Column<'a> {
         Self { names: MissingWordsAsNames::Likely, ..self.clone() }
     }
 
-    /// The same with no gaps but its empty cells.
+    /// The same with no missing values but its empty cells.
     pub(super) fn keeping_all_words(&self) -> Self {
         Self { names: MissingWordsAsNames::All, ..self.clone() }
     }
 
-    /// Its numbers alone, with gaps in place of its words.
+    /// Its numbers alone, with missing values in place of its text.
     pub(crate) fn without_texts(&self) -> Self {
         Self { texts: None, column_type: ColumnType::Values, ..self.clone() }
     }
@@ -308,10 +324,15 @@ impl<'a> Column<'a> {
 fn gather<A: Copy + Into<f64>>(cells: ArrayView1<A>, rows: &TileRows, out: &mut [f64]) {
     match rows {
         TileRows::Run(run) => {
+            // `Zip` picks a contiguous loop where the strides allow one, which an iterator would not.
             ndarray::Zip::from(out)
                 .and(cells.slice(s![run.clone()]))
                 .for_each(|out, &cell| *out = cell.into());
         }
-        TileRows::Listed(rows) => out.iter_mut().zip(*rows).for_each(|(out, &row)| *out = cells[row].into()),
+        TileRows::Listed(rows) => {
+            for (out, &row) in out.iter_mut().zip(*rows) {
+                *out = cells[row].into();
+            }
+        }
     }
 }

@@ -18,8 +18,12 @@ use crate::tiles::Rows;
 pub const MAX_LEVELS: usize = 2000;
 /// Up to this many distinct cells are levels, whatever they look like.
 const FEW: usize = 12;
-/// Words that are looked at to tell what they all are.
+/// Up to this many labels may all differ by chance.
+const DISTINCT_BY_CHANCE: usize = 3;
+/// Texts that are looked at to tell what they all are.
 const SAMPLE: usize = 200;
+/// Notes fill no more than one row in this many.
+const ROWS_PER_NOTE: usize = 4;
 const IDENTIFIERS: [&str; 9] = ["id", "index", "idx", "row", "no", "nr", "serial", "unnamed", "#"];
 
 /// What follows a complaint about an input's cells that are no numbers.
@@ -63,42 +67,44 @@ pub(super) enum InputKind {
 
 /// Whether `distinct` labels in `rows` rows are too many to learn from.
 pub(super) fn hardly_repeats(distinct: usize, rows: usize) -> bool {
-    (distinct > 3 && distinct == rows) || (distinct > FEW && 2 * distinct > rows)
+    let are_all_distinct = distinct > DISTINCT_BY_CHANCE && distinct == rows;
+    let are_mostly_distinct = distinct > FEW && 2 * distinct > rows;
+    are_all_distinct || are_mostly_distinct
 }
 
-/// Whether a column is one of numbers, though it may have stray words.
+/// Whether a column is one of numbers, though it may have stray text.
 pub(super) fn is_numeric(column: &Column, rows: &Rows) -> bool {
     if column.column_type != ColumnType::Text && !column.has_words() {
         return true;
     }
     let mut numbers = 0;
-    let mut words = 0;
+    let mut texts = 0;
     for row in rows.iter() {
-        // Beside "maybe", true and false are words too.
+        // Beside "maybe", true and false are text too.
         let is_truth = column.text_at(row).is_some_and(|text| matches!(text.meaning, Meaning::Truth(_)));
         match column.cell(row).among_numbers() {
             Cell::Missing => {}
             Cell::Number(_) if !is_truth => numbers += 1,
-            _ => words += 1,
+            _ => texts += 1,
         }
     }
     let values = column.without_texts();
     let has_many_values = || values.distinct(rows, FEW.max(column.words().count())).is_none();
-    let looks_numeric = numbers > words || has_many_values();
+    let looks_numeric = numbers > texts || has_many_values();
     match column.column_type {
         ColumnType::Text => looks_numeric && is_numbers_as_text(column, rows, numbers),
         _ => looks_numeric,
     }
 }
 
-/// Text is labels, unless it is plainly numbers that another program failed to convert: a word for a gap
-/// stands among many values, or there are too many for labels.
+/// Text is labels, unless it is plainly numbers that another program failed to convert: a word for a missing
+/// value stands among many values, or there are too many for labels.
 fn is_numbers_as_text(column: &Column, rows: &Rows, numbers: usize) -> bool {
     if column.texts().iter().any(|text| is_code(&text.written)) {
         return false;
     }
     let Some(firsts) = column.without_texts().distinct(rows, MAX_LEVELS) else { return true };
-    let has_missing_word = column.words().any(|word| Cell::Text(word).among_numbers() == Cell::Missing);
+    let has_missing_word = column.words().any(|text| Cell::Text(text).among_numbers() == Cell::Missing);
     hardly_repeats(firsts.len(), numbers) || (has_missing_word && firsts.len() > FEW)
 }
 
@@ -115,10 +121,11 @@ pub(super) fn infer_column_type(
     if rows.iter().all(|row| column.key(row).is_none()) {
         return Ok(InputKind::LeftOut(Reason::Empty));
     }
-    if !categorical && !options.keep_identifiers && is_frame_index(table, column, rows) {
+    let may_leave_out = !categorical && !options.keep_identifiers;
+    if may_leave_out && is_frame_index(table, column, rows) {
         return Ok(InputKind::LeftOut(Reason::Identifier));
     }
-    if !categorical && !options.keep_identifiers && is_notes(table, column, rows) {
+    if may_leave_out && is_notes(table, column, rows) {
         return Ok(InputKind::LeftOut(Reason::Notes));
     }
     if !categorical && is_numeric(column, rows) {
@@ -145,12 +152,16 @@ pub(super) fn infer_column_type(
 fn is_notes(table: &Table, column: &Column, rows: &Rows) -> bool {
     let is_nameless =
         table.named && column.name.strip_prefix("column ").is_some_and(|rest| rest.parse::<usize>().is_ok());
-    let is_sparse = || 4 * rows.iter().filter(|&row| column.key(row).is_some()).count() <= rows.count();
+    let is_sparse = || ROWS_PER_NOTE * filled_count(column, rows) <= rows.count();
     (is_nameless || table.lies_past_a_gap(column)) && is_sparse()
 }
 
-/// A category's gaps are a level of their own, so it is usually all one whether `NA` is a gap or a name. It
-/// is a name where a gap would merge it with empty cells, or would leave its rows without any input.
+fn filled_count(column: &Column, rows: &Rows) -> usize {
+    rows.iter().filter(|&row| column.key(row).is_some()).count()
+}
+
+/// A category's missing values are a level of their own, so it seldom matters whether `NA` is missing or a name.
+/// It is a name where it would otherwise merge with empty cells, or leave its rows without any input.
 fn with_names_where_it_matters<'a>(
     table: &Table,
     column: &Column<'a>,
@@ -174,16 +185,15 @@ fn reason_to_leave_out(
     rows: &Rows,
     distinct: usize,
 ) -> Result<Option<Reason>> {
-    let words: Vec<&str> = column.words().take(SAMPLE).collect();
-    let mostly = |is: fn(&str) -> bool| 2 * words.iter().filter(|word| is(word)).count() > words.len();
+    let texts: Vec<&str> = column.words().take(SAMPLE).collect();
+    let mostly = |test: fn(&str) -> bool| 2 * texts.iter().filter(|text| test(text)).count() > texts.len();
     if mostly(is_date_or_time) {
         return Ok(Some(Reason::Dates));
     }
-    let is_identifier =
-        hardly_repeats(distinct, rows.iter().filter(|&row| column.key(row).is_some()).count());
+    let is_identifier = hardly_repeats(distinct, filled_count(column, rows));
     let has_units = mostly(is_number_with_units) && (distinct > FEW || is_identifier);
     let is_with_units =
-        |&row: &usize| matches!(column.cell(row), Cell::Text(word) if is_number_with_units(word));
+        |&row: &usize| matches!(column.cell(row), Cell::Text(text) if is_number_with_units(text));
     if has_units
         && !has_identifier_name(&column.name)
         && let Some(row) = rows.iter().find(is_with_units)
@@ -198,12 +208,16 @@ fn reason_to_leave_out(
 }
 
 fn has_identifier_name(name: &str) -> bool {
-    // In capitals, "NO" is a gas.
     let whole = folded(name);
     let words: Vec<&str> = whole.split([' ', '_', '-', '.', ':']).filter(|word| !word.is_empty()).collect();
-    matches!(words[..], [only] | [only, "0"] | [only, "level", "0"] if IDENTIFIERS.contains(&only) && name != "NO")
-        || matches!(words[..], [.., "id"] | ["sample" | "row" | "serial" | "run", "no" | "nr" | "number"])
-        || name.ends_with("Id")
+    let is_listed = match words[..] {
+        // In capitals, "NO" is a gas.
+        [only] | [only, "0"] | [only, "level", "0"] => IDENTIFIERS.contains(&only) && name != "NO",
+        _ => false,
+    };
+    let ends_with_id = words.last() == Some(&"id") || name.ends_with("Id");
+    let is_serial_number = matches!(words[..], ["sample" | "row" | "serial" | "run", "no" | "nr" | "number"]);
+    is_listed || ends_with_id || is_serial_number
 }
 
 /// Whole numbers that never repeat could be a true input, such as a year, so the name must agree.

@@ -29,6 +29,12 @@ fn truth_of(label: &str) -> Option<bool> {
     }
 }
 
+struct Label {
+    /// NaN if it is no number, which sorts after every number.
+    value: f64,
+    text: String,
+}
+
 /// The labels in a column, numbers first and each kind in order, and whether they are exact.
 /// `firsts` has one row for each distinct cell.
 pub(super) fn learn(column: &Column, firsts: &[usize]) -> (Vec<String>, bool) {
@@ -39,23 +45,27 @@ pub(super) fn learn(column: &Column, firsts: &[usize]) -> (Vec<String>, bool) {
     let mut exact = is_text;
     for &row in firsts {
         let Some(label) = column.label(row) else { continue };
-        let is_word = is_text || column.number(row).is_nan();
-        if !is_word && truth_of(&label).is_some_and(|truth| !truths.insert(truth)) {
+        let number = column.number(row);
+        let has_value = !is_text && !number.is_nan();
+        // "TRUE", "true" and "1" are one label.
+        if has_value
+            && let Some(truth) = truth_of(&label)
+            && !truths.insert(truth)
+        {
             continue;
         }
         let value = value_of(&label);
         let is_plain = value.is_some_and(|value| {
-            let number = column.number(row);
             let is_same = value == number || (column.spelling.is_single && value as f32 == number as f32);
             is_same && values.insert(value.to_bits())
         });
-        exact |= !is_plain || label.ends_with('%') || (column.text_at(row).is_some() && is_code(&label));
-        labels.push((value.unwrap_or(f64::NAN), label.into_owned()));
+        let is_written_as_code = column.text_at(row).is_some() && is_code(&label);
+        exact |= !is_plain || label.ends_with('%') || is_written_as_code;
+        labels.push(Label { value: value.unwrap_or(f64::NAN), text: label.into_owned() });
     }
-    // NaN sorts after every number.
-    labels.sort_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
-    labels.dedup_by(|a, b| a.1 == b.1);
-    (labels.into_iter().map(|(_, label)| label).collect(), exact)
+    labels.sort_by(|a, b| a.value.total_cmp(&b.value).then_with(|| a.text.cmp(&b.text)));
+    labels.dedup_by(|a, b| a.text == b.text);
+    (labels.into_iter().map(|label| label.text).collect(), exact)
 }
 
 /// What a cell is to a set of labels.
@@ -83,11 +93,8 @@ impl<'l> LabelIndex<'l> {
             index.by_text.insert(label, place);
             index.by_text.entry(label.trim()).or_insert(place);
             if let Some(value) = value_of(label) {
-                index
-                    .by_value
-                    .entry(value.to_bits())
-                    .and_modify(|shared| *shared = None)
-                    .or_insert(Some(place));
+                let entry = index.by_value.entry(value.to_bits());
+                entry.and_modify(|shared| *shared = None).or_insert(Some(place));
             }
             if let Some(truth) = truth_of(label) {
                 index.by_truth.entry(truth).or_insert(place);
@@ -98,7 +105,9 @@ impl<'l> LabelIndex<'l> {
 
     /// The label that is written so, or that has the same value.
     pub fn find_text(&self, text: &str) -> Option<usize> {
-        self.find(&text.nfc().collect::<String>(), value_of(text).filter(|_| !self.exact))
+        let composed: String = text.nfc().collect();
+        let value = if self.exact { None } else { value_of(text) };
+        self.find(&composed, value)
     }
 
     fn find(&self, text: &str, value: Option<f64>) -> Option<usize> {
@@ -112,13 +121,16 @@ impl<'l> LabelIndex<'l> {
         let Some(text) = column.label(row) else { return Match::Missing };
         // A true number has no spelling, so even an exact label can only be found by its value.
         let is_true_number = column.column_type == ColumnType::Values && column.text_at(row).is_none();
-        let value = match column.number(row) {
-            _ if self.exact && !is_true_number => None,
-            number if number.is_nan() || column.spelling.is_single => value_of(&text),
-            number => Some(number),
+        let number = column.number(row);
+        let value = if self.exact && !is_true_number {
+            None
+        } else if number.is_nan() || column.spelling.is_single {
+            value_of(&text)
+        } else {
+            Some(number)
         };
         // A model of format 1 has the labels of single precision in full.
-        let widened = || self.find(&text, value.and(Some(column.number(row))));
+        let widened = || if value.is_some() { self.find(&text, Some(number)) } else { None };
         match self.find(&text, value).or_else(widened) {
             Some(label) => Match::Label(label),
             None if is_missing_word(&text) => Match::Missing,

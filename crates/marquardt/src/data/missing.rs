@@ -1,4 +1,4 @@
-//! Values that stand for "no reading": those that the user names, and those that look like such codes.
+//! Sentinels, the values that stand for "no reading": those that the user names, and those that look like one.
 
 use std::collections::HashSet;
 
@@ -21,27 +21,36 @@ const LIMITS: [f64; 8] =
 const LEAST_OVERLOAD: f64 = 1e6;
 const LEAST_LONE_OVERLOAD: f64 = 1e9;
 const OVERLOAD_FACTOR: f64 = 1e4;
-/// More different values than this are a population of their own, and no codes.
+/// More different values than this are a population of their own, and no sentinels.
 const MOST_OVERLOADS: usize = 4;
 /// With no more different values than this, a column shows too little of what is ordinary in it.
 const FEW_VALUES: usize = 5;
+/// A sentinel lies beyond the other values by this share of their range. A negative among positives stands out
+/// at a shorter distance.
+const LEAST_DISTANCE: f64 = 1.0;
+const LEAST_DISTANCE_BELOW_ZERO: f64 = 0.25;
+/// This many nines, as in 999, are unlikely to be a true value even once.
+const TELLING_NINES: usize = 3;
+/// From this size on, people write a number with an exponent.
+const HUGE: f64 = 1e15;
 
-/// The cells that the user says are gaps.
+/// The cells that the user says are missing.
 pub(crate) struct Sentinels {
     pub texts: Vec<String>,
     pub numbers: Vec<f64>,
 }
 
 impl Sentinels {
-    pub fn new(codes: &[String]) -> Self {
-        let texts: Vec<String> = codes.iter().map(|code| code.trim().nfc().collect()).collect();
+    pub fn new(sentinels: &[String]) -> Self {
+        let texts: Vec<String> = sentinels.iter().map(|text| text.trim().nfc().collect()).collect();
         let mut numbers = Vec::new();
         for number in texts.iter().filter_map(|text| Decimal::number_with_either(text)) {
             numbers.push(number);
-            // Data that has been through single precision holds the code rounded. A whole number of
+            // Data that has been through single precision holds the sentinel rounded. A whole number of
             // ordinary size would round to one that other columns may truly have.
             let rounded = f64::from(number as f32);
-            if rounded != number && rounded.is_normal() && (number.fract() != 0.0 || number.abs() > 1e15) {
+            let is_ordinary_whole = number.fract() == 0.0 && number.abs() <= HUGE;
+            if rounded != number && rounded.is_normal() && !is_ordinary_whole {
                 numbers.push(rounded);
             }
         }
@@ -53,7 +62,9 @@ impl Sentinels {
     }
 
     pub fn has_number(&self, number: f64, is_single: bool) -> bool {
-        self.numbers.iter().any(|&code| code == number || (is_single && code as f32 == number as f32))
+        self.numbers
+            .iter()
+            .any(|&sentinel| sentinel == number || (is_single && sentinel as f32 == number as f32))
     }
 
     pub(super) fn has_text(&self, text: &Text) -> bool {
@@ -68,49 +79,47 @@ impl Sentinels {
 }
 
 impl Table<'_> {
-    /// The same with gaps in place of the `missing` codes.
+    /// The same with missing values in place of the sentinels that `missing` lists.
     pub fn without_sentinels(&self, missing: &[String]) -> Result<Self> {
-        let codes = Sentinels::new(missing);
-        self.map(|column| Ok(column.without(&codes)))
+        let sentinels = Sentinels::new(missing);
+        self.map(|column| Ok(column.without(&sentinels)))
     }
 
     /// Refuses a column of classes with a cell such as `NA`, which would cost its rows if it were a class.
     pub(super) fn refuse_doubtful_class(&self, column: &Column) -> Result<()> {
-        let is_doubtful = |text: &Text| text.meaning == Meaning::MissingOrName && !column.is_word(text);
+        let is_doubtful = |text: &Text| text.meaning == Meaning::MissingOrName && !column.is_text(text);
         let Some(index) = column.texts().iter().position(is_doubtful) else { return Ok(()) };
         let rows = Rows::All(column.rows()).filter(|row| column.text_index(row) == Some(index));
-        let word = &column.texts()[index].written;
+        let text = &column.texts()[index].written;
         let found = format!(
             "{} stands in {}, and could be a class or a gap",
-            quoted(word),
+            quoted(text),
             counted(rows.count(), "row")
         );
-        Err(self.place(Some(rows.get(0)), Some(column)).error(ask_about_code(found, word, "a class")))
+        Err(self.place(Some(rows.get(0)), Some(column)).error(ask_about_sentinel(found, text, "a class")))
     }
 }
 
-/// Asks whether `code` marks a missing value, or is what it `otherwise` would be.
-fn ask_about_code(found: String, code: &str, otherwise: &str) -> Message {
-    let if_missing = Message::from(". If it marks a gap, ") + Remedy::DeclareMissing(code.to_owned());
+/// Asks whether `sentinel` marks a missing value, or is what it `otherwise` would be.
+fn ask_about_sentinel(found: String, sentinel: &str, otherwise: &str) -> Message {
+    let if_missing = Message::from(". If it marks a gap, ") + Remedy::DeclareMissing(sentinel.to_owned());
     let if_not = Message::from(format!("; if it is {otherwise}, ")) + Remedy::AllowCodes;
     Message::from(found) + if_missing + if_not
 }
 
 impl NumericColumn {
-    /// Refuses a value that looks like a code for "no reading", and lies far from the rest.
+    /// Refuses a value that looks like a sentinel, and lies far from the rest.
     pub(super) fn refuse_sentinels(&self, table: &Table, column: &Column, rows: &Rows) -> Result<()> {
-        let is_far_code = |&code: &f64| looks_like_a_code(code) && lies_apart(code, column, rows);
-        let Some(code) =
-            self.overload(column, rows).or_else(|| [self.lowest, self.highest].into_iter().find(is_far_code))
-        else {
-            return Ok(());
-        };
-        let coded = rows.filter(|row| column.number(row) == code);
-        let [low, high] = range_without(code, column, rows).map(shortest);
-        let code = shortest(code);
-        let count = counted(coded.count(), "row");
-        let found = format!("{code} stands in {count}, far from the other values ({low} to {high})");
-        Err(table.place(Some(coded.get(0)), Some(column)).error(ask_about_code(found, &code, "a true value")))
+        let is_suspect = |&value: &f64| looks_like_a_sentinel(value) && lies_apart(value, column, rows);
+        let suspect_extreme = || [self.lowest, self.highest].into_iter().find(is_suspect);
+        let Some(sentinel) = self.overload(column, rows).or_else(suspect_extreme) else { return Ok(()) };
+        let marked = rows.filter(|row| column.number(row) == sentinel);
+        let [low, high] = range_without(sentinel, column, rows).map(shortest);
+        let sentinel = shortest(sentinel);
+        let count = counted(marked.count(), "row");
+        let found = format!("{sentinel} stands in {count}, far from the other values ({low} to {high})");
+        let problem = ask_about_sentinel(found, &sentinel, "a true value");
+        Err(table.place(Some(marked.get(0)), Some(column)).error(problem))
     }
 
     /// The largest value, if it is one of a few that dwarf all the others.
@@ -134,11 +143,8 @@ impl NumericColumn {
                 let ordinary = rows.filter(|row| column.number(row).abs() < ceiling);
                 let repeats = || rows.iter().filter(|&row| column.number(row) == largest).count() > 1;
                 let is_telling = largest.abs() >= LEAST_LONE_OVERLOAD || repeats();
-                return if is_telling && column.distinct(&ordinary, 1).is_none() {
-                    Some(largest)
-                } else {
-                    None
-                };
+                let others_vary = || column.distinct(&ordinary, 1).is_none();
+                return if is_telling && others_vary() { Some(largest) } else { None };
             }
             ceiling = smallest;
         }
@@ -147,25 +153,34 @@ impl NumericColumn {
 }
 
 /// The lowest and highest of the other values.
-fn range_without(code: f64, column: &Column, rows: &Rows) -> [f64; 2] {
-    let others = rows.iter().map(|row| column.number(row)).filter(|&number| number != code);
-    others.fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], number| [low.min(number), high.max(number)])
+fn range_without(sentinel: f64, column: &Column, rows: &Rows) -> [f64; 2] {
+    let others = rows.iter().map(|row| column.number(row)).filter(|&number| number != sentinel);
+    let mut low = f64::INFINITY;
+    let mut high = f64::NEG_INFINITY;
+    for number in others {
+        low = low.min(number);
+        high = high.max(number);
+    }
+    [low, high]
 }
 
-fn lies_apart(code: f64, column: &Column, rows: &Rows) -> bool {
-    let [low, high] = range_without(code, column, rows);
-    // A negative among positives stands out at a shorter distance.
-    let widths = if code < 0.0 && low >= 0.0 { 0.25 } else { 1.0 };
-    if (low - code).max(code - high) <= widths * (high - low) {
+fn lies_apart(sentinel: f64, column: &Column, rows: &Rows) -> bool {
+    let [low, high] = range_without(sentinel, column, rows);
+    let is_only_negative = sentinel < 0.0 && low >= 0.0;
+    let least_distance = if is_only_negative { LEAST_DISTANCE_BELOW_ZERO } else { LEAST_DISTANCE };
+    let distance = (low - sentinel).max(sentinel - high);
+    if distance <= least_distance * (high - low) {
         return false;
     }
-    let others = rows.filter(|row| column.number(row) != code);
-    // A lone −1 or −200 may well be a true value.
-    let is_telling = rows.count() - others.count() > 1 || nines(code) >= 3 || LIMITS[1..].contains(&code);
+    let others = rows.filter(|row| column.number(row) != sentinel);
+    // A lone −1, −127 or −200 may well be a true value.
+    let repeats = rows.count() - others.count() > 1;
+    let is_wide_limit = LIMITS[1..].contains(&sentinel);
+    let is_telling = repeats || nines(sentinel) >= TELLING_NINES || is_wide_limit;
     is_telling && column.distinct(&others, FEW_VALUES).is_none()
 }
 
-fn looks_like_a_code(value: f64) -> bool {
+fn looks_like_a_sentinel(value: f64) -> bool {
     let is_round = (-1e6..0.0).contains(&value) && value % 100.0 == 0.0;
     nines(value) > 0 || LIMITS.contains(&value) || value == -1.0 || is_round
 }
@@ -181,12 +196,11 @@ fn nines(value: f64) -> usize {
 
 /// A value as the user would type it, also after it has been through single precision.
 fn shortest(value: f64) -> String {
-    let is_huge = value.abs() >= 1e15;
+    let is_huge = value.abs() >= HUGE;
     let is_single = f64::from(value as f32) == value && (is_huge || value.fract() != 0.0);
-    match (is_single, is_huge) {
-        (true, true) => format!("{:e}", value as f32),
-        (true, false) => (value as f32).to_string(),
-        (false, true) => format!("{value:e}"),
-        (false, false) => value.to_string(),
+    if is_single {
+        let single = value as f32;
+        return if is_huge { format!("{single:e}") } else { single.to_string() };
     }
+    if is_huge { format!("{value:e}") } else { value.to_string() }
 }

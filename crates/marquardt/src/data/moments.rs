@@ -8,7 +8,10 @@ use crate::simd::math::constant;
 use crate::simd::{Strip, TILE_ROWS, steps, vectorized};
 use crate::tiles::Rows;
 
-/// Sums over the cells that are not gaps.
+/// The multiply-adds that take as long as reading and summing one cell.
+const WORK_PER_CELL: f64 = 16.0;
+
+/// Sums over the cells that are not missing.
 #[derive(Clone, Copy, Debug)]
 pub struct Moments {
     pub weight: f64,
@@ -33,7 +36,7 @@ impl Moments {
     /// The moments of `columns` over some of the dataset's rows.
     pub fn of(columns: &[Column], data: &Dataset, rows: &Rows) -> Vec<Self> {
         let tiles = rows.tile_count();
-        let pieces = parallel::piece_count(tiles, 16.0 * (rows.count() * columns.len()) as f64);
+        let pieces = parallel::piece_count(tiles, WORK_PER_CELL * (rows.count() * columns.len()) as f64);
         let parts = parallel::map(pieces, |piece| {
             let mut moments = vec![Self::EMPTY; columns.len()];
             let mut buffer = [0.0; TILE_ROWS];
@@ -63,42 +66,48 @@ impl Moments {
             return Self { has_missing: true, ..Self::EMPTY };
         };
         vectorized!(simd => {
-                    let zero = constant(values.load(simd, 0), 0.0);
-                    let mut sums = [zero; 3];
-        let mut gaps = zero;
-        let mut lowest = zero + shift;
-        let mut highest = zero + shift;
-                    for at in steps::<f64, _>(simd, rows) {
-                        let gap = values.load(simd, at).is_nan();
-                        let value = gap.select(zero + shift, values.load(simd, at));
-        let weight = gap.select(zero, weights.load(simd, at));
-                        let offset = value - shift;
-                        sums = [sums[0] + weight, weight.mul_add(offset, sums[1]), (weight * offset).mul_add(offset, sums[2])];
-                        (lowest, highest, gaps) = (lowest.min(value), highest.max(value), gap.select(zero + 1.0, gaps));
-                    }
-                    let weight = sums[0].reduce_sum();
-        let first = sums[1].reduce_sum();
-        let second = sums[2].reduce_sum();
-                    Self {
-                        weight,
-                        mean: shift + first / weight,
-                        scatter: second - first * (first / weight),
-                        lowest: lowest.reduce_min(),
-                        highest: highest.reduce_max(),
-                        has_missing: gaps.reduce_max() > 0.0,
-                    }
-                })
+            let zero = constant(values.load(simd, 0), 0.0);
+            let mut weight_sum = zero;
+            let mut offset_sum = zero;
+            let mut square_sum = zero;
+            let mut missing_flags = zero;
+            let mut lowest = zero + shift;
+            let mut highest = zero + shift;
+            for at in steps::<f64, _>(simd, rows) {
+                let is_missing = values.load(simd, at).is_nan();
+                let value = is_missing.select(zero + shift, values.load(simd, at));
+                let weight = is_missing.select(zero, weights.load(simd, at));
+                let offset = value - shift;
+                weight_sum += weight;
+                offset_sum = weight.mul_add(offset, offset_sum);
+                square_sum = (weight * offset).mul_add(offset, square_sum);
+                lowest = lowest.min(value);
+                highest = highest.max(value);
+                missing_flags = is_missing.select(zero + 1.0, missing_flags);
+            }
+            let weight = weight_sum.reduce_sum();
+            let offsets = offset_sum.reduce_sum();
+            let squares = square_sum.reduce_sum();
+            Self {
+                weight,
+                mean: shift + offsets / weight,
+                scatter: squares - offsets * (offsets / weight),
+                lowest: lowest.reduce_min(),
+                highest: highest.reduce_max(),
+                has_missing: missing_flags.reduce_max() > 0.0,
+            }
+        })
     }
 
     /// Chan, Golub and LeVeque's rule for joining two sets.
     fn merge(self, other: Self) -> Self {
         let weight = self.weight + other.weight;
-        let gap = other.mean - self.mean;
+        let difference = other.mean - self.mean;
         let share = if weight > 0.0 { other.weight / weight } else { 0.0 };
         Self {
             weight,
-            mean: self.mean + gap * share,
-            scatter: self.scatter + other.scatter + self.weight * share * gap * gap,
+            mean: self.mean + difference * share,
+            scatter: self.scatter + other.scatter + self.weight * share * difference * difference,
             lowest: self.lowest.min(other.lowest),
             highest: self.highest.max(other.highest),
             has_missing: self.has_missing || other.has_missing,

@@ -10,20 +10,18 @@ use crate::error::{Place, Result};
 
 /// Names that an error lists.
 const LISTED: usize = 12;
-/// The Jaro-Winkler likeness from which a name is suggested.
-const LIKE: f64 = 0.85;
+/// The Jaro-Winkler similarity above which a name is suggested.
+const MIN_SIMILARITY: f64 = 0.85;
 
 /// A name without what users do not mean by it: letter case, surrounding spaces and the spelling of accents.
 pub(crate) fn folded(name: &str) -> String {
     // A first name loses its number sign, which may have made the header a comment.
     let name = name.trim();
-    name.strip_prefix('#')
-        .filter(|rest| !rest.is_empty())
-        .unwrap_or(name)
-        .trim()
-        .to_lowercase()
-        .nfc()
-        .collect()
+    let bare = match name.strip_prefix('#') {
+        Some(rest) if !rest.is_empty() => rest.trim(),
+        _ => name,
+    };
+    bare.to_lowercase().nfc().collect()
 }
 
 /// The columns of one table.
@@ -38,10 +36,9 @@ pub(crate) struct Names<'a> {
 impl<'a> Names<'a> {
     pub fn new(names: Vec<&'a str>, place: Place) -> Self {
         let mut by_folded: HashMap<_, Vec<_>> = HashMap::new();
-        names
-            .iter()
-            .enumerate()
-            .for_each(|(index, name)| by_folded.entry(folded(name)).or_default().push(index));
+        for (index, name) in names.iter().enumerate() {
+            by_folded.entry(folded(name)).or_default().push(index);
+        }
         Self { names, by_folded, numbers: None, place }
     }
 
@@ -59,24 +56,36 @@ impl<'a> Names<'a> {
 
     fn named(&self, name: &str) -> Result<usize> {
         let alike = self.by_folded.get(&folded(name)).map_or(&[][..], Vec::as_slice);
-        let problem = match (alike, alike.iter().find(|&&index| self.names[index] == name)) {
-            (_, Some(&index)) | (&[index], _) => return Ok(index),
-            (&[a, b, ..], _) => {
+        if let Some(&index) = alike.iter().find(|&&index| self.names[index] == name) {
+            return Ok(index);
+        }
+        let problem = match *alike {
+            [index] => return Ok(index),
+            [a, b, ..] => {
                 format!("{name:?} could be {:?} or {:?}; give it exactly", self.names[a], self.names[b])
             }
-            _ => format!("there is no column {name:?}; {}", self.suggestion(name)),
+            [] => format!("there is no column {name:?}; {}", self.suggestion(name)),
         };
         Err(self.place.clone().error(problem))
     }
 
     fn suggestion(&self, name: &str) -> String {
         let wanted = folded(name);
-        let likeness = self.names.iter().map(|own| (strsim::jaro_winkler(&folded(own), &wanted), own));
-        if let Some((_, nearest)) = likeness.filter(|like| like.0 > LIKE).max_by(|a, b| a.0.total_cmp(&b.0)) {
+        let mut nearest = None;
+        let mut best_similarity = MIN_SIMILARITY;
+        for candidate in &self.names {
+            let similarity = strsim::jaro_winkler(&folded(candidate), &wanted);
+            if similarity > MIN_SIMILARITY && similarity >= best_similarity {
+                nearest = Some(candidate);
+                best_similarity = similarity;
+            }
+        }
+        if let Some(nearest) = nearest {
             return format!("did you mean {nearest:?}?");
         }
-        let shown: Vec<_> = self.names.iter().take(LISTED).map(|own| format!("{own:?}")).collect();
-        format!("the columns are {}{}", shown.join(", "), if self.names.len() > LISTED { ", …" } else { "" })
+        let shown: Vec<_> = self.names.iter().take(LISTED).map(|name| format!("{name:?}")).collect();
+        let ellipsis = if self.names.len() > LISTED { ", …" } else { "" };
+        format!("the columns are {}{ellipsis}", shown.join(", "))
     }
 
     /// The column with this name, or else with this number, counted from 1.
@@ -91,8 +100,13 @@ impl<'a> Names<'a> {
         for list in lists.iter().map(AsRef::as_ref) {
             let keys = if self.find(list).is_ok() { vec![list] } else { list.split(',').collect() };
             for key in keys {
-                let several = |error| self.range(key).or_else(|| self.glob(key)).ok_or(error);
-                picked.extend(self.find(key).map(|index| vec![index]).or_else(several)?);
+                match self.find(key) {
+                    Ok(index) => picked.push(index),
+                    Err(error) => {
+                        let several = self.range(key).or_else(|| self.glob(key));
+                        picked.extend(several.ok_or(error)?);
+                    }
+                }
             }
         }
         Ok(picked)
@@ -100,15 +114,21 @@ impl<'a> Names<'a> {
 
     fn range(&self, key: &str) -> Option<Vec<usize>> {
         let marks = ["..", ":", "-"].into_iter().flat_map(|mark| key.match_indices(mark));
-        let mut ends = marks.map(|(at, mark)| (self.find(&key[..at]), self.find(&key[at + mark.len()..])));
-        let (first, last) = ends.find_map(|(first, last)| first.ok().zip(last.ok()))?;
-        Some((first.min(last)..=first.max(last)).collect())
+        for (at, mark) in marks {
+            if let Ok(first) = self.find(&key[..at])
+                && let Ok(last) = self.find(&key[at + mark.len()..])
+            {
+                return Some((first.min(last)..=first.max(last)).collect());
+            }
+        }
+        None
     }
 
     fn glob(&self, key: &str) -> Option<Vec<usize>> {
         let pattern = WildMatch::new(&folded(key));
-        let found = (0..self.names.len()).filter(|&index| pattern.matches(&folded(self.names[index])));
-        Some(found.collect::<Vec<_>>()).filter(|found| !found.is_empty())
+        let is_match = |&index: &usize| pattern.matches(&folded(self.names[index]));
+        let found: Vec<usize> = (0..self.names.len()).filter(is_match).collect();
+        if found.is_empty() { None } else { Some(found) }
     }
 }
 
@@ -141,8 +161,9 @@ impl Table<'_> {
         let mut taken = HashMap::new();
         let mut found = Vec::new();
         for name in names {
-            found.push(index.named(name)?);
-            if let Some(other) = taken.insert(found[found.len() - 1], name) {
+            let column = index.named(name)?;
+            found.push(column);
+            if let Some(other) = taken.insert(column, name) {
                 let problem =
                     format!("{name:?} and {other:?} are both needed, and only one is there; add the other");
                 return Err(self.place(None, None).error(problem));
@@ -153,9 +174,11 @@ impl Table<'_> {
 
     /// If its columns have no names, gives them those of the first of the `headers` that is as wide.
     pub(crate) fn under_one_of(&self, headers: &[Vec<&str>]) -> Result<Self> {
+        if self.named {
+            return Ok(self.clone());
+        }
         let width = self.columns().len();
         match headers.iter().find(|header| header.len() == width) {
-            _ if self.named => Ok(self.clone()),
             Some(header) if self.names() == *header => Ok(self.clone()),
             Some(header) => self.clone().renamed(header.iter().map(|&name| name.to_owned())),
             None => Err(self.place(None, None).error(format!(

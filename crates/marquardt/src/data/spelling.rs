@@ -67,7 +67,8 @@ impl Spelling {
             return true;
         }
         let text = text.strip_prefix(b"-").unwrap_or(text);
-        let (Some(&first), Some(&last @ (b'0'..=b'9'))) = (text.first(), text.last()) else { return false };
+        let Some(&last @ b'0'..=b'9') = text.last() else { return false };
+        let first = text[0];
         let whole = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
         let has_mark = text.get(whole) == Some(&self.mark_byte());
         let decimals = text.len() - whole - usize::from(has_mark);
@@ -76,7 +77,8 @@ impl Spelling {
         if is_exact && starts_plainly && self.ends_with(decimals, last) {
             return true;
         }
-        text.iter().any(|byte| b"eEdD".contains(byte)) && text[1..].iter().any(|byte| b".,+-".contains(byte))
+        let has_exponent = text.iter().any(|byte| b"eEdD".contains(byte));
+        has_exponent && text[1..].iter().any(|byte| b".,+-".contains(byte))
     }
 }
 
@@ -85,7 +87,9 @@ impl Spelling {
 pub(crate) fn is_code(text: &str) -> bool {
     let whole = text.bytes().take_while(u8::is_ascii_digit).count();
     let has_bare_letter = whole > 0 && text[whole..].starts_with(['e', 'E']) && !text.contains(['+', '-']);
-    has_bare_letter || (whole > 1 && text.starts_with('0')) || (whole == text.len() && whole > EXACT_DIGITS)
+    let has_leading_zero = whole > 1 && text.starts_with('0');
+    let has_too_many_digits = whole == text.len() && whole > EXACT_DIGITS;
+    has_bare_letter || has_leading_zero || has_too_many_digits
 }
 
 #[cfg(test)]

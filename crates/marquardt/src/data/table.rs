@@ -36,27 +36,40 @@ impl Layout {
 /// The line on which each row of a file begins.
 #[derive(Debug, Default)]
 pub(crate) struct Lines {
-    /// The row and line at the start of each run of rows that take one line each.
-    runs: Vec<(usize, usize)>,
+    runs: Vec<Run>,
     pub rows: usize,
+}
+
+/// The start of a run of rows that take one line each.
+#[derive(Debug)]
+struct Run {
+    row: usize,
+    line: usize,
+}
+
+impl Run {
+    fn line_of(&self, row: usize) -> usize {
+        self.line + (row - self.row)
+    }
 }
 
 impl Lines {
     pub fn push(&mut self, line: usize) {
-        if self.runs.last().is_none_or(|&(row, first)| first + (self.rows - row) != line) {
-            self.runs.push((self.rows, line));
+        let continues_run = self.runs.last().is_some_and(|run| run.line_of(self.rows) == line);
+        if !continues_run {
+            self.runs.push(Run { row: self.rows, line });
         }
         self.rows += 1;
     }
 
     pub fn append(&mut self, other: Self) {
-        self.runs.extend(other.runs.into_iter().map(|(row, line)| (self.rows + row, line)));
+        self.runs.extend(other.runs.into_iter().map(|run| Run { row: self.rows + run.row, ..run }));
         self.rows += other.rows;
     }
 
     fn of(&self, row: usize) -> usize {
-        let (first, line) = self.runs[self.runs.partition_point(|&(first, _)| first <= row) - 1];
-        line + (row - first)
+        let runs_begun = self.runs.partition_point(|run| run.row <= row);
+        self.runs[runs_begun - 1].line_of(row)
     }
 }
 
@@ -113,12 +126,11 @@ impl<'a> Table<'a> {
     }
 
     /// A table whose columns, like an array's, go by their position.
-    pub fn unnamed(columns: Vec<Column<'a>>) -> Result<Self> {
-        let name = |(index, mut column): (usize, Column<'a>)| {
+    pub fn unnamed(mut columns: Vec<Column<'a>>) -> Result<Self> {
+        for (index, column) in columns.iter_mut().enumerate() {
             column.name = format!("x{index}");
-            column
-        };
-        Ok(Self { named: false, ..Self::new(columns.into_iter().enumerate().map(name).collect())? })
+        }
+        Ok(Self { named: false, ..Self::new(columns)? })
     }
 
     pub(crate) fn with_origin(columns: Vec<Column<'a>>, origin: Option<Origin>) -> Result<Self> {
@@ -153,12 +165,14 @@ impl<'a> Table<'a> {
 
     /// The same columns under these names.
     pub fn renamed(mut self, names: impl IntoIterator<Item = String>) -> Result<Self> {
-        self.columns.iter_mut().zip(names).for_each(|(column, name)| column.name = name);
+        for (column, name) in self.columns.iter_mut().zip(names) {
+            column.name = name;
+        }
         let columns = Self::new(std::mem::take(&mut self.columns))?.columns;
         Ok(Self { columns, named: true, ..self })
     }
 
-    /// Whether a category that a model has never seen is a gap to it, as it is by default, or an error.
+    /// Whether a category that a model has never seen is a missing value to it, as it is by default, or an error.
     pub fn unknown_as_missing(self, allowed: bool) -> Self {
         Self { unknown_is_missing: allowed, ..self }
     }
@@ -187,7 +201,7 @@ impl<'a> Table<'a> {
             && names.iter().position(|name| *name == column.name).is_some_and(is_past_a_gap)
     }
 
-    /// A copy of its cells, which must all be numbers or gaps.
+    /// A copy of its cells, which must all be numbers or missing.
     pub fn to_array(&self) -> Result<Array2<f64>> {
         let columns = self.as_numbers(&Rows::All(self.rows))?.columns;
         Ok(Array2::from_shape_fn((self.rows, columns.len()), |(row, index)| columns[index].number(row)))
@@ -209,8 +223,10 @@ impl<'a> Table<'a> {
 
     /// Whether this is its file's first column, and the header has no name for it.
     pub(super) fn has_no_name_above_first(&self, name: &str) -> bool {
-        let first = self.origin.as_ref().and_then(|origin| origin.names.first().zip(origin.numbers.first()));
-        self.named && first.is_some_and(|(first, &number)| first == name && *first == numbered_name(number))
+        let Some(origin) = &self.origin else { return false };
+        let Some(first) = origin.names.first() else { return false };
+        let Some(&number) = origin.numbers.first() else { return false };
+        self.named && first == name && *first == numbered_name(number)
     }
 
     pub(crate) fn layout(&self) -> Option<&Layout> {
@@ -219,15 +235,17 @@ impl<'a> Table<'a> {
 
     /// How many classes its file says that its only column has.
     pub(super) fn declared_classes(&self) -> Option<usize> {
-        self.layout().filter(|layout| layout.targets == self.names() && layout.targets.len() == 1)?.classes
+        let layout = self.layout()?;
+        let is_the_only_target = layout.targets.len() == 1 && layout.targets == self.names();
+        if is_the_only_target { layout.classes } else { None }
     }
 
     /// The line of the file on which a row begins, or the row's own index if there is no file.
     pub fn line(&self, row: usize) -> usize {
-        self.origin
-            .as_ref()
-            .filter(|origin| row < origin.lines.rows)
-            .map_or(row, |origin| origin.lines.of(row))
+        match &self.origin {
+            Some(origin) if row < origin.lines.rows => origin.lines.of(row),
+            _ => row,
+        }
     }
 
     pub(crate) fn place(&self, row: Option<usize>, column: Option<&Column>) -> Place {

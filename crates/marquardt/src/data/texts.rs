@@ -1,4 +1,5 @@
-//! The cells of a column that have a text: words, words for a gap, and numbers with a spelling of their own.
+//! The cells of a column whose text is kept: labels, words for a missing value, and numbers with a spelling of
+//! their own.
 
 use foldhash::HashMap;
 use unicode_normalization::UnicodeNormalization;
@@ -13,9 +14,9 @@ pub(crate) enum Meaning {
     Percentage(f64),
     Truth(bool),
     Text,
-    /// A gap beyond doubt, such as `#N/A`.
+    /// A missing value beyond doubt, such as `#N/A`.
     Missing,
-    /// A gap or a name, such as `NA`.
+    /// A missing value or a name, such as `NA`.
     MissingOrName,
 }
 
@@ -25,7 +26,7 @@ impl Meaning {
         match cell {
             Cell::Number(number) if text.ends_with('%') => Self::Percentage(number),
             Cell::Number(number) => Self::Number(number),
-            Cell::Text(word) => truth(word).map_or(Self::Text, Self::Truth),
+            Cell::Text(text) => truth(text).map_or(Self::Text, Self::Truth),
             Cell::Missing if could_be_a_name(text) => Self::MissingOrName,
             Cell::Missing => Self::Missing,
         }
@@ -58,10 +59,14 @@ impl Texts {
     /// The index of a row's text.
     pub fn index(&self, row: usize) -> Option<usize> {
         // Only rows without a text can move a row's entry forward, so the search is short if those are few.
-        let without = (self.cells.last()?.0 as usize + 1) - self.cells.len();
-        let near = self.cells.get(row.saturating_sub(without)..self.cells.len().min(row + 1))?;
+        let &(last_row, _) = self.cells.last()?;
+        let rows_without_text = last_row as usize + 1 - self.cells.len();
+        let start = row.saturating_sub(rows_without_text);
+        let end = self.cells.len().min(row + 1);
+        let near = self.cells.get(start..end)?;
         let found = near.binary_search_by_key(&row, |&(row, _)| row as usize).ok()?;
-        Some(near[found].1 as usize)
+        let (_, index) = near[found];
+        Some(index as usize)
     }
 
     /// Drops the texts that fail `keep`. Their rows are left with none.
