@@ -34,7 +34,10 @@ fn an_ensemble_is_shown_by_shape_with_its_ramps_and_transforms() {
 
     let shown = folder.run("show m.mq --weights");
     assert_says(&shown, &["2 × ", "with ramps", "Noise", "Effective weights", "--raw-inputs"]);
-    assert_says(&shown, &["in logarithms: dose", "outliers compressed: spiky", "those of asinh(dose / ", "\nramp(x, "]);
+    assert_says(
+        &shown,
+        &["in logarithms: dose", "outliers compressed: spiky", "those of asinh(dose / ", "\nramp(x, "],
+    );
     for network in folder.json("show m.mq --weights")["weights"].as_array().unwrap() {
         let count = |key: &str| network[0][key].as_array().unwrap().len();
         assert_eq!(count("inputs"), count("weights"));

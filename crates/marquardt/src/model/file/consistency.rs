@@ -12,7 +12,8 @@ const MOST_ROWS: usize = usize::MAX / 4;
 
 pub fn is_consistent(parts: &Parts, likelihood: &dyn Likelihood) -> bool {
     let Parts { schema, networks, kind, summary, .. } = parts;
-    let has_networks = !networks.is_empty() && networks.iter().all(|network| network_fits(network, schema, likelihood));
+    let has_networks =
+        !networks.is_empty() && networks.iter().all(|network| network_fits(network, schema, likelihood));
     if !has_networks || !schema_is_whole(schema) || summary.rows.max(summary.copies) >= MOST_ROWS {
         return false;
     }
@@ -20,7 +21,8 @@ pub fn is_consistent(parts: &Parts, likelihood: &dyn Likelihood) -> bool {
         ModelKind::Table(None) => true,
         ModelKind::Table(Some(uncertainty)) => {
             let targets = likelihood.noise_model().map_or(0, |noise| noise.targets());
-            uncertainty.leverage.fits(networks, schema.plain_width()) && uncertainty.calibrations.len() == targets
+            uncertainty.leverage.fits(networks, schema.plain_width())
+                && uncertainty.calibrations.len() == targets
         }
         ModelKind::Series(series) => series_fits(series, schema),
     }

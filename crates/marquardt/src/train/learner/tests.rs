@@ -20,7 +20,8 @@ fn trained<'a>(fixture: &Fixture, config: &TrainConfig<'a>, has_fold: bool) -> (
     let start = Start::Random { initialization: Initialization::NguyenWidrow, stream: 0 };
     let mut learner = Learner::new(config, &mut problem, start).unwrap();
     let budget = Budget { limits: config.limits, flops: config.flops, clock: &clock };
-    let held_out = if has_fold { HeldOut::Fold { rows: &fold, picks_weights: true } } else { HeldOut::Nothing };
+    let held_out =
+        if has_fold { HeldOut::Fold { rows: &fold, picks_weights: true } } else { HeldOut::Nothing };
     let stop = learner.train(&mut problem, held_out, &budget, &Unobserved).unwrap();
     (learner, stop)
 }
