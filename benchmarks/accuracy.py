@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import sklearn.neural_network
 from contenders import timed
+from policy import parse_with_policy
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits
 from sklearn.pipeline import make_pipeline
@@ -110,7 +111,7 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", help="names of tables; by default the standard ones")
     parser.add_argument("--held-out", action="store_true", help="run the tables that nothing was tuned on")
     parser.add_argument("--no-peers", action="store_true")
-    arguments = parser.parse_args()
+    arguments = parse_with_policy(parser)
     warnings.simplefilter("ignore", marquardt.ExtrapolationWarning)
     print(
         "| Table | Rows | Marquardt | Its fit, s | scikit-learn MLP | CatBoost |\n|---|---|---|---|---|---|"

@@ -73,7 +73,9 @@ def measure(feature: str, command: str, library: str) -> str:
     peak = of_command(library, feature, output=Path("printed"))[1]
     job = python_job(feature)
     results = [(float(Path("printed").read_text()), peak), by_command, of_call(job) if job else None]
-    return " / ".join(f"{float(f'{1e3 * own[0]:.2g}'):g} ({own[1]:.0f})" if own else "-" for own in results)
+    return " / ".join(
+        f"{float(f'{1e3 * result[0]:.2g}'):g} ({result[1]:.0f})" if result else "-" for result in results
+    )
 
 
 def main() -> None:
@@ -93,12 +95,12 @@ def main() -> None:
         MLPRegressor((), n_jobs=1).fit(pd.DataFrame({"x": [0.0, 1.0]}), [0.0, 1.0])
         for rows in sizes:
             write_files(rows)
-            for feature, own in cells.items():
-                own.append(measure(feature, command, library))
+            for feature, row in cells.items():
+                row.append(measure(feature, command, library))
     print("Milliseconds (megabytes) through Rust / the command / Python.\n")
     print(f"| Feature | {' | '.join(f'{rows:,} rows' for rows in sizes)} |\n{'|---' * (len(sizes) + 1)}|")
-    for feature, own in cells.items():
-        print(f"| {feature} | {' | '.join(own)} |")
+    for feature, row in cells.items():
+        print(f"| {feature} | {' | '.join(row)} |")
 
 
 if __name__ == "__main__":

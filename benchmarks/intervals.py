@@ -5,6 +5,7 @@ import warnings
 
 import numpy as np
 from accuracy import HELD_OUT, STANDARD
+from policy import parse_with_policy
 from sklearn.model_selection import KFold
 from workloads import Array, NoData
 
@@ -31,7 +32,7 @@ def measure(X: Array, y: Array) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=USUAL, help="names from the accuracy benchmark")
-    tables = parser.parse_args().tables
+    tables = parse_with_policy(parser).tables
     warnings.simplefilter("ignore")
     print("| Table | Held | Test RMSE | Estimate | Off by | Flagged |\n|---|---|---|---|---|---|")
     for case in (case for case in STANDARD + HELD_OUT if case.name in tables):

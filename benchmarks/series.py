@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from contenders import timed
+from policy import parse_with_policy
 from workloads import Array, NoData
 
 from marquardt import NARX
@@ -38,9 +39,9 @@ def against_linear(name: str, u: Array | None, y: Array) -> str:
     linear = NARX(model.lags_, model.input_lags_ or "auto", hidden_layer_sizes=(), max_iter=0)
     linear.fit(None if u is None else u[:cut], y[:cut])
     start = cut - model.depth_
-    own, other = (each.errors(None if u is None else u[start:], y[start:]) for each in (model, linear))
-    one_step = f"one step {own.one_step:.3g} (linear {other.one_step:.3g}, naive {own.naive_one_step:.3g})"
-    free_run = f"free run {own.free_run:.3g} (linear {other.free_run:.3g}, naive {own.naive_free_run:.3g})"
+    ours, other = (each.errors(None if u is None else u[start:], y[start:]) for each in (model, linear))
+    one_step = f"one step {ours.one_step:.3g} (linear {other.one_step:.3g}, naive {ours.naive_one_step:.3g})"
+    free_run = f"free run {ours.free_run:.3g} (linear {other.free_run:.3g}, naive {ours.naive_free_run:.3g})"
     return f"{name}: RMSE on the last quarter | {one_step}; {free_run}"
 
 
@@ -81,8 +82,9 @@ CASES = {case.__name__: case for case in (tanks, furnace, sunspots, dax, duffing
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", help=f"any of {', '.join(CASES)}; by default all")
+    arguments = parse_with_policy(parser)
     print("| Case | Result |\n|---|---|")
-    for name in parser.parse_args().cases or CASES:
+    for name in arguments.cases or CASES:
         try:
             print(f"| {CASES[name]()} |", flush=True)
         except NoData as reason:

@@ -9,6 +9,7 @@ from functools import partial
 
 import matplotlib.figure
 from contenders import Contender, Run, ours, peers
+from policy import parse_with_policy
 from workloads import HELD_OUT, STANDARD, Array, NoData, Workload
 
 LONGEST_RUN = 40.0
@@ -75,7 +76,7 @@ def main() -> None:
     parser.add_argument("--peers", default="", help="run only the peers whose name contains this")
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--plot", metavar="PNG", help="also draw loss against time")
-    arguments = parser.parse_args()
+    arguments = parse_with_policy(parser)
     chosen = [work for work in STANDARD + HELD_OUT if work.name in arguments.workloads]
     races, ratios = {}, []
     print("| Workload | Marquardt, ms | Fastest peer | Its time, ms | Ratio |\n|---|---|---|---|---|")
@@ -86,16 +87,16 @@ def main() -> None:
             print(f"| {work.name} | skipped: {reason} | | | |")
             continue
         times = {name: result.seconds for name, result in races[work].items()}
-        own = times.pop("Marquardt")
+        ours = times.pop("Marquardt")
         if not times:
-            print(f"| {work.name} | {1e3 * own:.1f} | none was run | | |", flush=True)
+            print(f"| {work.name} | {1e3 * ours:.1f} | none was run | | |", flush=True)
             continue
         name, best = min(times.items(), key=lambda entry: entry[1])
         # If every peer missed, the ratio is at least that of the time they were given.
-        ratios.append(min(best, LONGEST_RUN) / own)
+        ratios.append(min(best, LONGEST_RUN) / ours)
         bound = ">" if math.isinf(best) else ""
         peer = f"{'all missed' if bound else name} | {bound}{1e3 * min(best, LONGEST_RUN):.0f}"
-        print(f"| {work.name} | {1e3 * own:.1f} | {peer} | {bound}{ratios[-1]:.1f} |", flush=True)
+        print(f"| {work.name} | {1e3 * ours:.1f} | {peer} | {bound}{ratios[-1]:.1f} |", flush=True)
     if ratios:
         mean = statistics.geometric_mean(ratios) if all(ratios) else 0
         print(f"\nGeometric mean {mean:.1f}, lowest {min(ratios):.1f}.")

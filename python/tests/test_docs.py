@@ -41,5 +41,5 @@ def test_links_lead_somewhere(page):
         other = page.parent / target if target else page
         assert other.exists(), target
         headings = re.findall(r"^#+ (.*)", other.read_text(encoding="utf-8"), re.MULTILINE) if anchor else []
-        anchors = [re.sub(r"[^\w -]", "", own).lower().replace(" ", "-") for own in headings]
+        anchors = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
         assert not anchor or anchor in anchors

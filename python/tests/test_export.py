@@ -242,7 +242,7 @@ def test_rust(case, tmp_path):
 
     rows = (
         "["
-        + ",".join("[" + ",".join(cell(*own) for own in enumerate(row)) + "]" for row in case.rows())
+        + ",".join("[" + ",".join(cell(*item) for item in enumerate(row)) + "]" for row in case.rows())
         + "]"
     )
     each = 'for y in net::predict(&row) { println!("{y}") }'
@@ -281,17 +281,17 @@ def test_json(case, tmp_path):
     def label(cell):
         return unicodedata.normalize("NFC", cell) if isinstance(cell, str) else str(cell).removesuffix(".0")
 
-    def feature(own):
-        source = document["inputs"][own["input"]]
+    def feature(entry):
+        source = document["inputs"][entry["input"]]
         x = case.X[source["name"]]
         x = x.mask(x.astype(str).isin(document["missing"]) | x.isin(number_codes))
-        if own["kind"] == "gap":
+        if entry["kind"] == "gap":
             return x.isna()
-        if own["kind"] == "level":
-            return x.map(label) == source["levels"][own["level"]]
+        if entry["kind"] == "level":
+            return x.map(label) == source["levels"][entry["level"]]
         x = np.arcsinh((x - warp["center"]) / warp["width"]) if (warp := source["warp"]) else x
         x = x.fillna(source["fill"])
-        return x if own["kind"] == "scaled" else np.interp(x, [own["from"], own["to"]], [-1, 1])
+        return x if entry["kind"] == "scaled" else np.interp(x, [entry["from"], entry["to"]], [-1, 1])
 
     functions = {
         None: lambda z: z,
@@ -302,7 +302,7 @@ def test_json(case, tmp_path):
         "softplus": lambda z: np.logaddexp(z, 0),
         "silu": lambda z: z / (1 + np.exp(-z)),
     }
-    features, y = np.column_stack([feature(own) for own in document["features"]]).astype(float), 0
+    features, y = np.column_stack([feature(entry) for entry in document["features"]]).astype(float), 0
     for network in document["networks"]:
         z = features[:, : len(network["layers"][0]["weights"])]
         for layer in network["layers"]:

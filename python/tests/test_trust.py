@@ -146,6 +146,8 @@ def test_a_drifting_sensor_log_is_judged_on_later_time():
     table = table.dropna(subset="CO(GT)")
     X, y, cut = table.drop(columns="CO(GT)"), table["CO(GT)"], int(0.7 * len(table))
     with pytest.warns(UserWarning, match="left out"):
-        dated, shuffled = (MLPRegressor((8,), independent=own).fit(X[:cut], y[:cut]) for own in (False, True))
+        dated, shuffled = (
+            MLPRegressor((8,), independent=said).fit(X[:cut], y[:cut]) for said in (False, True)
+        )
     assert 'by "Date"' in dated.estimate_.method
     assert dated.estimate_.error > 1.4 * shuffled.estimate_.error

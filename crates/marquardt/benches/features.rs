@@ -24,6 +24,16 @@ fn measure(feature: &str) -> Result<f64> {
     match feature {
         "default fit" => seconds(|| fit(&data, &Options::default())),
         "predict" => seconds(|| model.predict(&table)),
+        "predictor" => {
+            let rows = data.inputs.to_array()?;
+            let mut predictor = model.predictor();
+            seconds(|| {
+                for row in rows.rows() {
+                    std::hint::black_box(predictor.predict(row.to_slice().expect("rows are contiguous"))?);
+                }
+                Ok(())
+            })
+        }
         "intervals" => seconds(|| model.intervals(&table, 0.95)),
         "derivatives" => seconds(|| model.jacobian(&table)),
         "load and save" => seconds(|| Model::load("rows.mq")?.save("other.mq")),

@@ -20,7 +20,7 @@ fn the_figures_of_test_follow_from_the_probabilities() {
         let output = folder.run("predict m.mq new.csv --probabilities");
         let mut confusion = vec![vec![0; labels.len()]; labels.len()];
         let mut losses = Vec::new();
-        let index = |label| labels.iter().position(|own| *own == label).unwrap();
+        let index = |label| labels.iter().position(|known| *known == label).unwrap();
         for (row, answer) in cells(&table).iter().zip(cells(&output)) {
             confusion[index(row[2])][index(answer[0])] += 1;
             losses.push(-answer[1 + index(row[2])].parse::<f64>().unwrap().ln());

@@ -265,3 +265,11 @@ fn a_series_model_keeps_to_its_step_in_time() {
     folder.write("dropped.csv", format!("t,y\n{rows}"));
     folder.refuses("train dropped.csv -t y --time t --lags 1", 1, &["line 72"]);
 }
+
+#[test]
+fn a_row_with_one_number_under_a_header_of_wavelengths_is_read() {
+    let folder = Folder::empty();
+    folder.write("t.csv", &(file("400,410,420,430\n", "X,Y,0.I,0.5I") + "0.5,,,\n"));
+    let summary = folder.json(&format!("train t.csv -t 430 {QUICK}"));
+    assert_eq!(summary["inputs"], serde_json::json!(["400", "410", "420"]));
+}

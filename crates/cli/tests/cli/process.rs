@@ -49,7 +49,7 @@ fn a_killed_run_goes_on_from_its_checkpoint() {
     let mut child = folder.command(endless).stderr(Stdio::null()).spawn().unwrap();
     let is_under_way = || {
         marquardt::Model::load(folder.path("m.mq.partial"))
-            .is_ok_and(|own| own.networks()[0].shape.layers.len() > 1)
+            .is_ok_and(|model| model.networks()[0].shape.layers.len() > 1)
     };
     while !is_under_way() {
         assert!(child.try_wait().unwrap().is_none(), "training ended by itself");

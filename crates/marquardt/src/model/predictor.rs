@@ -71,10 +71,14 @@ impl Predictor<'_> {
     /// The values, and their exact derivatives with a row for each value and a column for each input.
     pub fn jacobian(&mut self, row: &[f64]) -> Result<(&[f64], ArrayView2<'_, f64>)> {
         self.model.require_derivatives()?;
-        self.evaluate(row, Order::First, Detail::Values)?;
+        let flag = self.evaluate(row, Order::First, Detail::Values)?;
         let shape = (self.values.len(), row.len());
         self.jacobian.resize(shape.0 * shape.1, 0.0);
-        self.evaluator.write_jacobian(&self.values, &mut self.jacobian);
+        if flag == Some(Flag::Empty) {
+            self.jacobian.fill(0.0);
+        } else {
+            self.evaluator.write_jacobian(&self.values, &mut self.jacobian);
+        }
         Ok((&self.values, ArrayView2::from_shape(shape, &self.jacobian).expect("it was sized for this")))
     }
 

@@ -11,7 +11,7 @@ use crate::data::{ColumnOptions, Task};
 use crate::error::{Error, Result, require};
 use crate::likelihood::ErrorLoss;
 use crate::network::Activation;
-use crate::optimize::{Settings, Solver};
+pub use crate::optimize::{Settings, Solver};
 
 /// The most units in a layer, and the most layers.
 pub(crate) const MAX_UNITS: usize = 1_000_000;

@@ -108,6 +108,7 @@ fn is_monotone(numbers: &[f64]) -> bool {
 }
 
 fn is_evenly_spaced(numbers: &[f64]) -> bool {
-    let step = numbers[1] - numbers[0];
+    let [first, second, ..] = numbers else { return false };
+    let step = second - first;
     step != 0.0 && numbers.windows(2).all(|pair| ((pair[1] - pair[0]) / step - 1.0).abs() < STEP_TOLERANCE)
 }

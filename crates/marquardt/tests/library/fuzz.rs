@@ -108,13 +108,13 @@ static MODELS: LazyLock<(Table<'static>, Vec<Model>)> = LazyLock::new(|| {
 fn paths(value: &Value, path: String, found: &mut Vec<String>) {
     match value {
         Value::Object(fields) => {
-            fields.iter().for_each(|(key, own)| paths(own, format!("{path}/{key}"), found))
+            fields.iter().for_each(|(key, child)| paths(child, format!("{path}/{key}"), found))
         }
         Value::Array(items) => items
             .iter()
             .take(2)
             .enumerate()
-            .for_each(|(index, own)| paths(own, format!("{path}/{index}"), found)),
+            .for_each(|(index, child)| paths(child, format!("{path}/{index}"), found)),
         _ => {}
     }
     found.push(path);

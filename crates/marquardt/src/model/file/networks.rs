@@ -3,7 +3,7 @@
 use super::saved::{Saved, saved_enum, saved_struct};
 use crate::model::{Evidence, Network, Training};
 use crate::network::{Activation, Layer, Shape};
-use crate::optimize::{Iteration, Stop};
+use crate::stop::{Iteration, Stop};
 
 /// The most iterations that a file lists. A million would pass the format's limit on its metadata.
 const SAVED_ITERATIONS: usize = 20_000;

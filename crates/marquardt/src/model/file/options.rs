@@ -6,8 +6,7 @@ use super::saved::{Saved, saved_enum, saved_struct};
 use crate::data::{Coding, ColumnOptions, Task};
 use crate::likelihood::ErrorLoss;
 use crate::network::Activation;
-use crate::optimize::{Settings, Solver};
-use crate::options::{ClassWeight, Classic, Options};
+use crate::options::{ClassWeight, Classic, Options, Settings, Solver};
 
 saved_struct! {
     SavedOptions for Options {

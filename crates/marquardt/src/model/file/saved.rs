@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use crate::data::{Coding, Task};
 use crate::likelihood::ErrorLoss;
 use crate::network::Activation;
-use crate::optimize::Solver;
+use crate::options::Solver;
 
 /// The form in which a file holds a value of the library.
 pub trait Saved {
