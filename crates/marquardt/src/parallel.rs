@@ -60,7 +60,7 @@ pub fn run<R: Send>(operations: f64, job: impl FnOnce() -> R + Send) -> R {
         return job();
     }
     match Lease::take(thread_count(), operations) {
-        Some(lease) => lease.0.install(job),
+        Some(lease) => lease.pool.install(job),
         None => job(),
     }
 }
@@ -76,7 +76,9 @@ pub fn thread_count() -> usize {
 
 /// A pool that one job has to itself. In a shared pool, a long fit would hold every worker and other callers
 /// would wait for it to end; with a pool each, the system shares the cores out among them.
-struct Lease(Arc<ThreadPool>);
+struct Lease {
+    pool: Arc<ThreadPool>,
+}
 
 /// The pools that are kept, each with its process: a forked child has its parent's pools but not their threads.
 /// A pool is idle while this list has the only reference to it.
@@ -91,13 +93,13 @@ impl Lease {
         let build = || ThreadPoolBuilder::new().num_threads(threads).build().ok().map(Arc::new);
         // A forked child may inherit the lock while held. Rather than wait for ever, it makes a pool that is not kept.
         let Ok(mut pools) = POOLS.try_lock() else {
-            return if operations < WORTH_ANOTHER_POOL { None } else { build().map(Self) };
+            return if operations < WORTH_ANOTHER_POOL { None } else { build().map(|pool| Self { pool }) };
         };
         let process = std::process::id();
         let ours = || pools.iter().filter(|(owner, _)| *owner == process).map(|(_, pool)| pool);
         let is_idle = |pool: &Arc<ThreadPool>| Arc::strong_count(pool) == 1;
         if let Some(pool) = ours().find(|pool| is_idle(pool) && pool.current_num_threads() == threads) {
-            return Some(Self(pool.clone()));
+            return Some(Self { pool: pool.clone() });
         }
         if operations < WORTH_ANOTHER_POOL && !ours().all(is_idle) {
             return None;
@@ -107,7 +109,7 @@ impl Lease {
         if is_kept {
             pools.push((process, pool.clone()));
         }
-        Some(Self(pool))
+        Some(Self { pool })
     }
 }
 
@@ -156,7 +158,9 @@ pub fn for_each<I: Send>(items: &mut [I], work: impl Fn(usize, &mut I) + Sync) {
     if items.len() > 1 && threads_at_hand() > 1 {
         items.par_iter_mut().with_max_len(1).enumerate().for_each(|(index, item)| work(index, item));
     } else {
-        items.iter_mut().enumerate().for_each(|(index, item)| work(index, item));
+        for (index, item) in items.iter_mut().enumerate() {
+            work(index, item);
+        }
     }
 }
 

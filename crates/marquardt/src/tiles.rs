@@ -124,7 +124,7 @@ impl FromIterator<usize> for Rows {
 pub enum Field {
     /// An input of the network.
     Input(usize),
-    /// A target value or class number; NaN for a gap.
+    /// A target value or class number; NaN for a missing value.
     Target(usize),
     /// The row's weight.
     Weight,

@@ -5,7 +5,7 @@
 //! (JᵀJ/n + Λ)⁻¹·(Jᵀρ/n + b) = Λ⁻¹·(b + Jᵀ·K⁻¹·(ρ − J·Λ⁻¹·b)), where K = n·I + J·Λ⁻¹·Jᵀ.
 //!
 //! Keeping the residuals ρ apart from b avoids subtracting two large terms when Λ is small. J is never
-//! formed: J·Λ⁻¹·Jᵀ = Σ_layers (A·Λ⁻¹·Aᵀ) ∘ (Δ·Δᵀ) for sources A and sensitivities Δ, and products
+//! formed: J·Λ⁻¹·Jᵀ = Σ_layers (A·Λ⁻¹·Aᵀ) ∘ (Δ·Δᵀ) for activations A and sensitivities Δ, and products
 //! with J are passes through the network.
 
 use faer::linalg::matmul::matmul;
@@ -23,7 +23,7 @@ use crate::tiles::Tile;
 /// A tile whose pass is kept from one update to the next.
 struct Kept<'a, T> {
     tile: Tile<T>,
-    work: Workspace<'a, T>,
+    workspace: Workspace<'a, T>,
     /// The position of its first row.
     first: usize,
     gradient: Vec<f64>,
@@ -31,10 +31,10 @@ struct Kept<'a, T> {
 
 /// One layer's factors of the Jacobian.
 pub(super) struct Factors<T> {
-    /// A: rows × sources.
-    pub sources: Mat<T>,
+    /// A: rows × fan-in.
+    pub activations: Mat<T>,
     /// A·Λ⁻¹.
-    pub scaled_sources: Mat<T>,
+    pub scaled_activations: Mat<T>,
     /// Δ: residuals × units, with a row's outputs next to each other.
     pub sensitivities: Mat<T>,
 }
@@ -66,13 +66,13 @@ impl<'o, 'a, T: Real> Dual<'o, 'a, T> {
         let residuals = objective.residual_count();
         let kept = (0..tiles.count()).map(|index| Kept {
             tile: tiles.copy(index),
-            work: objective.new_workspace(),
+            workspace: objective.new_workspace(),
             first: tiles.rows().span(index).start,
             gradient: vec![0.0; shape.weight_count()],
         });
         let layers = shape.layers.iter().map(|layer| Factors {
-            sources: Mat::zeros(tiles.rows().count(), layer.fan_in()),
-            scaled_sources: Mat::zeros(tiles.rows().count(), layer.fan_in()),
+            activations: Mat::zeros(tiles.rows().count(), layer.fan_in()),
+            scaled_activations: Mat::zeros(tiles.rows().count(), layer.fan_in()),
             sensitivities: Mat::zeros(residuals, layer.units),
         });
         Self {
@@ -91,31 +91,35 @@ impl<'o, 'a, T: Real> Dual<'o, 'a, T> {
     fn along(&mut self, direction: &[f64], order: Order) -> Vec<f64> {
         let direction = Packed::new(self.objective.shape, direction);
         parallel::for_each(&mut self.kept, |_, kept| {
-            kept.work.seed_along(&self.weights, &direction, &kept.tile, order)
+            kept.workspace.derivative_along(&self.weights, &direction, &kept.tile, order)
         });
         let mut result = vec![0.0; self.residuals.len()];
-        for Kept { tile, work, first, .. } in &mut self.kept {
-            let seeds = work.pass.outputs_and_seeds().1;
-            interleave(seeds, tile.rows, &mut result[*first * seeds.len()..]);
+        for Kept { tile, workspace, first, .. } in &mut self.kept {
+            let cotangents = workspace.pass.cotangents();
+            interleave(cotangents, tile.rows, &mut result[*first * cotangents.len()..]);
         }
         result
     }
 
     /// Adds Jᵀ·`residuals` to `out`.
     fn add_transposed_product(&mut self, residuals: &[f64], out: &mut [f64]) {
-        parallel::for_each(&mut self.kept, |_, Kept { tile, work, first, gradient }| {
-            let seeds = work.pass.outputs_and_seeds().1;
-            let outputs = seeds.len();
-            deinterleave(&residuals[*first * outputs..][..tile.rows * outputs], seeds);
-            work.backward_from_root(&self.weights, tile.rows);
+        parallel::for_each(&mut self.kept, |_, Kept { tile, workspace, first, gradient }| {
+            let cotangents = workspace.pass.cotangents();
+            let outputs = cotangents.len();
+            deinterleave(&residuals[*first * outputs..][..tile.rows * outputs], cotangents);
+            workspace.backward_from_root(&self.weights, tile.rows);
             gradient.fill(0.0);
-            work.pass.add_gradient(tile, gradient);
+            workspace.pass.add_gradient(tile, gradient);
         });
-        self.kept.iter().for_each(|kept| add_scaled(out, 1.0, &kept.gradient));
+        for kept in &self.kept {
+            add_scaled(out, 1.0, &kept.gradient);
+        }
     }
 
     fn divide_by_diagonal(&self, vector: &mut [f64]) {
-        vector.iter_mut().zip(self.objective.decay).for_each(|(entry, decay)| *entry /= decay + self.damping);
+        for (entry, decay) in vector.iter_mut().zip(self.objective.decay) {
+            *entry /= decay + self.damping;
+        }
     }
 
     /// Replaces b by (H + λI)⁻¹·(Jᵀρ/n + b).
@@ -135,7 +139,7 @@ impl<T: Real> Factors<T> {
     /// Adds this layer's share to the panel of K that begins at diagonal entry `first`.
     fn add_to(&self, panel: &mut MatMut<T>, first: usize, [grams, overlaps]: &mut [Vec<T>; 2]) {
         let (height, width) = panel.shape();
-        let outputs = self.sensitivities.nrows() / self.sources.nrows();
+        let outputs = self.sensitivities.nrows() / self.activations.nrows();
         let first_row = first / outputs;
         let last_row = (first + width - 1) / outputs;
         let product = |out: &mut Vec<T>, left: &Mat<T>, right: &Mat<T>, first: usize, width: usize| {
@@ -146,15 +150,17 @@ impl<T: Real> Factors<T> {
                 MatMut::from_column_major_slice_mut(&mut out[..left.nrows() * width], left.nrows(), width);
             matmul(out, Accum::Replace, left, right.transpose(), T::of(1.0), Par::Seq);
         };
-        product(grams, &self.sources, &self.scaled_sources, first_row, last_row + 1 - first_row);
+        product(grams, &self.activations, &self.scaled_activations, first_row, last_row + 1 - first_row);
         product(overlaps, &self.sensitivities, &self.sensitivities, first, width);
-        let rows = self.sources.nrows() - first_row;
+        let rows = self.activations.nrows() - first_row;
         let mut repeated = Vec::new();
         for index in 0..width {
             let mut gram = &grams[((first + index) / outputs - first_row) * rows..][..rows];
             if outputs > 1 {
                 repeated.clear();
-                gram.iter().for_each(|&entry| repeated.extend(std::iter::repeat_n(entry, outputs)));
+                for &entry in gram {
+                    repeated.extend(std::iter::repeat_n(entry, outputs));
+                }
                 gram = &repeated[first % outputs..];
             }
             let entries = column_mut(panel, index).iter_mut().zip(gram).zip(&overlaps[index * height..]);
@@ -171,11 +177,11 @@ impl<T: Real> GaussNewtonModel for Dual<'_, '_, T> {
         let outputs = shape.outputs();
         self.weights = Packed::new(shape, &at.weights);
         parallel::for_each(&mut self.kept, |_, kept| {
-            kept.work.evaluate(&self.weights, &kept.tile, Order::Second)
+            kept.workspace.evaluate(&self.weights, &kept.tile, Order::Second)
         });
-        for Kept { tile, work, first, .. } in &mut self.kept {
-            let slopes = work.pass.outputs_and_seeds().1;
-            let roots = &work.curvature.diagonal;
+        for Kept { tile, workspace, first, .. } in &mut self.kept {
+            let slopes = workspace.pass.cotangents();
+            let roots = &workspace.curvature.diagonal;
             for (index, residual) in
                 self.residuals[*first * outputs..][..tile.rows * outputs].iter_mut().enumerate()
             {
@@ -185,22 +191,20 @@ impl<T: Real> GaussNewtonModel for Dual<'_, '_, T> {
                 *residual = if root > 0.0 { slopes[k][row].widen() / root } else { 0.0 };
             }
             for output in 0..outputs {
-                work.backward_from_output(output, &self.weights, tile.rows);
+                workspace.backward_from_output(output, &self.weights, tile.rows);
                 for (index, layer) in self.layers.iter_mut().enumerate() {
-                    for (unit, deltas) in work.pass.deltas(index).iter().enumerate() {
+                    for (unit, deltas) in workspace.pass.deltas(index).iter().enumerate() {
                         let column =
                             &mut layer.sensitivities.col_as_slice_mut(unit)[*first * outputs + output..];
-                        column
-                            .iter_mut()
-                            .step_by(outputs)
-                            .zip(&deltas[..tile.rows])
-                            .for_each(|(to, from)| *to = *from);
+                        for (to, from) in column.iter_mut().step_by(outputs).zip(&deltas[..tile.rows]) {
+                            *to = *from;
+                        }
                     }
                 }
             }
             for (index, layer) in self.layers.iter_mut().enumerate() {
-                for (source, strip) in work.pass.sources(index, tile).iter().enumerate() {
-                    layer.sources.col_as_slice_mut(source)[*first..][..tile.rows]
+                for (source, strip) in workspace.pass.activations(index, tile).iter().enumerate() {
+                    layer.activations.col_as_slice_mut(source)[*first..][..tile.rows]
                         .copy_from_slice(&strip[..tile.rows]);
                 }
             }
@@ -209,18 +213,21 @@ impl<T: Real> GaussNewtonModel for Dual<'_, '_, T> {
 
     fn largest_diagonal(&self) -> f64 {
         let outputs = self.objective.shape.outputs();
-        let largest_in = |Factors { sources, sensitivities, .. }: &Factors<T>| {
-            let mut squares = sources.clone();
-            let mut overlaps = Mat::<T>::zeros(sources.nrows(), sensitivities.ncols());
-            (0..squares.ncols()).for_each(|i| squares.col_as_slice_mut(i).iter_mut().for_each(|a| *a *= *a));
-            for (unit, output) in (0..overlaps.ncols()).flat_map(|unit| (0..outputs).map(move |k| (unit, k)))
-            {
-                let deltas = sensitivities.col_as_slice(unit)[output..].iter().step_by(outputs);
-                overlaps
-                    .col_as_slice_mut(unit)
-                    .iter_mut()
-                    .zip(deltas)
-                    .for_each(|(sum, &delta)| *sum += delta * delta);
+        let largest_in = |Factors { activations, sensitivities, .. }: &Factors<T>| {
+            let mut squares = activations.clone();
+            let mut overlaps = Mat::<T>::zeros(activations.nrows(), sensitivities.ncols());
+            for source in 0..squares.ncols() {
+                for entry in squares.col_as_slice_mut(source) {
+                    *entry *= *entry;
+                }
+            }
+            for unit in 0..overlaps.ncols() {
+                for output in 0..outputs {
+                    let deltas = sensitivities.col_as_slice(unit)[output..].iter().step_by(outputs);
+                    for (sum, &delta) in overlaps.col_as_slice_mut(unit).iter_mut().zip(deltas) {
+                        *sum += delta * delta;
+                    }
+                }
             }
             (squares.transpose() * overlaps).norm_max().widen()
         };
@@ -233,17 +240,21 @@ impl<T: Real> GaussNewtonModel for Dual<'_, '_, T> {
         for (factors, (layer, span)) in self.layers.iter_mut().zip(shape.spans()) {
             for (source, decay) in decay[span].iter().step_by(layer.units).enumerate() {
                 let inverse = T::of(1.0 / (decay + damping));
-                let scaled = factors.scaled_sources.col_as_slice_mut(source);
-                scaled
-                    .iter_mut()
-                    .zip(factors.sources.col_as_slice(source))
-                    .for_each(|(to, &from)| *to = from * inverse);
+                let scaled = factors.scaled_activations.col_as_slice_mut(source);
+                for (to, &from) in scaled.iter_mut().zip(factors.activations.col_as_slice(source)) {
+                    *to = from * inverse;
+                }
             }
         }
         self.factor.fill(|first, mut panel| {
             panel.fill(T::of(0.0));
-            (0..panel.ncols()).for_each(|index| panel[(index, index)] = T::of(tiles.total_weight()));
-            for layer in self.layers.iter().take_while(|_| !cancel.is_cancelled()) {
+            for index in 0..panel.ncols() {
+                panel[(index, index)] = T::of(tiles.total_weight());
+            }
+            for layer in &self.layers {
+                if cancel.is_cancelled() {
+                    break;
+                }
                 self.products.with(Default::default, |products| layer.add_to(&mut panel, first, products));
             }
         });
@@ -263,9 +274,9 @@ impl<T: Real> GaussNewtonModel for Dual<'_, '_, T> {
     }
 
     fn acceleration(&mut self, _: &Point, velocity: &[f64], acceleration: &mut [f64]) {
-        let bends = self.along(velocity, Order::Second);
+        let second_derivatives = self.along(velocity, Order::Second);
         acceleration.fill(0.0);
-        self.solve_with(bends, acceleration);
+        self.solve_with(second_derivatives, acceleration);
         scale(acceleration, -1.0);
     }
 }

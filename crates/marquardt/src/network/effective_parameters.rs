@@ -1,19 +1,19 @@
 //! The effective number of parameters γ: how many weights the data determine (MacKay 1992).
 //!
-//! With A = JᵀJ/n + decay at a minimum, weight i is determined to the degree 1 − decayᵢ·A⁻¹ᵢᵢ. Counts
-//! are given for each row of each layer's matrix, and every weight's decay must be above zero.
+//! With A = JᵀJ/n + decay at a minimum, weight i contributes γᵢ = 1 − decayᵢ·A⁻¹ᵢᵢ. These are
+//! summed over each row of each layer's matrix, and every weight's decay must be above zero.
 
 use faer::{Mat, Side};
 
 use super::dual::Dual;
-use super::kronecker::layer_factors;
+use super::kronecker::{FactorPair, layer_factors};
 use super::objective::NetworkObjective;
 use super::primal::Primal;
 use crate::optimize::{GaussNewtonModel, Point};
 use crate::simd::Real;
 
 impl<T: Real> NetworkObjective<'_, T> {
-    /// The counts from the whole matrix, in whichever form is smaller; `None` if it cannot be factored.
+    /// Each source's γ from the whole matrix, in whichever form is smaller; `None` if it cannot be factored.
     pub fn effective_parameters_exact(&self, weights: &[f64]) -> Option<Vec<f64>> {
         let at = Point { weights: weights.to_vec(), gradient: Vec::new(), value: 0.0.into() };
         // Builds and factors the matrix, and gives the damping that rounding made necessary.
@@ -34,19 +34,22 @@ impl<T: Real> NetworkObjective<'_, T> {
         Some(self.shape.source_spans().map(|(_, span)| span.map(of_weight).sum::<f64>().max(0.0)).collect())
     }
 
-    /// The counts from Kronecker factors (K-FAC); `None` if a layer is too wide for those.
+    /// Each source's γ from Kronecker factors (K-FAC); `None` if a layer is too wide for those.
     ///
     /// With each source divided by the root of its decay, a layer's A is Ã ⊗ B + I, which the two
     /// factors' eigenvectors make diagonal. This misses how layers stand in for each other, so the
-    /// total is drawn in to stay below the `residuals` that there are.
+    /// total is shrunk to γ/(1 + γ/`residuals`), which stays below the number of residuals.
     pub fn effective_parameters_kfac(&self, weights: &[f64], residuals: f64) -> Option<Vec<f64>> {
         let mut counts = Vec::new();
-        for ((layer, span), (a, b)) in self.shape.spans().zip(layer_factors(self, weights, true)?) {
+        for ((layer, span), factors) in self.shape.spans().zip(layer_factors(self, weights, true)?) {
+            let FactorPair { a, b } = factors;
             let scale = |source: usize| self.decay[span.start + source * layer.units].sqrt().recip();
             let a = Mat::from_fn(a.nrows(), a.ncols(), |i, j| a[(i, j)] * scale(i) * scale(j));
             let a = a.self_adjoint_eigen(Side::Lower).ok()?;
             let b = b.self_adjoint_eigenvalues(Side::Lower).ok()?;
-            let of_mode = |&own: &f64| b.iter().map(|other| 1.0 - 1.0 / (1.0 + (own * other).max(0.0))).sum();
+            let of_mode = |&a_eigenvalue: &f64| {
+                b.iter().map(|b_eigenvalue| 1.0 - 1.0 / (1.0 + (a_eigenvalue * b_eigenvalue).max(0.0))).sum()
+            };
             let modes: Vec<f64> = a.S().column_vector().iter().map(of_mode).collect();
             counts.extend(
                 a.U().row_iter().map(|row| row.iter().zip(&modes).map(|(u, mode)| u * u * mode).sum::<f64>()),
@@ -57,14 +60,14 @@ impl<T: Real> NetworkObjective<'_, T> {
     }
 }
 
-/// In the dual form a source's count is the trace of K⁻¹ times its term of K, (a·aᵀ/Λ) ∘ (Δ·Δᵀ).
+/// In the dual form a source's γ is the trace of K⁻¹ times its term of K, (a·aᵀ/Λ) ∘ (Δ·Δᵀ).
 fn from_residuals<T: Real>(dual: &Dual<T>, outputs: usize) -> Vec<f64> {
     let root = dual.factor.inverse_factor();
     let inverse = root.transpose() * &root;
     let mut counts = Vec::new();
     for layer in &dual.layers {
         let overlaps = &layer.sensitivities * layer.sensitivities.transpose();
-        let mut by_rows = Mat::<T>::zeros(layer.sources.nrows(), layer.sources.nrows());
+        let mut by_rows = Mat::<T>::zeros(layer.activations.nrows(), layer.activations.nrows());
         for column in 0..overlaps.ncols() {
             let entries = inverse
                 .col_as_slice(column)
@@ -73,12 +76,17 @@ fn from_residuals<T: Real>(dual: &Dual<T>, outputs: usize) -> Vec<f64> {
             for (sum, (inverse, overlaps)) in
                 by_rows.col_as_slice_mut(column / outputs).iter_mut().zip(entries)
             {
-                inverse.iter().zip(overlaps).for_each(|(&a, &b)| *sum += a * b);
+                for (&a, &b) in inverse.iter().zip(overlaps) {
+                    *sum += a * b;
+                }
             }
         }
-        let mixed = by_rows * &layer.scaled_sources;
+        let mixed = by_rows * &layer.scaled_activations;
         counts.extend(
-            mixed.col_iter().zip(layer.sources.col_iter()).map(|(a, b)| (a.transpose() * b).widen().max(0.0)),
+            mixed
+                .col_iter()
+                .zip(layer.activations.col_iter())
+                .map(|(a, b)| (a.transpose() * b).widen().max(0.0)),
         );
     }
     counts

@@ -1,5 +1,5 @@
 //! Curvature as one Kronecker product for each layer (K-FAC; Martens and Grosse 2015): A ⊗ B, with A the mean
-//! of a·aᵀ over the layer's sources and B that of δ·δᵀ over its units' sensitivities.
+//! of a·aᵀ over the activations that the layer receives and B that of δ·δᵀ over its units' sensitivities.
 //!
 //! It ignores how layers interact, so it serves to precondition and not to step. In return it needs
 //! no matrix larger than a layer is wide. One pass back from random signs on the outputs estimates B.
@@ -24,38 +24,51 @@ fn is_narrow_enough(shape: &Shape) -> bool {
     shape.layers.iter().all(|layer| layer.inputs.max(layer.units) <= WIDEST_LAYER)
 }
 
+/// Something for each factor of a layer's A ⊗ B.
+pub(super) struct FactorPair<F> {
+    /// For A, the factor of the activations.
+    pub a: F,
+    /// For B, the factor of the sensitivities.
+    pub b: F,
+}
+
 /// A and B for each layer; the first A is empty unless `with_inputs`. `None` if a layer is too wide.
 pub(super) fn layer_factors<T: Real>(
     objective: &NetworkObjective<T>,
     weights: &[f64],
     with_inputs: bool,
-) -> Option<Vec<(Mat<f64>, Mat<f64>)>> {
+) -> Option<Vec<FactorPair<Mat<f64>>>> {
     let shape = objective.shape;
-    is_narrow_enough(shape).then_some(())?;
+    if !is_narrow_enough(shape) {
+        return None;
+    }
     let mut signs = Strip::<T>::zeros(shape.outputs());
     let mut random = generator(0, Stream::Signs, 0);
-    signs
-        .iter_mut()
-        .for_each(|strip| strip.assign(&[(); TILE_ROWS].map(|()| if random.random() { 1.0 } else { -1.0 })));
-    let mut sizes: Vec<_> = shape.layers.iter().map(|layer| (layer.fan_in(), layer.units)).collect();
-    sizes[0].0 *= usize::from(with_inputs);
-    let mut means = vec![0.0; sizes.iter().map(|(a, b)| a * a + b * b).sum()];
+    for strip in &mut signs {
+        strip.assign(&[(); TILE_ROWS].map(|()| if random.random() { 1.0 } else { -1.0 }));
+    }
+    let mut sizes: Vec<_> =
+        shape.layers.iter().map(|layer| FactorPair { a: layer.fan_in(), b: layer.units }).collect();
+    if !with_inputs {
+        sizes[0].a = 0;
+    }
+    let mut means = vec![0.0; sizes.iter().map(|size| size.a * size.a + size.b * size.b).sum()];
     let weights = Packed::new(shape, weights);
-    objective.average(&mut means, |work, tile, mut sums| {
-        work.evaluate(&weights, tile, Order::Second);
-        work.pass.outputs_and_seeds().1.copy_from_slice(&signs);
-        work.backward_from_root(&weights, tile.rows);
-        for (index, &(a, b)) in sizes.iter().enumerate() {
-            let sources = work.pass.sources(index, tile);
-            let deltas = work.pass.deltas(index);
-            let (own, rest) = sums.split_at_mut(a * a);
-            for (sums, group) in own.chunks_mut(6 * sources.len()).zip(sources.chunks(6)) {
+    objective.average(&mut means, |workspace, tile, mut sums| {
+        workspace.evaluate(&weights, tile, Order::Second);
+        workspace.pass.cotangents().copy_from_slice(&signs);
+        workspace.backward_from_root(&weights, tile.rows);
+        for (index, size) in sizes.iter().enumerate() {
+            let activations = workspace.pass.activations(index, tile);
+            let deltas = workspace.pass.deltas(index);
+            let (a_sums, rest) = sums.split_at_mut(size.a * size.a);
+            for (sums, group) in a_sums.chunks_mut(6 * activations.len()).zip(activations.chunks(6)) {
                 let weighted = &mut [tile.weights; 6][..group.len()];
                 multiply_strips(weighted, group, tile.rows);
-                add_dots(sums, weighted, sources, tile.rows);
+                add_dots(sums, weighted, activations, tile.rows);
             }
             add_dots(rest, deltas, deltas, tile.rows);
-            sums = &mut rest[b * b..];
+            sums = &mut rest[size.b * size.b..];
         }
     });
     let mut rest = &means[..];
@@ -63,12 +76,12 @@ pub(super) fn layer_factors<T: Real>(
         let entries = rest.split_off(..size * size).expect("the means hold every factor");
         MatRef::from_column_major_slice(entries, size, size).to_owned()
     };
-    Some(sizes.iter().map(|&(a, b)| (square(a), square(b))).collect())
+    Some(sizes.iter().map(|size| FactorPair { a: square(size.a), b: square(size.b) }).collect())
 }
 
 struct Inverse {
     matrix: Mat<f64>,
-    /// The median of the factor's own diagonal.
+    /// The median of the factor's undamped diagonal.
     typical: f64,
 }
 
@@ -79,12 +92,12 @@ fn diagonal(factor: &Mat<f64>) -> Vec<f64> {
 /// Inverts a factor, damped, and with `extra` on its diagonal besides.
 fn invert(mut factor: Mat<f64>, relative_damping: f64, extra: impl Fn(usize) -> f64) -> Inverse {
     let size = factor.nrows();
-    let own = diagonal(&factor);
-    let typical = median(own.clone()).max(1e-12);
+    let undamped = diagonal(&factor);
+    let typical = median(undamped.clone()).max(1e-12);
     // The last term outweighs single precision's rounding of an entry far above the median.
-    (0..size).for_each(|index| {
-        factor[(index, index)] += relative_damping * typical + extra(index) + 1e-4 * own[index]
-    });
+    for (index, entry) in undamped.iter().enumerate() {
+        factor[(index, index)] += relative_damping * typical + extra(index) + 1e-4 * entry;
+    }
     let matrix =
         factor.llt(Side::Lower).map_or_else(|_| Mat::identity(size, size), |factor| factor.inverse());
     Inverse { matrix, typical }
@@ -95,7 +108,7 @@ pub struct Kronecker<'o, 'a, T> {
     objective: &'o NetworkObjective<'a, T>,
     policy: &'o ContinuationPolicy,
     /// Of A and of B, for each layer.
-    inverses: Vec<(Inverse, Inverse)>,
+    inverses: Vec<FactorPair<Inverse>>,
     halfway: Vec<f64>,
 }
 
@@ -111,34 +124,35 @@ impl<'o, 'a, T: Real> Kronecker<'o, 'a, T> {
 
 impl<T: Real> Preconditioner for Kronecker<'_, '_, T> {
     fn refresh(&mut self, at: &Point) {
-        // The first layer's sources are the inputs, which never change.
-        let mut inputs = self.inverses.drain(..).next().map(|(sources, _)| sources);
+        // The first layer receives the inputs, which never change.
+        let mut inputs = self.inverses.drain(..).next().map(|inverses| inverses.a);
         let factors = layer_factors(self.objective, &at.weights, inputs.is_none()).into_iter().flatten();
-        for ((_, span), (a, b)) in self.objective.shape.spans().zip(factors) {
+        for ((_, span), FactorPair { a, b }) in self.objective.shape.spans().zip(factors) {
             let damping =
                 self.policy.kronecker_damping * self.objective.value_scale().magnitude(at.value.objective);
             let decays: Vec<f64> = self.objective.decay[span].iter().step_by(b.nrows()).copied().collect();
             // Decay differs from source to source, so it goes into A, at B's typical size.
             let usual = median(decays.clone());
             let size = median(diagonal(&b));
-            let sources = inputs.take().unwrap_or_else(|| {
+            let a_inverse = inputs.take().unwrap_or_else(|| {
                 let excess = |source: usize| (decays[source] - usual).max(0.0) / (size + usual + damping);
                 invert(a, self.policy.kronecker_factor_damping, excess)
             });
-            let units =
-                invert(b, self.policy.kronecker_factor_damping, |_| (usual + damping) / sources.typical);
-            self.inverses.push((sources, units));
+            let b_inverse =
+                invert(b, self.policy.kronecker_factor_damping, |_| (usual + damping) / a_inverse.typical);
+            self.inverses.push(FactorPair { a: a_inverse, b: b_inverse });
         }
     }
 
     fn apply(&mut self, vector: &mut [f64]) {
-        for ((layer, span), (sources, units)) in self.objective.shape.spans().zip(&self.inverses) {
+        for ((layer, span), inverses) in self.objective.shape.spans().zip(&self.inverses) {
             self.halfway.resize(span.len(), 0.0);
             let mut halfway =
                 MatMut::from_column_major_slice_mut(&mut self.halfway, layer.units, layer.fan_in());
-            let mut own = MatMut::from_column_major_slice_mut(&mut vector[span], layer.units, layer.fan_in());
-            matmul(&mut halfway, Accum::Replace, &units.matrix, &own, 1.0, Par::Seq);
-            matmul(&mut own, Accum::Replace, &halfway, &sources.matrix, 1.0, Par::Seq);
+            let mut block =
+                MatMut::from_column_major_slice_mut(&mut vector[span], layer.units, layer.fan_in());
+            matmul(&mut halfway, Accum::Replace, &inverses.b.matrix, &block, 1.0, Par::Seq);
+            matmul(&mut block, Accum::Replace, &halfway, &inverses.a.matrix, 1.0, Par::Seq);
         }
     }
 }

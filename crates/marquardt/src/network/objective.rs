@@ -52,10 +52,11 @@ pub(super) struct Workspace<'a, T> {
 }
 
 impl<T: Real> Workspace<'_, T> {
-    /// Goes forward and seeds the pass with the loss's slopes. With `Order::Second`, readies S too.
+    /// Goes forward and sets the cotangents to the loss's gradient. With `Order::Second`, also readies S,
+    /// the root of the loss's curvature S·Sᵀ.
     pub fn evaluate(&mut self, weights: &Packed<T>, tile: &Tile<T>, order: Order) {
         self.pass.forward(weights, tile, order);
-        let (outputs, gradients) = self.pass.outputs_and_seeds();
+        let (outputs, gradients) = self.pass.outputs_and_cotangents();
         self.loss.evaluate(LossTile {
             tile,
             outputs,
@@ -68,24 +69,30 @@ impl<T: Real> Workspace<'_, T> {
         }
     }
 
-    /// Goes backward from S·u, where u is what the seeds hold.
+    /// Goes backward from S·u, where u is what the cotangents hold.
     pub fn backward_from_root(&mut self, weights: &Packed<T>, rows: usize) {
-        self.curvature.apply_root(self.pass.outputs_and_seeds().1, rows);
+        self.curvature.apply_root(self.pass.cotangents(), rows);
         self.pass.backward(weights, rows);
     }
 
     /// Goes backward from column `output` of S, which gives one row of the Jacobian for each data row.
     pub fn backward_from_output(&mut self, output: usize, weights: &Packed<T>, rows: usize) {
-        for (k, seed) in self.pass.outputs_and_seeds().1.iter_mut().enumerate() {
-            *seed = Strip::filled(f64::from(k == output));
+        for (k, cotangent) in self.pass.cotangents().iter_mut().enumerate() {
+            *cotangent = Strip::filled(f64::from(k == output));
         }
         self.backward_from_root(weights, rows);
     }
 
-    /// Seeds the pass with Sᵀ times the outputs' derivative along `direction`.
-    pub fn seed_along(&mut self, weights: &Packed<T>, direction: &Packed<T>, tile: &Tile<T>, order: Order) {
-        self.pass.seed_along(weights, direction, tile, order);
-        self.curvature.apply_root_transposed(self.pass.outputs_and_seeds().1, tile.rows);
+    /// Sets the cotangents to Sᵀ times the outputs' derivative along `direction`.
+    pub fn derivative_along(
+        &mut self,
+        weights: &Packed<T>,
+        direction: &Packed<T>,
+        tile: &Tile<T>,
+        order: Order,
+    ) {
+        self.pass.derivative_along(weights, direction, tile, order);
+        self.curvature.apply_root_transposed(self.pass.cotangents(), tile.rows);
     }
 }
 
@@ -99,6 +106,7 @@ pub struct NetworkObjective<'a, T> {
     /// For each weight; equal within a row of a layer's matrix.
     pub(super) decay: &'a [f64],
     pub(super) cancel: Cancel,
+    /// Each with room for a tile that is not stored.
     workspaces: PerThread<(Workspace<'a, T>, Option<Tile<T>>)>,
 }
 
@@ -156,12 +164,15 @@ impl<'a, T: Real> NetworkObjective<'a, T> {
     ) -> Vec<Totals> {
         self.workspaces.with(
             || (self.new_workspace(), None),
-            |(work, spare)| {
-                work.totals.fill(Totals::default());
-                for index in tiles.take_while(|_| !self.cancel.is_cancelled()) {
-                    visit(work, self.tiles.get(index, spare));
+            |(workspace, spare)| {
+                workspace.totals.fill(Totals::default());
+                for index in tiles {
+                    if self.cancel.is_cancelled() {
+                        break;
+                    }
+                    visit(workspace, self.tiles.get(index, spare));
                 }
-                work.totals.clone()
+                workspace.totals.clone()
             },
         )
     }
@@ -178,13 +189,15 @@ impl<'a, T: Real> NetworkObjective<'a, T> {
         let parts = parallel::map(pieces, |index| {
             let mut sums = vec![0.0; length];
             let tiles = parallel::piece(tiles, pieces, index);
-            (self.visit_tiles(tiles, |work, tile| add(work, tile, &mut sums)), sums)
+            (self.visit_tiles(tiles, |workspace, tile| add(workspace, tile, &mut sums)), sums)
         });
         mean.fill(0.0);
         let mut totals = self.criterion.empty_totals();
         for (part, sums) in parts {
             add_scaled(mean, 1.0 / self.tiles.total_weight(), &sums);
-            totals.iter_mut().zip(part).for_each(|(total, part)| *total += part);
+            for (total, part) in totals.iter_mut().zip(part) {
+                *total += part;
+            }
         }
         totals
     }
@@ -200,9 +213,9 @@ impl<'a, T: Real> NetworkObjective<'a, T> {
         let packed = Packed::new(self.shape, weights);
         let of_tile = |index: usize| {
             let mut outputs = vec![f64::NAN; self.tiles.rows().span(index).len() * self.shape.outputs()];
-            self.visit_tiles(index..index + 1, |work, tile| {
-                work.pass.forward(&packed, tile, Order::Value);
-                interleave(work.pass.outputs(), tile.rows, &mut outputs);
+            self.visit_tiles(index..index + 1, |workspace, tile| {
+                workspace.pass.forward(&packed, tile, Order::Value);
+                interleave(workspace.pass.outputs(), tile.rows, &mut outputs);
             });
             outputs
         };
@@ -218,7 +231,7 @@ impl<'a, T: Real> NetworkObjective<'a, T> {
     /// Each target's sums over the rows.
     pub fn totals(&self, weights: &[f64]) -> Vec<Totals> {
         let packed = Packed::new(self.shape, weights);
-        self.average(&mut [], |work, tile, _| work.evaluate(&packed, tile, Order::Value))
+        self.average(&mut [], |workspace, tile, _| workspace.evaluate(&packed, tile, Order::Value))
     }
 
     fn value_from(&self, totals: &[Totals], weights: &[f64]) -> Value {
@@ -240,10 +253,10 @@ impl<T: Real> Objective for NetworkObjective<'_, T> {
 
     fn gradient(&self, weights: &[f64], gradient: &mut [f64]) -> Value {
         let packed = Packed::new(self.shape, weights);
-        let totals = self.average(gradient, |work, tile, sums| {
-            work.evaluate(&packed, tile, Order::First);
-            work.pass.backward(&packed, tile.rows);
-            work.pass.add_gradient(tile, sums);
+        let totals = self.average(gradient, |workspace, tile, sums| {
+            workspace.evaluate(&packed, tile, Order::First);
+            workspace.pass.backward(&packed, tile.rows);
+            workspace.pass.add_gradient(tile, sums);
         });
         for ((slope, weight), decay) in gradient.iter_mut().zip(weights).zip(self.decay) {
             *slope += decay * weight;

@@ -1,8 +1,8 @@
 //! The Gauss-Newton matrix from pair products.
 //!
 //! The entry for the weights (i, j) of layer l and (i′, j′) of layer m is Σ_rows C[j,j′]·a[i]·a′[i′],
-//! where a and a′ are the layers' sources and C = Σₖ δₖ·δ′ₖᵀ holds the outputs' sensitivities to their
-//! units. So a block of the matrix is one product of *unit pairs* C with *source pairs* a·a′.
+//! where a and a′ are the activations that the layers receive and C = Σₖ δₖ·δ′ₖᵀ holds the outputs' sensitivities
+//! to their units. So a block of the matrix is one product of *unit pairs* C with *source pairs* a·a′.
 //!
 //! - The outputs k are summed inside C, so the large product does not grow with their number.
 //! - On the diagonal both kinds of pair are symmetric, which halves the work of JᵀJ again.
@@ -147,7 +147,13 @@ struct Scratch<T> {
 /// A thread's share: some tiles, and some rows of each block's sums.
 struct Task<'a> {
     tiles: Range<usize>,
-    rows: Vec<(usize, &'a mut [f64])>,
+    rows: Vec<BlockRows<'a>>,
+}
+
+/// Consecutive rows of one block's sums.
+struct BlockRows<'a> {
+    first: usize,
+    sums: &'a mut [f64],
 }
 
 /// The sums from which any entry of the Gauss-Newton matrix can be read.
@@ -180,20 +186,26 @@ impl<'o, 'a, T: Real> PairProducts<'o, 'a, T> {
         let blocks = &self.blocks;
         let mut tasks = share_out(&mut self.sums, blocks, objective.tiles.count());
         parallel::for_each(&mut tasks, |_, task| {
-            task.rows.iter_mut().for_each(|(_, sums)| sums.fill(0.0));
+            for rows in &mut task.rows {
+                rows.sums.fill(0.0);
+            }
             self.scratch.with(Scratch::default, |scratch| {
-                objective.visit_tiles(task.tiles.clone(), |work, tile| {
-                    work.evaluate(packed, tile, Order::Second);
-                    scratch.find_sensitivities(objective.shape, blocks, work, packed, tile);
-                    for (block, (first, sums)) in blocks.iter().zip(&mut task.rows) {
-                        scratch.add_block(block, work, tile, *first, sums);
+                objective.visit_tiles(task.tiles.clone(), |workspace, tile| {
+                    workspace.evaluate(packed, tile, Order::Second);
+                    scratch.find_sensitivities(objective.shape, blocks, workspace, packed, tile);
+                    for (block, rows) in blocks.iter().zip(&mut task.rows) {
+                        scratch.add_block(block, workspace, tile, rows.first, rows.sums);
                     }
                 });
             });
         });
         let (total, rest) = self.sums.split_at_mut(1);
-        rest.iter().for_each(|part| add_scaled(&mut total[0], 1.0, part));
-        self.blocks.iter_mut().for_each(|block| list_entries(block, objective, weights));
+        for part in rest {
+            add_scaled(&mut total[0], 1.0, part);
+        }
+        for block in &mut self.blocks {
+            list_entries(block, objective, weights);
+        }
     }
 
     /// The diagonal of the matrix.
@@ -221,7 +233,8 @@ impl<'o, 'a, T: Real> PairProducts<'o, 'a, T> {
         for block in self.blocks.iter().filter(|block| block.layers[1] == lower) {
             let upper = &shape.layers[block.layers[0]];
             let entries = &block.entries[unit * upper.units..][..upper.units];
-            let (first_source, mut first_unit) = if block.units.symmetric { (source, unit) } else { (0, 0) };
+            let first_source = if block.units.symmetric { source } else { 0 };
+            let mut first_unit = if block.units.symmetric { unit } else { 0 };
             for upper_source in first_source..upper.fan_in() {
                 let sums = &self.sums[0][block.source_offset(upper_source, source)..];
                 for (&(offset, factor), entry) in entries[first_unit..].iter().zip(&mut column) {
@@ -243,8 +256,8 @@ fn share_out<'a>(sums: &'a mut [Vec<f64>], blocks: &[Block], tiles: usize) -> Ve
         for block in blocks {
             for (part, task) in tasks[run * parts..].iter_mut().enumerate() {
                 let rows = parallel::piece(block.height(), parts, part);
-                let (own, later) = rest.split_at_mut(rows.len() * block.width());
-                task.rows.push((rows.start, own));
+                let (sums, later) = rest.split_at_mut(rows.len() * block.width());
+                task.rows.push(BlockRows { first: rows.start, sums });
                 rest = later;
             }
         }
@@ -284,7 +297,7 @@ impl<T: Real> Scratch<T> {
         &mut self,
         shape: &Shape,
         blocks: &[Block],
-        work: &mut Workspace<T>,
+        workspace: &mut Workspace<T>,
         weights: &Packed<T>,
         tile: &Tile<T>,
     ) {
@@ -299,22 +312,27 @@ impl<T: Real> Scratch<T> {
         }
         if blocks[blocks.len() - 1].factored {
             let mut root = tile.weights;
-            root.iter_mut().for_each(|weight| *weight = T::of(weight.widen().sqrt()));
-            let slopes = if top > 0 { work.pass.slopes(top - 1) } else { &[] };
+            for weight in root.iter_mut() {
+                *weight = T::of(weight.widen().sqrt());
+            }
+            let slopes = if top > 0 { workspace.pass.slopes(top - 1) } else { &[] };
             for (factors, count) in self.factors.iter_mut().zip([1, slopes.len()]) {
                 factors.clear();
                 factors.resize(count, root);
             }
             multiply_strips(&mut self.factors[1], slopes, tile.rows);
         }
-        for output in 0..if blocks[0].factored { 0 } else { outputs } {
-            work.backward_from_output(output, weights, tile.rows);
+        // If the lowest block is factored then all are, and none reads the sensitivities.
+        if blocks[0].factored {
+            return;
+        }
+        for output in 0..outputs {
+            workspace.backward_from_output(output, weights, tile.rows);
             for (layer, kept) in self.sensitivities.iter_mut().enumerate() {
-                kept[output..]
-                    .iter_mut()
-                    .step_by(outputs)
-                    .zip(work.pass.deltas(layer))
-                    .for_each(|(to, from)| *to = *from);
+                let deltas = workspace.pass.deltas(layer);
+                for (to, from) in kept[output..].iter_mut().step_by(outputs).zip(deltas) {
+                    *to = *from;
+                }
             }
         }
     }
@@ -323,20 +341,21 @@ impl<T: Real> Scratch<T> {
     fn add_block(
         &mut self,
         block: &Block,
-        work: &Workspace<T>,
+        workspace: &Workspace<T>,
         tile: &Tile<T>,
         first: usize,
         sums: &mut [f64],
     ) {
         let top = self.sensitivities.len() - 1;
-        let (strips, terms) = if block.factored {
-            (block.layers.map(|layer| &self.factors[top - layer][..]), 1)
+        let units = if block.factored {
+            let strips = block.layers.map(|layer| &self.factors[top - layer][..]);
+            Side { pairs: block.units, strips, terms: 1 }
         } else {
-            (block.layers.map(|layer| &self.sensitivities[layer][..]), work.pass.outputs().len())
+            let strips = block.layers.map(|layer| &self.sensitivities[layer][..]);
+            Side { pairs: block.units, strips, terms: workspace.pass.outputs().len() }
         };
-        let units = Side { pairs: block.units, strips, terms };
-        let strips = block.layers.map(|layer| work.pass.sources(layer, tile));
-        let sources = Side { pairs: block.sources, strips, terms: 1 };
+        let activations = block.layers.map(|layer| workspace.pass.activations(layer, tile));
+        let sources = Side { pairs: block.sources, strips: activations, terms: 1 };
         let (down, across) = if block.units_are_rows() { (units, sources) } else { (sources, units) };
         let columns = &mut self.columns[..block.width()];
         across.write(0, columns, tile.rows);

@@ -59,8 +59,10 @@ pub enum Order {
 struct State<T> {
     /// After a strip of ones, for the next layer's biases.
     values: Vec<Strip<T>>,
+    /// f′(z).
     slopes: Vec<Strip<T>>,
-    bends: Vec<Strip<T>>,
+    /// f″(z).
+    curvatures: Vec<Strip<T>>,
     deltas: Vec<Strip<T>>,
     velocities: Vec<Strip<T>>,
     accelerations: Vec<Strip<T>>,
@@ -72,7 +74,7 @@ fn sized<T: Real>(strips: &mut Vec<Strip<T>>, count: usize) -> &mut [Strip<T>] {
 }
 
 /// The strips that a layer's weight rows multiply, given the states of the layers below it.
-fn sources<'a, T>(layer: &Layer, tile: &'a Tile<T>, below: &'a [State<T>]) -> &'a [Strip<T>] {
+fn activations<'a, T>(layer: &Layer, tile: &'a Tile<T>, below: &'a [State<T>]) -> &'a [Strip<T>] {
     let with_ones = below.last().map_or(&tile.inputs, |state| &state.values);
     &with_ones[usize::from(!layer.bias)..=layer.inputs]
 }
@@ -95,16 +97,18 @@ impl<'a, T: Real> Pass<'a, T> {
     pub fn forward(&mut self, weights: &Packed<T>, tile: &Tile<T>, order: Order) {
         for (index, layer) in self.layers.iter().enumerate() {
             let (below, rest) = self.states.split_at_mut(index);
-            let State { values, slopes, bends, .. } = &mut rest[0];
+            let State { values, slopes, curvatures, .. } = &mut rest[0];
             let sums = &mut values[1..];
             let units = layer.units;
             let rows = tile.rows;
-            combine(sums, Mode::Replace, &weights.forward[index], sources(layer, tile, below), rows);
+            combine(sums, Mode::Replace, &weights.forward[index], activations(layer, tile, below), rows);
             match (layer.activation, order) {
                 (None, _) => {}
                 (Some(f), Order::Value) => f.apply(sums, [], rows),
                 (Some(f), Order::First) => f.apply(sums, [sized(slopes, units)], rows),
-                (Some(f), Order::Second) => f.apply(sums, [sized(slopes, units), sized(bends, units)], rows),
+                (Some(f), Order::Second) => {
+                    f.apply(sums, [sized(slopes, units), sized(curvatures, units)], rows)
+                }
             }
         }
     }
@@ -122,8 +126,8 @@ impl<'a, T: Real> Pass<'a, T> {
     /// Writes the derivatives of one output by the inputs. It follows a forward pass that kept slopes,
     /// with weights that were packed [for this](Packed::with_inputs).
     pub fn input_slopes(&mut self, weights: &Packed<T>, output: usize, slopes: &mut [Strip<T>], rows: usize) {
-        for (k, seed) in self.outputs_and_seeds().1.iter_mut().enumerate() {
-            *seed = Strip::filled(f64::from(k == output));
+        for (k, cotangent) in self.cotangents().iter_mut().enumerate() {
+            *cotangent = Strip::filled(f64::from(k == output));
         }
         self.backward(weights, rows);
         combine(slopes, Mode::Replace, &weights.backward[0], self.deltas(0), rows);
@@ -133,29 +137,38 @@ impl<'a, T: Real> Pass<'a, T> {
     /// row.
     pub fn weight_slopes(&self, tile: &Tile<T>, row: usize, factor: f64, mut slopes: &mut [f64]) {
         for (index, layer) in self.layers.iter().enumerate() {
-            let own = slopes.split_off_mut(..layer.weight_count()).unwrap_or_default();
-            let sources = self.sources(index, tile);
+            let of_layer = slopes.split_off_mut(..layer.weight_count()).unwrap_or_default();
+            let activations = self.activations(index, tile);
             // The first source's row holds the units' deltas until all the others are written.
-            let (first, rest) = own.split_at_mut(layer.units);
-            first
-                .iter_mut()
-                .zip(self.deltas(index))
-                .for_each(|(slope, delta)| *slope = factor * delta[row].widen());
-            for (slopes, source) in rest.chunks_exact_mut(layer.units).zip(&sources[1..]) {
-                let value = source[row].widen();
-                slopes.iter_mut().zip(&*first).for_each(|(slope, delta)| *slope = value * delta);
+            let (first, rest) = of_layer.split_at_mut(layer.units);
+            for (slope, delta) in first.iter_mut().zip(self.deltas(index)) {
+                *slope = factor * delta[row].widen();
             }
-            first.iter_mut().for_each(|slope| *slope *= sources[0][row].widen());
+            for (slopes, activation) in rest.chunks_exact_mut(layer.units).zip(&activations[1..]) {
+                let value = activation[row].widen();
+                for (slope, delta) in slopes.iter_mut().zip(&*first) {
+                    *slope = value * delta;
+                }
+            }
+            for slope in first {
+                *slope *= activations[0][row].widen();
+            }
         }
     }
 
-    /// The outputs, and where to put some function's derivatives by them for [`Pass::backward`].
-    pub(super) fn outputs_and_seeds(&mut self) -> (&[Strip<T>], &mut [Strip<T>]) {
+    /// Where to put some function's derivatives by the outputs, for [`Pass::backward`] to start from.
+    pub(super) fn cotangents(&mut self) -> &mut [Strip<T>] {
+        let (_, cotangents) = self.outputs_and_cotangents();
+        cotangents
+    }
+
+    /// [`Pass::outputs`] and [`Pass::cotangents`], borrowed at once.
+    pub(super) fn outputs_and_cotangents(&mut self) -> (&[Strip<T>], &mut [Strip<T>]) {
         let State { values, deltas, .. } = &mut self.states[self.layers.len() - 1];
         (&values[1..], sized(deltas, values.len() - 1))
     }
 
-    /// Turns the seeds into that function's derivatives by every unit's weighted sum.
+    /// Turns the cotangents into that function's derivatives by every unit's weighted sum.
     pub(super) fn backward(&mut self, weights: &Packed<T>, rows: usize) {
         for (index, layer) in self.layers.iter().enumerate().rev() {
             let (below, rest) = self.states.split_at_mut(index);
@@ -173,15 +186,15 @@ impl<'a, T: Real> Pass<'a, T> {
     /// After [`Pass::backward`], adds the function's derivatives by the weights, summed over the rows.
     pub(super) fn add_gradient(&self, tile: &Tile<T>, mut gradient: &mut [f64]) {
         for (index, layer) in self.layers.iter().enumerate() {
-            let (own, rest) = gradient.split_at_mut(layer.weight_count());
-            add_dots(own, self.sources(index, tile), self.deltas(index), tile.rows);
+            let (of_layer, rest) = gradient.split_at_mut(layer.weight_count());
+            add_dots(of_layer, self.activations(index, tile), self.deltas(index), tile.rows);
             gradient = rest;
         }
     }
 
     /// The strips that the weight rows of layer `index` multiply.
-    pub(super) fn sources<'b>(&'b self, index: usize, tile: &'b Tile<T>) -> &'b [Strip<T>] {
-        sources(&self.layers[index], tile, &self.states[..index])
+    pub(super) fn activations<'b>(&'b self, index: usize, tile: &'b Tile<T>) -> &'b [Strip<T>] {
+        activations(&self.layers[index], tile, &self.states[..index])
     }
 
     pub(super) fn slopes(&self, index: usize) -> &[Strip<T>] {
@@ -192,12 +205,12 @@ impl<'a, T: Real> Pass<'a, T> {
         &self.states[index].deltas
     }
 
-    /// Seeds the pass with the outputs' first or second derivative, by `order`, as the weights W move
+    /// Sets the cotangents to the outputs' first or second derivative, by `order`, as the weights W move
     /// along V. It follows a forward pass of that order.
     ///
     /// For z = W·a and f(z): z′ = V·a + W·a′, z″ = 2·V·a′ + W·a″, and f(z)″ = f″·z′² + f′·z″. Second
     /// derivatives are carried halved, as Taylor terms, which spares the factor 2 in every layer.
-    pub(super) fn seed_along(
+    pub(super) fn derivative_along(
         &mut self,
         weights: &Packed<T>,
         direction: &Packed<T>,
@@ -211,7 +224,7 @@ impl<'a, T: Real> Pass<'a, T> {
             let v = &direction.forward[index];
             let state = &mut rest[0];
             let velocities = sized(&mut state.velocities, layer.units);
-            combine(velocities, Mode::Replace, v, sources(layer, tile, below), rows);
+            combine(velocities, Mode::Replace, v, activations(layer, tile, below), rows);
             if let Some(below) = below.last() {
                 combine(velocities, Mode::Add, w, &below.velocities, rows);
             }
@@ -224,7 +237,7 @@ impl<'a, T: Real> Pass<'a, T> {
                     accelerations.fill(Strip::filled(0.0));
                 }
                 if layer.activation.is_some() {
-                    state.bend_accelerations(rows);
+                    state.activate_accelerations(rows);
                 }
             }
             if layer.activation.is_some() {
@@ -234,23 +247,27 @@ impl<'a, T: Real> Pass<'a, T> {
         let State { deltas, velocities, accelerations, .. } = &mut self.states[self.layers.len() - 1];
         std::mem::swap(deltas, if order == Order::Second { accelerations } else { velocities });
         if order == Order::Second {
-            deltas.iter_mut().flat_map(|strip| &mut strip[..]).for_each(|half| *half += *half);
+            for strip in deltas {
+                for half in strip.iter_mut() {
+                    *half += *half;
+                }
+            }
         }
     }
 }
 
 impl<T: Real> State<T> {
-    /// Takes the second Taylor terms through the activation.
-    fn bend_accelerations(&mut self, rows: usize) {
+    /// Takes the second Taylor terms through the activation: t ← f′·t + ½·f″·z′².
+    fn activate_accelerations(&mut self, rows: usize) {
         vectorized!(simd => for (unit, term) in self.accelerations.iter_mut().enumerate() {
-                    let slope = &self.slopes[unit];
-        let bend = &self.bends[unit];
-        let velocity = &self.velocities[unit];
-                    for at in steps::<T, _>(simd, rows) {
-                        let velocity = velocity.load(simd, at);
-                        let bent = bend.load(simd, at) * velocity * velocity * T::of(0.5);
-                        term.store(at, term.load(simd, at).mul_add(slope.load(simd, at), bent));
-                    }
-                });
+            let slope = &self.slopes[unit];
+            let curvature = &self.curvatures[unit];
+            let velocity = &self.velocities[unit];
+            for at in steps::<T, _>(simd, rows) {
+                let velocity = velocity.load(simd, at);
+                let quadratic = curvature.load(simd, at) * velocity * velocity * T::of(0.5);
+                term.store(at, term.load(simd, at).mul_add(slope.load(simd, at), quadratic));
+            }
+        });
     }
 }

@@ -34,7 +34,7 @@ impl<'o, 'a, T: Real> Primal<'o, 'a, T> {
         }
     }
 
-    /// Damps in this metric instead of the identity.
+    /// Uses this damping scale instead of the identity.
     pub fn with_damping_scale(self, damping_scale: DampingScale) -> Self {
         Self { damping_scale, ..self }
     }
@@ -78,11 +78,11 @@ impl<T: Real> GaussNewtonModel for Primal<'_, '_, T> {
         let objective = self.objective;
         let weights = &self.weights;
         let velocity = Packed::new(objective.shape, velocity);
-        objective.average(acceleration, |work, tile, sums| {
-            work.evaluate(weights, tile, Order::Second);
-            work.seed_along(weights, &velocity, tile, Order::Second);
-            work.backward_from_root(weights, tile.rows);
-            work.pass.add_gradient(tile, sums);
+        objective.average(acceleration, |workspace, tile, sums| {
+            workspace.evaluate(weights, tile, Order::Second);
+            workspace.derivative_along(weights, &velocity, tile, Order::Second);
+            workspace.backward_from_root(weights, tile.rows);
+            workspace.pass.add_gradient(tile, sums);
         });
         scale(acceleration, -1.0);
         self.solve(acceleration);

@@ -4,8 +4,7 @@
 //! lie and the lanes hold a layer's units, always in double precision.
 
 use super::{NetworkObjective, Shape};
-use crate::loss::Evaluate;
-use crate::loss::{Criterion, Curvature, LossTile, Totals};
+use crate::loss::{Criterion, Curvature, Evaluate, LossTile, Totals};
 use crate::optimize::{FiniteSum, Term};
 use crate::simd::vectors::dot;
 use crate::simd::{Real, Strip, TILE_ROWS, vectorized};
@@ -37,7 +36,7 @@ impl<'o, 'a, T: Real> RowTerms<'o, 'a, T> {
             lanes: [Strip::filled(0.0); 2],
             tile: Tile { rows: 1, ..Tile::new(tiles.source()) },
             outputs: Strip::zeros(shape.outputs()),
-            seeds: Strip::zeros(shape.outputs()),
+            cotangents: Strip::zeros(shape.outputs()),
             curvature: Curvature::new(criterion.form().curvature, shape.outputs()),
             totals: criterion.empty_totals(),
             root: vec![0.0; shape.weight_count()],
@@ -84,7 +83,7 @@ struct Row<'a> {
     /// The targets and weight. It and the next three are what the loss takes, with one row in use.
     tile: Tile<f64>,
     outputs: Vec<Strip<f64>>,
-    seeds: Vec<Strip<f64>>,
+    cotangents: Vec<Strip<f64>>,
     curvature: Curvature<f64>,
     totals: Vec<Totals>,
     root: Vec<f64>,
@@ -101,7 +100,7 @@ impl Row<'_> {
         self.tile.weights[0] = tile.weights[row].widen() / mean_weight;
     }
 
-    /// Goes forward, seeds the way back with the loss's slopes, and returns the loss.
+    /// Goes forward, sets the cotangents to the loss's gradient, and returns the loss.
     fn evaluate(&mut self, weights: &[f64]) -> f64 {
         for (index, (layer, span)) in self.shape.spans().enumerate() {
             let [below, state] =
@@ -125,25 +124,30 @@ impl Row<'_> {
         self.criterion.evaluate(LossTile {
             tile: &self.tile,
             outputs: &self.outputs,
-            gradients: &mut self.seeds,
+            gradients: &mut self.cotangents,
             curvature: &mut self.curvature,
             totals: &mut self.totals,
         });
         self.criterion.weighted_loss(&self.totals)
     }
 
-    /// Turns the seeds, a function's derivatives by the outputs, into its derivatives by the weights.
+    /// Turns the cotangents, a function's derivatives by the outputs, into its derivatives by the weights.
     fn backward(&mut self, weights: &[f64], gradient: &mut [f64]) {
-        for (delta, seed) in self.states[self.shape.layers.len()].deltas.iter_mut().zip(&self.seeds) {
-            *delta = seed[0];
+        for (delta, cotangent) in self.states[self.shape.layers.len()].deltas.iter_mut().zip(&self.cotangents)
+        {
+            *delta = cotangent[0];
         }
         vectorized!(_ => for (index, layer) in self.shape.layers.iter().enumerate().rev() {
             let [below, state] = self.states.get_disjoint_mut([index, index + 1]).expect("a state for each layer");
             let span = self.shape.span(index);
-            state.deltas.iter_mut().zip(&state.slopes).for_each(|(delta, slope)| *delta *= slope);
-            let sources = &below.values[usize::from(!layer.bias)..];
-            for (row, source) in gradient[span.clone()].chunks_exact_mut(layer.units).zip(sources) {
-                row.iter_mut().zip(&state.deltas).for_each(|(slope, delta)| *slope = source * delta);
+            for (delta, slope) in state.deltas.iter_mut().zip(&state.slopes) {
+                *delta *= slope;
+            }
+            let activations = &below.values[usize::from(!layer.bias)..];
+            for (row, activation) in gradient[span.clone()].chunks_exact_mut(layer.units).zip(activations) {
+                for (slope, delta) in row.iter_mut().zip(&state.deltas) {
+                    *slope = activation * delta;
+                }
             }
             if index > 0 {
                 let rows = weights[span].chunks_exact(layer.units).skip(usize::from(layer.bias));
@@ -155,15 +159,17 @@ impl Row<'_> {
     }
 }
 
-/// `sums = Σᵢ sources[i]·(row i of the matrix)`.
-fn weighted_sums(sums: &mut [f64], matrix: &[f64], sources: &[f64]) {
+/// `sums = Σᵢ activations[i]·(row i of the matrix)`.
+fn weighted_sums(sums: &mut [f64], matrix: &[f64], activations: &[f64]) {
     if let [sum] = sums {
-        *sum = dot(matrix, sources);
+        *sum = dot(matrix, activations);
         return;
     }
     sums.fill(0.0);
-    vectorized!(_ => for (row, source) in matrix.chunks_exact(sums.len()).zip(sources) {
-        sums.iter_mut().zip(row).for_each(|(sum, weight)| *sum += source * weight);
+    vectorized!(_ => for (row, activation) in matrix.chunks_exact(sums.len()).zip(activations) {
+        for (sum, weight) in sums.iter_mut().zip(row) {
+            *sum += activation * weight;
+        }
     });
 }
 
@@ -187,9 +193,11 @@ impl Term for Row<'_> {
         self.evaluate(weights);
         self.curvature.take_roots(1);
         let mut root = std::mem::take(&mut self.root);
-        for output in 0..self.seeds.len() {
-            self.seeds.iter_mut().enumerate().for_each(|(k, seed)| seed[0] = f64::from(k == output));
-            self.curvature.apply_root(&mut self.seeds, 1);
+        for output in 0..self.cotangents.len() {
+            for (k, cotangent) in self.cotangents.iter_mut().enumerate() {
+                cotangent[0] = f64::from(k == output);
+            }
+            self.curvature.apply_root(&mut self.cotangents, 1);
             self.backward(weights, &mut root);
             visit(&root);
         }

@@ -120,6 +120,9 @@ impl Shape {
 impl fmt::Display for Shape {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{}", self.inputs())?;
-        self.layers.iter().try_for_each(|layer| write!(out, "-{}", layer.units))
+        for layer in &self.layers {
+            write!(out, "-{}", layer.units)?;
+        }
+        Ok(())
     }
 }

@@ -69,7 +69,9 @@ fn spread(layer: &Layer, weights: &mut [f64], random: &mut Random) {
         let direction: Vec<f64> = places.clone().map(|place| weights[place]).collect();
         let factor = steepness / norm(&direction).max(f64::MIN_POSITIVE).copysign(direction[0]);
         let center = HALF_WIDTH * (2.0 * (unit as f64 + random.random::<f64>()) / units as f64 - 1.0);
-        places.for_each(|place| weights[place] *= factor);
+        for place in places {
+            weights[place] *= factor;
+        }
         weights[unit] = -steepness * center;
     }
 }

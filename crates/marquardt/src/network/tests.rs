@@ -60,6 +60,18 @@ struct Case {
     direction: Vec<f64>,
 }
 
+struct Forward {
+    outputs: Vec<f64>,
+    /// The distance of the nearest ReLU or cutoff from its kink.
+    margin: f64,
+}
+
+struct RowLoss {
+    value: f64,
+    /// Its second derivatives by the outputs.
+    curvature: Mat<f64>,
+}
+
 impl Source for Case {
     fn inputs(&self) -> usize {
         self.shape.inputs()
@@ -114,15 +126,17 @@ impl Case {
         let hidden: Vec<usize> = (0..random.random_range(0..4)).map(|_| random.random_range(1..10)).collect();
         let activation = Activation::ALL[random.random_range(0..Activation::ALL.len())];
         let mut shape = Shape::new(random.random_range(1..8), &hidden, outputs, activation);
-        shape.layers.iter_mut().skip(1).for_each(|layer| layer.bias = random.random_bool(0.8));
+        for layer in &mut shape.layers[1..] {
+            layer.bias = random.random_bool(0.8);
+        }
         shape.layers[hidden.len()].activation = random.random_bool(0.2).then_some(Activation::Logistic);
-        let gap_share = if random.random_bool(0.5) { 0.2 } else { 0.0 };
+        let missing_share = if random.random_bool(0.5) { 0.2 } else { 0.0 };
         let most_rows = if random.random_bool(0.2) { 520 / outputs } else { 40 };
         let rows = (0..random.random_range(1..most_rows)).map(|index| Row {
             inputs: (0..shape.inputs()).map(|_| random.random_range(-2.0..2.0)).collect(),
             targets: (0..targets)
                 .map(|_| match loss {
-                    _ if index > 0 && random.random_bool(gap_share) => f64::NAN,
+                    _ if index > 0 && random.random_bool(missing_share) => f64::NAN,
                     Loss::Logistic | Loss::Softmax => random.random_range(0..outputs.max(2)) as f64,
                     Loss::Cutoff => [0.3, 0.7][random.random_range(0..2)],
                     Loss::Squared | Loss::Huber => random.random_range(-2.0..2.0),
@@ -143,14 +157,17 @@ impl Case {
         Self { weights: vector(), direction: vector(), shape, loss, criterion, rows, decay }
     }
 
-    /// The outputs, and the distance of the nearest ReLU or cutoff from its kink.
-    fn forward(&self, weights: &[f64], row: &Row) -> (Vec<f64>, f64) {
+    fn forward(&self, weights: &[f64], row: &Row) -> Forward {
         let mut values = row.inputs.clone();
         let mut margin = f64::INFINITY;
         for (layer, span) in self.shape.spans() {
-            let sources: Vec<f64> = layer.bias.then_some(1.0).into_iter().chain(values).collect();
+            let activations: Vec<f64> = layer.bias.then_some(1.0).into_iter().chain(values).collect();
             let sum = |j| {
-                sources.iter().enumerate().map(|(i, a)| a * weights[span.start + i * layer.units + j]).sum()
+                activations
+                    .iter()
+                    .enumerate()
+                    .map(|(i, a)| a * weights[span.start + i * layer.units + j])
+                    .sum()
             };
             let sums: Vec<f64> = (0..layer.units).map(sum).collect();
             if layer.activation == Some(Activation::Relu) {
@@ -165,11 +182,11 @@ impl Case {
                 .zip(&row.targets)
                 .fold(margin, |margin, (a, b)| margin.min(20.0 * (a - b).abs()));
         }
-        (values, margin)
+        Forward { outputs: values, margin }
     }
 
-    /// The row's loss, and its second derivatives by the outputs.
-    fn row_loss(&self, outputs: &[f64], row: &Row) -> (f64, Mat<f64>) {
+    fn row_loss(&self, weights: &[f64], row: &Row) -> RowLoss {
+        let outputs = self.forward(weights, row).outputs;
         let count = outputs.len();
         let mut total = 0.0;
         let mut curvature = Mat::zeros(count, count);
@@ -184,7 +201,7 @@ impl Case {
             }
             let p = 1.0 / (1.0 + (-outputs[k]).exp());
             let residual = outputs[k] - target;
-            let (loss, bend) = match self.loss {
+            let (loss, second_derivative) = match self.loss {
                 Loss::Logistic => (-(target * p + (1.0 - target) * (1.0 - p)).ln(), p * (1.0 - p)),
                 Loss::Cutoff
                     if (target == 0.7 && outputs[k] > 0.7) || (target == 0.3 && outputs[k] < 0.3) =>
@@ -198,9 +215,9 @@ impl Case {
                 _ => (0.5 * residual * residual, 1.0),
             };
             total += factor * loss;
-            curvature[(k, k)] = factor * bend;
+            curvature[(k, k)] = factor * second_derivative;
         }
-        (total, curvature)
+        RowLoss { value: total, curvature }
     }
 
     fn total_weight(&self) -> f64 {
@@ -208,7 +225,7 @@ impl Case {
     }
 
     fn value(&self, weights: &[f64]) -> f64 {
-        let loss: f64 = self.rows.iter().map(|row| self.row_loss(&self.forward(weights, row).0, row).0).sum();
+        let loss: f64 = self.rows.iter().map(|row| self.row_loss(weights, row).value).sum();
         loss / self.total_weight()
             + weights.iter().zip(&self.decay).map(|(w, d)| 0.5 * d * w * w).sum::<f64>()
     }
@@ -228,33 +245,36 @@ impl Case {
         let gradient =
             Col::from_fn(count, |i| (self.value(&nudged[i][0]) - self.value(&nudged[i][1])) / (2.0 * small));
         let mut matrix = Mat::<f64>::zeros(count, count);
-        let mut bent = Col::<f64>::zeros(count);
+        let mut second_order = Col::<f64>::zeros(count);
         for row in &self.rows {
-            let at = |weights: &[f64]| Col::from_iter(self.forward(weights, row).0);
+            let at = |weights: &[f64]| Col::from_iter(self.forward(weights, row).outputs);
             let columns: Vec<_> =
                 nudged.iter().map(|[up, down]| (at(up) - at(down)) / (2.0 * small)).collect();
             let jacobian = Mat::from_fn(self.shape.outputs(), count, |k, i| columns[i][k]);
-            let curvature = self.row_loss(&self.forward(&self.weights, row).0, row).1 / self.total_weight();
+            let curvature = self.row_loss(&self.weights, row).curvature / self.total_weight();
             let along = |length| at(&shifted(&self.weights, length, &self.direction));
             matrix += jacobian.transpose() * &curvature * &jacobian;
-            bent += jacobian.transpose() * &curvature * (along(large) + along(-large) - 2.0 * along(0.0))
-                / large.powi(2);
+            second_order +=
+                jacobian.transpose() * &curvature * (along(large) + along(-large) - 2.0 * along(0.0))
+                    / large.powi(2);
         }
-        (gradient, matrix, bent)
+        (gradient, matrix, second_order)
     }
 
-    /// How many weights of each source are determined, from an explicit inverse.
-    fn determined(&self) -> Vec<f64> {
+    /// The effective parameters of each source, from an explicit inverse.
+    fn effective_parameters(&self) -> Vec<f64> {
         let count = self.weights.len();
         let (_, mut matrix, _) = self.differences();
-        (0..count).for_each(|i| matrix[(i, i)] += self.decay[i]);
+        for i in 0..count {
+            matrix[(i, i)] += self.decay[i];
+        }
         let inverse = matrix.llt(Side::Lower).unwrap().solve(Mat::<f64>::identity(count, count));
         let of_weight = |i: usize| 1.0 - self.decay[i] * inverse[(i, i)];
         self.shape.source_spans().map(|(_, span)| span.map(of_weight).sum()).collect()
     }
 
     /// The same from the tuned passes, and whether they took the dual form.
-    fn found_determined<T: Real>(&self) -> (Vec<f64>, bool)
+    fn found_effective_parameters<T: Real>(&self) -> (Vec<f64>, bool)
     where
         Criterion: Evaluate<T>,
     {
@@ -267,9 +287,11 @@ impl Case {
     /// The value, gradient, largest diagonal entry, step, a general solve and the acceleration.
     fn expected(&self) -> Vec<Vec<f64>> {
         let count = self.weights.len();
-        let (gradient, mut matrix, bent) = self.differences();
+        let (gradient, mut matrix, second_order) = self.differences();
         let largest = (0..count).map(|i| matrix[(i, i)]).fold(0.0, f64::max);
-        (0..count).for_each(|i| matrix[(i, i)] += self.decay[i] + DAMPING);
+        for i in 0..count {
+            matrix[(i, i)] += self.decay[i] + DAMPING;
+        }
         let factor = matrix.llt(Side::Lower).unwrap();
         let direction = Col::from_fn(count, |i| self.direction[i]);
         let solve = |right: Col<f64>| factor.solve(right).iter().copied().collect();
@@ -280,7 +302,7 @@ impl Case {
             vec![largest],
             solve(-gradient),
             solve(direction),
-            solve(-bent),
+            solve(-second_order),
         ]
     }
 
@@ -314,7 +336,7 @@ impl Case {
     }
 
     fn is_smooth(&self) -> bool {
-        self.rows.iter().all(|row| self.forward(&self.weights, row).1 > 2e-3)
+        self.rows.iter().all(|row| self.forward(&self.weights, row).margin > 2e-3)
     }
 }
 
@@ -353,17 +375,17 @@ proptest! {
         let case = Case::random(seed);
         prop_assume!(case.is_smooth());
         let count = case.weights.len();
-let share = 1.0 / case.rows.len() as f64;
+        let share = 1.0 / case.rows.len() as f64;
         let tiles = || Tiles::<f64>::new(&case, Rows::All(case.rows.len()));
         let cancel = Cancel::default();
-let no_decay = vec![0.0; count];
+        let no_decay = vec![0.0; count];
         let objective = |decay| NetworkObjective::new(&case.shape, tiles(), &case.criterion, decay, &cancel);
         let decayed = objective(&case.decay);
-let plain = objective(&no_decay);
+        let plain = objective(&no_decay);
 
         let mut value = 0.0;
-let mut gradient = vec![0.0; count];
-let mut slopes = vec![0.0; count];
+        let mut gradient = vec![0.0; count];
+        let mut slopes = vec![0.0; count];
         decayed.terms().unwrap().sweep(&mut |term| {
             value += share * term.gradient(&case.weights, &mut slopes);
             gradient = shifted(&gradient, share, &slopes);
@@ -373,7 +395,7 @@ let mut slopes = vec![0.0; count];
 
         // The rows' curvature, damped by its own diagonal, takes Marquardt's step back to the gradient.
         let mut curvature = decayed.primal_gauss_newton_model(DampingScale::Diagonal).unwrap();
-let mut step = vec![0.0; count];
+        let mut step = vec![0.0; count];
         curvature.update(&point);
         assert!(curvature.factor(DAMPING));
         curvature.step(&point, &mut step);
@@ -382,7 +404,9 @@ let mut step = vec![0.0; count];
         plain.terms().unwrap().sweep(&mut |term| {
             term.curvature_roots(&case.weights, &mut |root| {
                 let along = crate::simd::vectors::dot(root, &step);
-                (0..count).for_each(|i| undone[i] -= share * root[i] * (along + DAMPING * root[i] * step[i]));
+                for i in 0..count {
+                    undone[i] -= share * root[i] * (along + DAMPING * root[i] * step[i]);
+                }
             });
         });
         assert_agree(&[vec![], undone], &[vec![], point.gradient], 1e-7);
@@ -393,9 +417,10 @@ let mut step = vec![0.0; count];
         let case = Case::random(seed);
         prop_assume!(case.is_smooth());
         let results = on_every_level(|| (case.found::<f64>(dual), case.found::<f32>(dual)));
+        let (baseline_double, baseline_single) = &results[0];
         for (double, single) in &results[1..] {
-            assert_agree(double, &results[0].0, 1e-11);
-            assert_agree(single, &results[0].1, 3e-3);
+            assert_agree(double, baseline_double, 1e-11);
+            assert_agree(single, baseline_single, 3e-3);
         }
     }
 }
@@ -413,18 +438,21 @@ fn a_matrix_split_among_threads_matches_the_dual_form() {
 }
 
 #[test]
-fn determined_weights_match_an_explicit_inverse_in_both_forms() {
+fn effective_parameters_match_an_explicit_inverse_in_both_forms() {
     let mut cases_by_form = [0, 0];
-    for (seed, mut case) in
-        (0..60).map(|seed| (seed, Case::random(seed))).filter(|(_, case)| case.is_smooth())
-    {
+    for seed in 0..60 {
+        let mut case = Case::random(seed);
+        if !case.is_smooth() {
+            continue;
+        }
         // As under the evidence, each source has a decay of its own.
         for (index, (_, span)) in case.shape.source_spans().enumerate() {
             case.decay[span].fill([0.01, 0.3, 0.05][index % 3]);
         }
-        let expected = case.determined();
-        let (double, dual) = case.found_determined::<f64>();
-        for (found, tolerance) in [(double, 1e-6), (case.found_determined::<f32>().0, 1e-2)] {
+        let expected = case.effective_parameters();
+        let (double, dual) = case.found_effective_parameters::<f64>();
+        let (single, _) = case.found_effective_parameters::<f32>();
+        for (found, tolerance) in [(double, 1e-6), (single, 1e-2)] {
             assert_eq!(found.len(), expected.len());
             for (found, expected) in found.iter().zip(&expected) {
                 assert!((found - expected).abs() < tolerance, "seed {seed}: {found} is not {expected}");

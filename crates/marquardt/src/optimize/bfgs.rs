@@ -49,7 +49,8 @@ impl Bfgs {
         if curvature <= 0.0 {
             return;
         }
-        if !std::mem::replace(&mut self.informed, true) {
+        if !self.informed {
+            self.informed = true;
             // Equation 6.20 gives the first B the objective's scale.
             self.inverse.reset(curvature / dot(y, y));
         }
@@ -85,7 +86,9 @@ mod tests {
 
     impl Objective for Quartic {
         fn gradient(&self, x: &[f64], gradient: &mut [f64]) -> Value {
-            gradient.iter_mut().zip(x).for_each(|(slope, x)| *slope = 4.0 * x.powi(3));
+            for (slope, x) in gradient.iter_mut().zip(x) {
+                *slope = 4.0 * x.powi(3);
+            }
             x.iter().map(|x| x.powi(4)).sum::<f64>().into()
         }
     }

@@ -93,7 +93,10 @@ impl<R: Rule> ConjugateGradient<R> {
     fn descend(&mut self, objective: &dyn Objective, point: &mut Point) -> Option<f64> {
         let slope = dot(&point.gradient, &self.direction);
         let guess = self.first_order_change.map_or_else(|| 1.0 / norm(&self.direction), |last| last / slope);
-        (slope < 0.0 && guess > 0.0).then_some(())?;
+        let can_descend = slope < 0.0 && guess > 0.0;
+        if !can_descend {
+            return None;
+        }
         let probe = along(objective, &point.weights, &self.direction, &mut self.probe)(guess);
         let vertex = Sample::origin(point.value.objective).vertex(slope, probe).unwrap_or(2.0 * guess);
         let first = vertex.clamp(guess / LARGEST_CORRECTION, guess * LARGEST_CORRECTION);

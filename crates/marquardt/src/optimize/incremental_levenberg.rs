@@ -113,20 +113,25 @@ mod tests {
     use super::*;
 
     /// Half the squared error of a linear model on these inputs and this target.
-    struct Row([f64; 3], f64);
+    struct Row {
+        inputs: [f64; 3],
+        target: f64,
+    }
 
     impl Term for Row {
         fn value(&mut self, weights: &[f64]) -> f64 {
-            0.5 * (dot(&self.0, weights) - self.1).powi(2)
+            0.5 * (dot(&self.inputs, weights) - self.target).powi(2)
         }
 
         fn gradient(&mut self, weights: &[f64], gradient: &mut [f64]) -> f64 {
-            gradient.copy_from_slice(&self.0.map(|input| input * (dot(&self.0, weights) - self.1)));
+            gradient.copy_from_slice(
+                &self.inputs.map(|input| input * (dot(&self.inputs, weights) - self.target)),
+            );
             self.value(weights)
         }
 
         fn curvature_roots(&mut self, _: &[f64], visit: &mut dyn FnMut(&[f64])) {
-            visit(&self.0);
+            visit(&self.inputs);
         }
     }
 
@@ -143,7 +148,7 @@ mod tests {
             let mut batch = [[0.01, 0.0, 0.0], [0.0, 0.01, 0.0], [0.0, 0.0, 0.01]];
             for t in (0..30).map(f64::from) {
                 let inputs = [1.0, t.sin(), (2.0 * t).cos()];
-                learner.learn(&mut Row(inputs, t), &mut weights);
+                learner.learn(&mut Row { inputs, target: t }, &mut weights);
                 batch =
                     std::array::from_fn(|i| std::array::from_fn(|j| f * batch[i][j] + inputs[i] * inputs[j]));
                 f = 0.99 * f + 0.01;
@@ -161,7 +166,7 @@ mod tests {
     fn the_step_follows_equation_27() {
         let mut learner = learner(2.0, 1.0, 0.25);
         let mut weights = [0.0; 3];
-        learner.learn(&mut Row([0.0, 2.0, 0.0], 1.0), &mut weights);
+        learner.learn(&mut Row { inputs: [0.0, 2.0, 0.0], target: 1.0 }, &mut weights);
         let gradient = -2.0;
         let inverse = 1.0 / (0.5 + 4.0);
         let expected = -(inverse * gradient + 0.25 * gradient) / (1.25 * 1.25);
@@ -173,15 +178,18 @@ mod tests {
     fn a_step_that_raises_the_error_of_its_row_is_dropped() {
         let mut learner = learner(2.0, 1.0, 0.25);
         let mut weights = [0.0; 3];
-        learner.learn(&mut Row([0.0, 20.0, 0.0], 1.0), &mut weights);
-        assert_eq!((weights, learner.damping), ([0.0; 3], 0.25 / 0.95));
+        learner.learn(&mut Row { inputs: [0.0, 20.0, 0.0], target: 1.0 }, &mut weights);
+        assert_eq!(weights, [0.0; 3]);
+        assert_eq!(learner.damping, 0.25 / 0.95);
     }
 
     #[test]
     fn forgetting_cannot_blow_up_the_inverse() {
         let mut learner = learner(1.0, 0.01, 1e-3);
         let mut weights = [0.0; 3];
-        (0..500).for_each(|_| learner.learn(&mut Row([1.0, 0.0, 0.0], 1.0), &mut weights));
+        for _ in 0..500 {
+            learner.learn(&mut Row { inputs: [1.0, 0.0, 0.0], target: 1.0 }, &mut weights);
+        }
         assert!(learner.inverse.largest_diagonal() <= LARGEST_GROWTH);
     }
 }

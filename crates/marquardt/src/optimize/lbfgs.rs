@@ -22,6 +22,12 @@ struct Pair {
     share: f64,
 }
 
+impl Pair {
+    fn blank(dimension: usize) -> Self {
+        Self { step: vec![0.0; dimension], change: vec![0.0; dimension], curvature: 0.0, share: 0.0 }
+    }
+}
+
 /// The inverse curvature that the recursion starts from, as a function that applies it.
 pub enum InitialInverseHessian<'a> {
     /// Right up to a factor, which the newest pair supplies.
@@ -99,8 +105,7 @@ impl Lbfgs {
 
     fn remember(&mut self, point: &Point) {
         let recycled = if self.pairs.len() == MEMORY { self.pairs.pop_front() } else { None };
-        let blank = || (point.weights.clone(), point.gradient.clone());
-        let (mut step, mut change) = recycled.map_or_else(blank, |pair| (pair.step, pair.change));
+        let Pair { mut step, mut change, .. } = recycled.unwrap_or_else(|| Pair::blank(point.weights.len()));
         assign_sum(&mut step, &point.weights, -1.0, &self.search.previous().weights);
         assign_sum(&mut change, &point.gradient, -1.0, &self.search.previous().gradient);
         let curvature = dot(&step, &change);

@@ -82,7 +82,10 @@ impl Le {
         add_scaled(&mut self.direction, w.length, &self.downhill);
         let z = Sample { length: norm(&self.direction), value: parallel.lowest.value };
         scale(&mut self.direction, 1.0 / z.length);
-        (dot(&self.direction, &point.gradient) < 0.0).then_some(())?;
+        let is_downhill = dot(&self.direction, &point.gradient) < 0.0;
+        if !is_downhill {
+            return None;
+        }
         let Found { lowest, quadratic } =
             search_through(&mut along(objective, x, &self.direction, room), start, z, self.step_length)?;
 

@@ -29,25 +29,25 @@ impl From<Sample> for Found {
     }
 }
 
-/// vertex.value + bend·(t − vertex.length)².
+/// vertex.value + curvature·(t − vertex.length)².
 struct Parabola {
     vertex: Sample,
-    bend: f64,
+    curvature: f64,
 }
 
 impl Parabola {
     /// `None` unless it is convex.
     fn through(a: Sample, b: Sample, c: Sample) -> Option<Self> {
         let chord = |a: Sample, b: Sample| (b.value - a.value) / (b.length - a.length);
-        let bend = (chord(b, c) - chord(a, b)) / (c.length - a.length);
-        let length = 0.5 * (a.length + b.length - chord(a, b) / bend);
-        let vertex = Sample { length, value: b.value - bend * (b.length - length).powi(2) };
-        (bend > 0.0 && vertex.value.is_finite()).then_some(Self { vertex, bend })
+        let curvature = (chord(b, c) - chord(a, b)) / (c.length - a.length);
+        let length = 0.5 * (a.length + b.length - chord(a, b) / curvature);
+        let vertex = Sample { length, value: b.value - curvature * (b.length - length).powi(2) };
+        (curvature > 0.0 && vertex.value.is_finite()).then_some(Self { vertex, curvature })
     }
 
     /// Where it rises through `level`; NaN if nowhere.
     fn crossing(&self, level: f64) -> f64 {
-        self.vertex.length + ((level - self.vertex.value) / self.bend).sqrt()
+        self.vertex.length + ((level - self.vertex.value) / self.curvature).sqrt()
     }
 
     /// Compares its forecast with the sample taken at its vertex.
@@ -71,7 +71,8 @@ pub fn cross_valley(at: Line, start: Sample, slope: f64, step_length: f64) -> Sa
         }
         let next = at(GROWTH * last.length);
         crossing = Parabola::through(before, last, next).map(|parabola| parabola.crossing(start.value));
-        (before, last) = (last, next);
+        before = last;
+        last = next;
     }
     last
 }
@@ -135,7 +136,8 @@ fn bracket(at: Line, [mut a, mut b]: [Sample; 2], mut step_length: f64, to_beat:
                 refine(at, [b, c, vertex], to_beat)
             };
         }
-        (a, b) = (b, c);
+        a = b;
+        b = c;
     }
     b.into()
 }

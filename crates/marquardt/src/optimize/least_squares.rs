@@ -201,12 +201,13 @@ impl<R: Residuals> GaussNewtonModel for NormalEquations<'_, R> {
     /// Takes r″ from r(x + h·v) ≈ r + h·J·v + ½h²·r″.
     fn acceleration(&mut self, at: &Point, velocity: &[f64], acceleration: &mut [f64]) {
         assign_sum(acceleration, &at.weights, PROBE, velocity);
-        let mut bends = self.problem.residuals_at(acceleration);
+        // Holds r(x + h·v) at first, and then −r″.
+        let mut second_derivatives = self.problem.residuals_at(acceleration);
         let rows = self.jacobian.chunks(velocity.len());
-        for ((bend, residual), row) in bends.iter_mut().zip(&self.residuals).zip(rows) {
-            *bend = -2.0 / PROBE * ((*bend - residual) / PROBE - dot(row, velocity));
+        for ((entry, residual), row) in second_derivatives.iter_mut().zip(&self.residuals).zip(rows) {
+            *entry = -2.0 / PROBE * ((*entry - residual) / PROBE - dot(row, velocity));
         }
-        multiply_transposed(&self.jacobian, &bends, acceleration);
+        multiply_transposed(&self.jacobian, &second_derivatives, acceleration);
         self.solve(acceleration);
     }
 }

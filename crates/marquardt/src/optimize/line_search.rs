@@ -76,21 +76,24 @@ impl WolfeSearch {
                 break;
             }
         }
-        (low.length > 0.0).then(|| {
+        if low.length > 0.0 {
             std::mem::swap(point, &mut self.found);
-            low.length
-        })
+            Some(low.length)
+        } else {
+            None
+        }
     }
 }
 
 /// Where the cubic through two samples is lowest, as a share of the way from `a` to `b`; NaN if nowhere.
+/// d₁ and d₂ are those of Nocedal and Wright's equation 3.59, for a span of one.
 fn cubic_minimum(a: Sample, b: Sample) -> f64 {
     let span = b.length - a.length;
     let slope_a = a.slope * span;
     let slope_b = b.slope * span;
-    let bend = slope_a + slope_b - 3.0 * (b.value - a.value);
-    let root = (bend * bend - slope_a * slope_b).sqrt();
-    1.0 - (slope_b + root - bend) / (slope_b - slope_a + 2.0 * root)
+    let d1 = slope_a + slope_b - 3.0 * (b.value - a.value);
+    let d2 = (d1 * d1 - slope_a * slope_b).sqrt();
+    1.0 - (slope_b + d2 - d1) / (slope_b - slope_a + 2.0 * d2)
 }
 
 fn interpolate(low: Sample, high: Sample) -> f64 {

@@ -51,7 +51,9 @@ impl<'a> Lm<'a> {
 
     /// Proposes a step at this damping and returns the reduction that the quadratic model predicts.
     fn propose(&mut self, point: &Point, damping: f64) -> Option<f64> {
-        self.curvature.factor(damping).then_some(())?;
+        if !self.curvature.factor(damping) {
+            return None;
+        }
         self.curvature.step(point, &mut self.step);
         let speed = norm(&self.step);
         let predicted = 0.5 * (damping * speed * speed - dot(&point.gradient, &self.step));

@@ -70,14 +70,14 @@ mod tests {
     #[test]
     fn the_third_term_keeps_conjugacy_to_a_first_direction_that_is_not_the_gradient() {
         let curvatures = [1.0, 1.5, 2.0, 2.5, 3.0, 3.5];
-        let bent = |d: &[f64]| d.iter().zip(curvatures).map(|(d, h)| d * h).collect::<Vec<_>>();
+        let hessian_times = |d: &[f64]| d.iter().zip(curvatures).map(|(d, h)| d * h).collect::<Vec<_>>();
         let first = [-1.0, -1.05, -0.95, -1.0, -1.05, -1.0];
         let mut rule = Powell::new(6);
         let mut direction = first;
         let mut gradient = vec![1.0; 6];
         for count in 1..=3 {
-            let length = -dot(&gradient, &direction) / dot(&direction, &bent(&direction));
-            let change: Vec<f64> = bent(&direction).iter().map(|entry| length * entry).collect();
+            let length = -dot(&gradient, &direction) / dot(&direction, &hessian_times(&direction));
+            let change: Vec<f64> = hessian_times(&direction).iter().map(|entry| length * entry).collect();
             let old_gradient = &gradient.clone();
             add_scaled(&mut gradient, 1.0, &change);
             rule.turn(
@@ -85,7 +85,7 @@ mod tests {
                 &mut direction,
             );
             assert_eq!(rule.age, count);
-            assert!(dot(&direction, &bent(&first)).abs() < 1e-12);
+            assert!(dot(&direction, &hessian_times(&first)).abs() < 1e-12);
         }
     }
 }

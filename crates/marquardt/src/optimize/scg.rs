@@ -43,7 +43,10 @@ impl Scg {
         for _ in 0..MAX_FAILURES {
             let delta = curvature + damping * square;
             let predicted = 0.5 * slope * slope / delta;
-            (predicted > f64::EPSILON * point.value.objective.abs()).then_some(())?;
+            let is_above_rounding = predicted > f64::EPSILON * point.value.objective.abs();
+            if !is_above_rounding {
+                return None;
+            }
             self.trial.move_to(objective, point, -slope / delta, &self.direction);
             let gain = (point.value.objective - self.trial.value.objective) / predicted;
             let gain = if gain.is_finite() { gain } else { -1.0 };
@@ -72,7 +75,8 @@ impl Method for Scg {
                 let old = &point.gradient;
                 scale(&mut self.direction, (dot(g, old) - dot(g, g)) / slope);
                 add_scaled(&mut self.direction, -1.0, g);
-                (self.damping, self.count) = (damping, (self.count + 1) % g.len());
+                self.damping = damping;
+                self.count = (self.count + 1) % g.len();
                 return point.accept_if_finite(&mut self.trial);
             }
             if std::mem::take(&mut self.count) == 0 {

@@ -79,7 +79,9 @@ fn golden_section(mut at: impl FnMut(f64) -> Sample, start: f64) -> Option<f64> 
         if high.value >= middle.value {
             break;
         }
-        (low, middle, high) = (middle.length, high, at(2.0 * high.length));
+        low = middle.length;
+        middle = high;
+        high = at(2.0 * high.length);
     }
     let mut high = high.length;
     let mut left = at(high - GOLDEN * (high - low));
@@ -91,10 +93,12 @@ fn golden_section(mut at: impl FnMut(f64) -> Sample, start: f64) -> Option<f64> 
         // A line may have several valleys, and only the nearest is sure to lie below the start.
         if left.value <= right.value || right.value >= start {
             high = right.length;
-            (left, right) = (at(high - GOLDEN * (high - low)), left);
+            right = left;
+            left = at(high - GOLDEN * (high - low));
         } else {
             low = left.length;
-            (left, right) = (right, at(low + GOLDEN * (high - low)));
+            left = right;
+            right = at(low + GOLDEN * (high - low));
         }
     }
     [left, middle].into_iter().find(|sample| sample.value < start).map(|sample| sample.length)

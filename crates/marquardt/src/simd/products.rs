@@ -107,9 +107,9 @@ pub fn add_dots<T: Real>(sums: &mut [f64], left: &[Strip<T>], right: &[Strip<T>]
         for (group, left) in left.chunks(3).enumerate() {
             let sums = &mut sums[3 * group * width + part * resident..];
             match left.len() {
-                1 => dots_across::<T, _, 1>(simd, (sums, width), left, right, rows),
-                2 => dots_across::<T, _, 2>(simd, (sums, width), left, right, rows),
-                _ => dots_across::<T, _, 3>(simd, (sums, width), left, right, rows),
+                1 => dots_across::<T, _, 1>(simd, sums, width, left, right, rows),
+                2 => dots_across::<T, _, 2>(simd, sums, width, left, right, rows),
+                _ => dots_across::<T, _, 3>(simd, sums, width, left, right, rows),
             }
         }
     });
@@ -118,18 +118,19 @@ pub fn add_dots<T: Real>(sums: &mut [f64], left: &[Strip<T>], right: &[Strip<T>]
 #[inline(always)]
 fn dots_across<T: Real, S: Simd, const M: usize>(
     simd: S,
-    (sums, width): (&mut [f64], usize),
+    sums: &mut [f64],
+    width: usize,
     left: &[Strip<T>],
     right: &[Strip<T>],
     rows: usize,
 ) {
     for (group, right) in right.chunks(4).enumerate() {
-        let sums = (&mut sums[4 * group..], width);
+        let sums = &mut sums[4 * group..];
         match right.len() {
-            1 => dots_block::<T, S, M, 1>(simd, sums, left, right, rows),
-            2 => dots_block::<T, S, M, 2>(simd, sums, left, right, rows),
-            3 => dots_block::<T, S, M, 3>(simd, sums, left, right, rows),
-            _ => dots_block::<T, S, M, 4>(simd, sums, left, right, rows),
+            1 => dots_block::<T, S, M, 1>(simd, sums, width, left, right, rows),
+            2 => dots_block::<T, S, M, 2>(simd, sums, width, left, right, rows),
+            3 => dots_block::<T, S, M, 3>(simd, sums, width, left, right, rows),
+            _ => dots_block::<T, S, M, 4>(simd, sums, width, left, right, rows),
         }
     }
 }
@@ -137,7 +138,8 @@ fn dots_across<T: Real, S: Simd, const M: usize>(
 #[inline(always)]
 fn dots_block<T: Real, S: Simd, const M: usize, const N: usize>(
     simd: S,
-    (sums, width): (&mut [f64], usize),
+    sums: &mut [f64],
+    width: usize,
     left: &[Strip<T>],
     right: &[Strip<T>],
     rows: usize,

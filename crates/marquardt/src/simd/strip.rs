@@ -80,7 +80,9 @@ pub fn steps<T: Real, S: Simd>(_: S, rows: usize) -> Range<usize> {
 pub fn interleave<T: Real>(strips: &[Strip<T>], rows: usize, out: &mut [f64]) {
     for (index, strip) in strips.iter().enumerate() {
         let places = out.iter_mut().skip(index).step_by(strips.len());
-        places.zip(&strip[..rows]).for_each(|(out, value)| *out = value.widen());
+        for (out, value) in places.zip(&strip[..rows]) {
+            *out = value.widen();
+        }
     }
 }
 
