@@ -89,6 +89,7 @@ def main() -> None:
         re.S,
     )
     cells: dict[str, list[str]] = {feature: [] for feature in [*COMMANDS, *re.findall(r"[\w-]+", listing[0])]}
+    one_row: list[float] = []
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         # A first call with a frame imports much, which is no cost of any feature.
@@ -97,10 +98,14 @@ def main() -> None:
             write_files(rows)
             for feature, row in cells.items():
                 row.append(measure(feature, command, library))
+            one_row.append(1e6 * float(subprocess.check_output([library, "predictor"])) / rows)
     print("Milliseconds (megabytes) through Rust / the command / Python.\n")
     print(f"| Feature | {' | '.join(f'{rows:,} rows' for rows in sizes)} |\n{'|---' * (len(sizes) + 1)}|")
     for feature, row in cells.items():
         print(f"| {feature} | {' | '.join(row)} |")
+    print(
+        f"\nRust's `Predictor` takes {' / '.join(f'{time:.1f}' for time in one_row)} µs a row on those models."
+    )
 
 
 if __name__ == "__main__":

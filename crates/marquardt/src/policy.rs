@@ -29,7 +29,7 @@ macro_rules! with_defaults {
     )+};
 }
 
-/// A number that differs between likelihoods that have a noise variance, and those of class probabilities.
+/// A number that differs between fits to numbers and fits to class probabilities.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ByTask<T> {
     regression: T,
@@ -41,8 +41,8 @@ impl<T: Copy> ByTask<T> {
         Self { regression, classification }
     }
 
-    pub(crate) fn get(&self, has_noise: bool) -> T {
-        if has_noise { self.regression } else { self.classification }
+    pub(crate) fn get(&self, is_regression: bool) -> T {
+        if is_regression { self.regression } else { self.classification }
     }
 }
 

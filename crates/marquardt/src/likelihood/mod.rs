@@ -104,6 +104,17 @@ pub trait Likelihood: Debug + Send + Sync + RefUnwindSafe {
     /// Whether each target has a noise variance for the evidence to learn, as it has under squared error.
     fn has_noise(&self) -> bool;
 
+    /// Whether its outputs are fitted to numbers, as opposed to being a classifier's logits. The policy sizes and
+    /// regularises those two differently.
+    fn is_regression(&self) -> bool {
+        self.classes().is_none() || self.has_noise()
+    }
+
+    /// The signed error of a regression in one target, in the terms that the loss has the target in.
+    fn residual(&self, case: Case, target: usize) -> f64 {
+        case.outputs[self.location(target)] - case.targets[target]
+    }
+
     /// The output that predicts a target's value, as opposed to, say, its spread.
     fn location(&self, target: usize) -> usize {
         target

@@ -13,7 +13,7 @@ impl Recipe {
         let TrainingRecipe { regularization, solver, limits, .. } = &self.training;
         let decay = match regularization.regularizer {
             Regularizer::Fixed(alpha) => format!("fixed at {alpha}"),
-            Regularizer::Evidence => "from the evidence".to_owned(),
+            Regularizer::Evidence => "from the evidence, but fixed in most classifiers that race".to_owned(),
         };
         let Scaling { transform_inputs, ramps, .. } = self.preprocessing.scaling;
         vec![

@@ -25,7 +25,7 @@ pub fn linear_errors(context: &FitContext, folds: &[FoldRows]) -> Vec<Option<f64
 
 /// The order of the rows, if it is one in time.
 pub fn order_in_residuals(context: &FitContext) -> Option<RowDependence> {
-    if !context.folds.are_used() || !context.likelihood().has_noise() {
+    if !context.folds.are_used() || !context.likelihood().is_regression() {
         return None;
     }
     let all = &context.folds.training;
@@ -34,8 +34,7 @@ pub fn order_in_residuals(context: &FitContext) -> Option<RowDependence> {
         let hidden = context.recipe.candidates.named_layers();
         let rows = FoldRows { training: all.clone(), held_out: all.clone() };
         let cases = fit_baseline(context, context.space.plain(hidden, flops), flops, &rows).ok()?.cases();
-        let location = context.likelihood().location(0);
-        Some(cases.iter().map(|case| case.outputs[location] - case.targets[0]).collect())
+        Some(cases.iter().map(|case| context.likelihood().residual(case, 0)).collect())
     };
     RowDependence::of_residuals(&all.encoded.data, &all.rows, &context.policy().splits, residuals)
 }

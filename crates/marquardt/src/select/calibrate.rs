@@ -9,6 +9,8 @@ use crate::stats::mean;
 use crate::tiles::Rows;
 use crate::train::Subset;
 
+static NO_ROWS: Rows = Rows::All(0);
+
 /// Rescales a classifier's logits, if the recipe allows it and the rows did not also decide when to stop.
 pub fn scale_temperature(ensemble: &mut Ensemble, validation: &CrossValidation, context: &FitContext) {
     if !context.recipe.scales_temperature || context.folds.validation.is_some() {
@@ -31,9 +33,8 @@ pub fn uncertainty(graph: &Graph, validation: &CrossValidation, context: &FitCon
     let targets = likelihood.noise_model().map_or(0, |noise| noise.targets());
     // Each with the index of its case.
     let errors_of = |target: usize| {
-        let output = likelihood.location(target);
         let known = cases.iter().enumerate().filter(move |(_, case)| !case.targets[target].is_nan());
-        known.map(move |(index, case)| (index, case.outputs[output] - case.targets[target]))
+        known.map(move |(index, case)| (index, likelihood.residual(case, target)))
     };
     let mean_squares = (0..targets).map(|target| mean(errors_of(target).map(|(_, error)| error * error)));
     let ridge = match mean_squares.reduce(f64::min) {
@@ -42,9 +43,8 @@ pub fn uncertainty(graph: &Graph, validation: &CrossValidation, context: &FitCon
     };
 
     // Validation rows may be of another table, and were never trained on.
-    let trained_on =
-        if validation.kind == SplitKind::Validation { &Rows::All(0) } else { &out_of_fold.rows.rows };
-    let (leverage, leverages) = learn_leverage(graph, ridge, trained_on, context);
+    let wanted = if validation.kind == SplitKind::Validation { &NO_ROWS } else { &out_of_fold.rows.rows };
+    let (leverage, leverages) = learn_leverage(graph, ridge, wanted, context);
     let calibration = |target: usize| {
         let held_out = |(index, error): (usize, f64)| HeldOutError {
             error,
@@ -59,7 +59,7 @@ pub fn uncertainty(graph: &Graph, validation: &CrossValidation, context: &FitCon
 /// Gives a model that has held no rows out the estimate and calibration of the one that it went on from.
 pub fn inherit(mut model: Model, start: &Model, context: &FitContext) -> Model {
     if let Some(earlier) = start.uncertainty() {
-        let (leverage, _) = learn_leverage(&model.graph, earlier.leverage.ridge, &Rows::All(0), context);
+        let (leverage, _) = learn_leverage(&model.graph, earlier.leverage.ridge, &NO_ROWS, context);
         model.kind =
             ModelKind::Table(Some(Uncertainty { leverage, calibrations: earlier.calibrations.clone() }));
     }

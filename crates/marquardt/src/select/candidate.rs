@@ -140,8 +140,11 @@ impl<'a> Candidate<'a> {
         if self.shape().is_linear() {
             return most;
         }
-        let multiple = self.regularization.refit_multiple.get(self.context.likelihood().has_noise());
-        (multiple * self.learner.flops_at_best()).min(multiple.min(1.0) * most)
+        let multiple = self.regularization.refit_multiple.get(self.context.likelihood().is_regression());
+        let wanted = multiple * self.learner.flops_at_best();
+        // A refit that is meant to be short stays so, even if the network overran its budget before.
+        let allowed = multiple.min(1.0) * most;
+        wanted.min(allowed)
     }
 
     /// Its limits, less what is kept for refitting.

@@ -101,6 +101,7 @@ impl<'a> Race<'a> {
         let for_each_team = left / nonlinear.max(1) as f64;
         let mut training = Vec::new();
         let mut resting = Vec::new();
+        // All that are still gaining go on equally far, so that their losses can still be compared.
         let mut further_flops = self.screening_flops;
         for team in teams {
             let gaining = team.iter().filter(|entrant| entrant.candidate.is_still_gaining()).count();
@@ -130,7 +131,7 @@ impl<'a> Race<'a> {
 
     fn enter(&self, id: CandidateId) -> Result<Entrant<'a>> {
         let sizes = &self.context.policy().sizes;
-        // A network's starting weights then do not depend on which other architectures are in the race.
+        // A network's starting weights then do not depend on whether the linear model, or a narrow one, was left out.
         let places = 1 + sizes.architectures.len().max(sizes.limited_architectures.len());
         let Architecture { shape, regularizer } = self.architectures[id.architecture].clone();
         let number = id.fold * places + id.architecture;
@@ -160,7 +161,9 @@ impl<'a> Race<'a> {
             // A network that was cut short would drag down the others of its team.
             let is_cut_short = was_interrupted && candidate.flops() <= self.screening_flops;
             let team = &mut teams[id.architecture];
-            if team.len() == id.fold && (team.is_empty() || !is_cut_short) {
+            // Teams are compared fold by fold, so the folds after a missing one are of no use.
+            let is_next_fold = team.len() == id.fold;
+            if is_next_fold && (team.is_empty() || !is_cut_short) {
                 team.push(entrant);
             }
         }

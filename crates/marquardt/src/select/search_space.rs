@@ -129,8 +129,8 @@ impl<'a> SearchSpace<'a> {
 
     /// Most classifiers have a fixed decay in place of the evidence.
     fn of_entry(&self, entry: &ArchitecturePolicy, shape: Shape) -> Architecture {
-        let evidence_works =
-            self.likelihood.has_noise() || entry.class_evidence_from.is_some_and(|rows| self.rows >= rows);
+        let evidence_works = self.likelihood.is_regression()
+            || entry.class_evidence_from.is_some_and(|rows| self.rows >= rows);
         let mut architecture = self.as_asked(shape);
         if architecture.regularizer == Regularizer::Evidence && !evidence_works {
             architecture.regularizer = Regularizer::Fixed(self.recipe.policy.race.class_decay);
@@ -154,14 +154,15 @@ impl<'a> SearchSpace<'a> {
     /// A network with its share of the weights that the data can support, and of those that `flops` can train.
     fn sized(&self, entry: &ArchitecturePolicy, flops: f64) -> Shape {
         let policy = &self.recipe.policy.sizes;
-        let has_noise = self.likelihood.has_noise();
+        let is_regression = self.likelihood.is_regression();
         let residuals = self.rows * self.likelihood.outputs().min(policy.most_counted_outputs);
         let has_ramps = entry.ramps && self.features.nodes.len() > self.features.plain_width;
         let allowance = if has_ramps { policy.ramp_allowance } else { 1.0 };
         let supported_weights = policy.weights_per_residual * residuals as f64 * allowance;
-        let affordable_row_flops = flops / (PASSES_PER_STEP * self.rows as f64 * policy.steps.get(has_noise));
+        let affordable_row_flops =
+            flops / (PASSES_PER_STEP * self.rows as f64 * policy.steps.get(is_regression));
         let fits = |shape: &Shape| {
-            let is_narrow = shape.layers[0].units <= policy.fewest_units.get(has_noise);
+            let is_narrow = shape.layers[0].units <= policy.fewest_units.get(is_regression);
             let is_supported = shape.weight_count() as f64 <= entry.size * supported_weights;
             is_narrow || (is_supported && shape.row_cost() <= entry.size * affordable_row_flops)
         };

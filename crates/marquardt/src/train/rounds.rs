@@ -55,6 +55,7 @@ impl Rounds {
             problem.set_hyperparameters(&current);
             let schedule = call.config.schedule(problem);
             let ending = self.run_round(call, &schedule, continuation, driver)?;
+            // The round has found better weights.
             if self.rounds_since_best == 0 {
                 best.clone_from(&current);
             }
