@@ -37,6 +37,22 @@ pub enum Expr {
 }
 
 impl Op {
+    /// The sign between its operands, if it is arithmetic.
+    fn sign(self) -> Option<&'static str> {
+        match self {
+            Self::Sum => Some(" + "),
+            Self::Difference => Some(" - "),
+            Self::Product => Some(" * "),
+            Self::Quotient => Some(" / "),
+            _ => None,
+        }
+    }
+
+    /// Whether its last two operands are branches to choose between.
+    pub fn is_conditional(self) -> bool {
+        matches!(self, Self::IfNan | Self::IfEqual | Self::IfLess)
+    }
+
     pub fn of(self, operands: impl IntoIterator<Item = Expr>) -> Expr {
         Expr::Apply(self, operands.into_iter().collect())
     }
@@ -109,10 +125,43 @@ pub fn sum(terms: impl IntoIterator<Item = Expr>) -> Expr {
     sum(terms.chunks(IN_A_ROW).map(|terms| Op::Sum.of(terms.to_vec())).collect::<Vec<_>>())
 }
 
+/// How a language writes each operation that is not arithmetic, with its operands as `$0`, `$1` and so on.
+pub struct Patterns {
+    pub min: &'static str,
+    pub max: &'static str,
+    pub abs: &'static str,
+    pub sqrt: &'static str,
+    pub exp: &'static str,
+    pub log: &'static str,
+    pub tanh: &'static str,
+    pub asinh: &'static str,
+    pub if_nan: &'static str,
+    pub if_equal: &'static str,
+    pub if_less: &'static str,
+}
+
+impl Patterns {
+    fn of(&self, op: Op) -> &'static str {
+        match op {
+            Op::Min => self.min,
+            Op::Max => self.max,
+            Op::Abs => self.abs,
+            Op::Sqrt => self.sqrt,
+            Op::Exp => self.exp,
+            Op::Log => self.log,
+            Op::Tanh => self.tanh,
+            Op::Asinh => self.asinh,
+            Op::IfNan => self.if_nan,
+            Op::IfEqual => self.if_equal,
+            Op::IfLess => self.if_less,
+            Op::Sum | Op::Difference | Op::Product | Op::Quotient => unreachable!("arithmetic has a sign"),
+        }
+    }
+}
+
 /// How a language writes formulas.
 pub struct Syntax<'a> {
-    /// For each operation from `Min` on, with its operands as `$0`, `$1` and so on.
-    pub patterns: [&'a str; 11],
+    pub patterns: &'a Patterns,
     /// Writes any formula that has no operands.
     pub leaf: &'a dyn Fn(&Expr) -> String,
 }
@@ -120,19 +169,23 @@ pub struct Syntax<'a> {
 impl Syntax<'_> {
     pub fn write(&self, expr: &Expr) -> String {
         let Expr::Apply(op, operands) = expr else { return (self.leaf)(expr) };
-        if let Some(sign) = [" + ", " - ", " * ", " / "].get(*op as usize) {
+        if let Some(sign) = op.sign() {
             return operands.iter().map(|operand| self.term(operand)).collect::<Vec<_>>().join(sign);
         }
-        let mut parts = self.patterns[*op as usize - Op::Min as usize].split('$');
-        let first = parts.next().unwrap_or_default().to_owned();
-        parts.fold(first, |text, part| {
-            text + &self.write(&operands[usize::from(part.as_bytes()[0] - b'0')]) + &part[1..]
-        })
+        let mut parts = self.patterns.of(*op).split('$');
+        let mut text = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            let operand = usize::from(part.as_bytes()[0] - b'0');
+            text += &self.write(&operands[operand]);
+            text += &part[1..];
+        }
+        text
     }
 
+    /// An operand of arithmetic, in brackets if it needs them.
     fn term(&self, expr: &Expr) -> String {
         match expr {
-            Expr::Apply(op, _) if (*op as usize) < Op::Min as usize => format!("({})", self.write(expr)),
+            Expr::Apply(op, _) if op.sign().is_some() => format!("({})", self.write(expr)),
             Expr::Number(number) if number.is_sign_negative() => format!("({})", self.write(expr)),
             _ => self.write(expr),
         }

@@ -40,7 +40,15 @@ named_enum! {
 impl Format {
     /// The usual ending of its files.
     pub fn extension(self) -> &'static str {
-        ["c", "onnx", "py", "m", "rs", "json", "xlsx"][self as usize]
+        match self {
+            Self::C => "c",
+            Self::Onnx => "onnx",
+            Self::Python => "py",
+            Self::Matlab => "m",
+            Self::Rust => "rs",
+            Self::Json => "json",
+            Self::Xlsx => "xlsx",
+        }
     }
 
     /// Whether its files are text.
@@ -71,7 +79,10 @@ impl From<Format> for Export {
 impl Export {
     /// The usual settings for writing to `path`: MATLAB calls a function by the name of its file.
     pub fn for_file(to: Format, path: Option<&std::path::Path>) -> Result<Self> {
-        let Some(stem) = path.filter(|_| to == Format::Matlab).and_then(|path| path.file_stem()) else {
+        if to != Format::Matlab {
+            return Ok(to.into());
+        }
+        let Some(stem) = path.and_then(|path| path.file_stem()) else {
             return Ok(to.into());
         };
         let name = stem.to_string_lossy().into_owned();
@@ -83,6 +94,23 @@ impl Export {
              a name of letters, digits and underscores that MATLAB does not use itself, such as my_model.m"
         );
         Err(crate::error::Place::default().error(problem))
+    }
+
+    /// Refuses settings that the format has no use for.
+    fn check(&self) -> Result<()> {
+        let requirement = "a letter and then up to 40 letters, digits or underscores";
+        require("name", Some(&self.name), requirement, |name| is_name(name))?;
+        if self.to == Format::Matlab && source::is_taken_in_matlab(&self.name) {
+            let problem = format!("MATLAB needs {:?} itself; choose another name", self.name);
+            return Err(Error::option("name", problem));
+        }
+        if self.float && !matches!(self.to, Format::C | Format::Rust | Format::Onnx) {
+            return Err(Error::option("float", "only c, rust and onnx have single precision; leave it out"));
+        }
+        if self.derivatives && self.to != Format::C {
+            return Err(Error::option("derivatives", "only c has them; leave it out"));
+        }
+        Ok(())
     }
 }
 
@@ -103,7 +131,7 @@ pub struct Cost {
     pub multiply_adds: usize,
     /// Activations, each about a call of `tanh`.
     pub activations: usize,
-    /// In single precision: the largest error that this adds on made-up rows, as a share of an output's spread.
+    /// In single precision: the largest error that this adds on made-up rows, as a share of an output's scale.
     pub precision_loss: Option<f64>,
 }
 
@@ -125,24 +153,7 @@ impl Model {
     /// The contents of a file that takes raw inputs and gives what [`Model::predict`] gives, and what a
     /// call costs.
     pub fn export(&self, export: &Export) -> Result<(Vec<u8>, Cost)> {
-        require(
-            "name",
-            Some(&export.name),
-            "a letter and then up to 40 letters, digits or underscores",
-            |name| is_name(name),
-        )?;
-        if export.to == Format::Matlab && source::is_taken_in_matlab(&export.name) {
-            return Err(Error::option(
-                "name",
-                format!("MATLAB needs {:?} itself; choose another name", export.name),
-            ));
-        }
-        if export.float && !matches!(export.to, Format::C | Format::Rust | Format::Onnx) {
-            return Err(Error::option("float", "only c, rust and onnx have single precision; leave it out"));
-        }
-        if export.derivatives && export.to != Format::C {
-            return Err(Error::option("derivatives", "only c has them; leave it out"));
-        }
+        export.check()?;
         let program = Program::new(self);
         let contents = match export.to {
             Format::Json => json::write(self),

@@ -7,7 +7,7 @@ use self::proto::{
 };
 use super::expression::{Expr, Op};
 use super::port::Port;
-use super::program::Program;
+use super::program::{Program, ProgramNetwork};
 
 mod proto;
 
@@ -43,35 +43,10 @@ pub fn write(program: &Program, float: bool) -> Vec<u8> {
     }
     let features: Vec<String> =
         program.features.iter().map(|feature| builder.formula(&feature.formula.value, "")).collect();
-    let outputs: Vec<String> = program
-        .networks
-        .iter()
-        .map(|(share, layers)| {
-            let mut values = builder.node("Concat", &features[..layers[0].inputs], Attribute::int("axis", 1));
-            for layer in layers {
-                let biases = builder.tensor(&[layer.units.len()], layer.units.iter().map(|unit| unit[0]));
-                let weights = builder.tensor(
-                    &[layer.units.len(), layer.inputs],
-                    layer.units.iter().flat_map(|unit| unit[1..].to_vec()),
-                );
-                let sums = builder.node("Gemm", &[values, weights, biases], Attribute::int("transB", 1));
-                values = builder.formula(&program.activations[layer.activation].value, &sums);
-            }
-            builder.formula(&(Expr::Argument * *share), &values)
-        })
-        .collect();
+    let outputs: Vec<String> =
+        program.networks.iter().map(|network| builder.network(program, network, &features)).collect();
     let sums = builder.node("Sum", &outputs, None);
-    let results = if program.class.is_some() {
-        builder.node("Softmax", &[sums], Attribute::int("axis", 1))
-    } else {
-        let columns = program.outputs.iter().enumerate().map(|(index, output)| {
-            let value = &output.formula.value;
-            let column = builder.column(&sums, index);
-            builder.formula(value, &column)
-        });
-        let columns: Vec<String> = columns.collect();
-        builder.node("Concat", &columns, Attribute::int("axis", 1))
-    };
+    let results = builder.results(program, sums);
     let checked = Op::IfEqual.of([program.fault.clone(), 0.0.into(), Expr::Argument, f64::NAN.into()]);
     builder.formula(&checked, &results);
     builder.finish(program)
@@ -86,6 +61,27 @@ fn matrix(name: &str, element: i32, columns: usize) -> ValueInfo {
     }
 }
 
+/// The operator for an operation. For a conditional it gives the condition, and for asinh only the sign.
+fn operator(op: Op) -> &'static str {
+    match op {
+        Op::Sum => "Sum",
+        Op::Difference => "Sub",
+        Op::Product => "Mul",
+        Op::Quotient => "Div",
+        Op::Min => "Min",
+        Op::Max => "Max",
+        Op::Abs => "Abs",
+        Op::Sqrt => "Sqrt",
+        Op::Exp => "Exp",
+        Op::Log => "Log",
+        Op::Tanh => "Tanh",
+        Op::Asinh => "Sign",
+        Op::IfNan => "IsNaN",
+        Op::IfEqual => "Equal",
+        Op::IfLess => "Less",
+    }
+}
+
 impl Builder {
     fn declare_inputs(&mut self, program: &Program) {
         if program.inputs.iter().all(|port| !port.is_text) {
@@ -95,15 +91,16 @@ impl Builder {
         }
         for port in &program.inputs {
             self.graph.inputs.push(matrix(&port.name, if port.is_text { STRING } else { self.real }, 1));
-            let value = if port.is_text { self.codes(port, &program.gap_words) } else { port.name.clone() };
+            let value =
+                if port.is_text { self.codes(port, &program.missing_words) } else { port.name.clone() };
             self.inputs.push(value);
         }
     }
 
-    /// A column of text as its levels' numbers: NaN for a gap, and −1 for what is unknown.
-    fn codes(&mut self, port: &Port, gap_words: &[String]) -> String {
+    /// A column of text as its levels' numbers: NaN for a missing value, and −1 for what is unknown.
+    fn codes(&mut self, port: &Port, missing_words: &[String]) -> String {
         let mut codes: std::collections::BTreeMap<String, f32> =
-            gap_words.iter().map(|word| (word.clone(), f32::NAN)).collect();
+            missing_words.iter().map(|word| (word.clone(), f32::NAN)).collect();
         codes.extend(port.spellings.iter().map(|(text, code)| (text.clone(), *code as f32)));
         let attributes = [
             Attribute::strings("keys_strings", codes.keys()),
@@ -112,6 +109,34 @@ impl Builder {
         ];
         let found = self.node("LabelEncoder", std::slice::from_ref(&port.name), attributes);
         self.node("Cast", &[found], Attribute::int("to", self.real.into()))
+    }
+
+    /// One network's outputs, times its share.
+    fn network(&mut self, program: &Program, network: &ProgramNetwork, features: &[String]) -> String {
+        let mut values =
+            self.node("Concat", &features[..network.layers[0].inputs], Attribute::int("axis", 1));
+        for layer in &network.layers {
+            let units = layer.units.len();
+            let biases = self.tensor(&[units], layer.units.iter().map(|unit| unit[0]));
+            let weights = layer.units.iter().flat_map(|unit| unit[1..].to_vec());
+            let weights = self.tensor(&[units, layer.inputs], weights);
+            let sums = self.node("Gemm", &[values, weights, biases], Attribute::int("transB", 1));
+            values = self.formula(&program.activations[layer.activation].value, &sums);
+        }
+        self.formula(&(Expr::Argument * network.share), &values)
+    }
+
+    /// The sums over the networks as probabilities, or in the targets' units.
+    fn results(&mut self, program: &Program, sums: String) -> String {
+        if program.class.is_some() {
+            return self.node("Softmax", &[sums], Attribute::int("axis", 1));
+        }
+        let mut columns = Vec::new();
+        for (index, output) in program.outputs.iter().enumerate() {
+            let column = self.column(&sums, index);
+            columns.push(self.formula(&output.formula.value, &column));
+        }
+        self.node("Concat", &columns, Attribute::int("axis", 1))
     }
 
     fn fresh_name(&self) -> String {
@@ -155,13 +180,19 @@ impl Builder {
         self.node("Gather", &[matrix.to_owned(), index], Attribute::int("axis", 1))
     }
 
+    /// A constant, which is stored once however often it is used.
+    fn scalar(&mut self, number: f64) -> String {
+        if let Some(name) = self.constants.get(&number.to_bits()) {
+            return name.clone();
+        }
+        let name = self.tensor(&[], [number].into_iter());
+        self.constants.insert(number.to_bits(), name.clone());
+        name
+    }
+
     fn formula(&mut self, expr: &Expr, argument: &str) -> String {
         let (op, operands) = match expr {
-            Expr::Number(number) => {
-                let known = self.constants.get(&number.to_bits()).cloned();
-                let name = known.unwrap_or_else(|| self.tensor(&[], [*number].into_iter()));
-                return self.constants.entry(number.to_bits()).or_insert(name).clone();
-            }
+            Expr::Number(number) => return self.scalar(*number),
             Expr::Input(index) => return self.inputs[*index].clone(),
             Expr::Step(index) => return self.steps[*index].clone(),
             Expr::Argument => return argument.to_owned(),
@@ -169,25 +200,20 @@ impl Builder {
         };
         let mut values: Vec<String> =
             operands.iter().map(|operand| self.formula(operand, argument)).collect();
-        const OPERATORS: [&str; 15] = [
-            "Sum", "Sub", "Mul", "Div", "Min", "Max", "Abs", "Sqrt", "Exp", "Log", "Tanh", "Sign", "IsNaN",
-            "Equal", "Less",
-        ];
-        let branches =
-            if op as usize >= Op::IfNan as usize { values.split_off(values.len() - 2) } else { Vec::new() };
-        let result = self.node(OPERATORS[op as usize], &values, None);
+        if op.is_conditional() {
+            let branches = values.split_off(values.len() - 2);
+            let condition = self.node(operator(op), &values, None);
+            return self.node("Where", &[vec![condition], branches].concat(), None);
+        }
+        let result = self.node(operator(op), &values, None);
         if op == Op::Asinh {
-            // The runtime has asinh only in single precision.
-            let size = Op::Log
-                .of([Op::Abs.of([Expr::Argument]) + Op::Sqrt.of([Expr::Argument * Expr::Argument + 1.0])]);
+            // The runtime has asinh only in single precision, so it is sign(x) log(|x| + √(x² + 1)).
+            let root = Op::Sqrt.of([Expr::Argument * Expr::Argument + 1.0]);
+            let size = Op::Log.of([Op::Abs.of([Expr::Argument]) + root]);
             let size = self.formula(&size, &values[0]);
             return self.node("Mul", &[result, size], None);
         }
-        if branches.is_empty() {
-            result
-        } else {
-            self.node("Where", &[&[result], &branches[..]].concat(), None)
-        }
+        result
     }
 
     /// The last node gives the result.

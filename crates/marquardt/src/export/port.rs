@@ -1,7 +1,7 @@
 //! An input of an exported model, and the texts that it accepts.
 //!
 //! Labels are matched in one place, by the library. An export only looks texts up in the tables made here, so
-//! no language has rules of its own for letter case, accents or gaps.
+//! no language has rules of its own for letter case, accents or missing values.
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -22,7 +22,7 @@ pub struct Port {
     pub is_text: bool,
     /// Every text that stands for a level, with that level's code. The levels themselves come first.
     pub spellings: Vec<(String, f64)>,
-    /// Its range in training, a usual value, and whether it had gaps.
+    /// Its range in training, a usual value, and whether it had missing values.
     pub range: [f64; 2],
     pub usual: f64,
     pub has_missing: bool,
@@ -32,15 +32,15 @@ impl Port {
     pub fn new(input: &Input) -> Self {
         match input {
             Input::Category(category) => Self::of_category(category),
-            Input::Number(quantity) => Self {
-                name: quantity.name.clone(),
+            Input::Number(column) => Self {
+                name: column.name.clone(),
                 levels: Vec::new(),
                 codes: Vec::new(),
                 is_text: false,
                 spellings: Vec::new(),
-                range: [quantity.lowest, quantity.highest],
-                usual: quantity.restore(0.0).clamp(quantity.lowest, quantity.highest),
-                has_missing: quantity.has_missing,
+                range: [column.lowest, column.highest],
+                usual: column.restore(0.0).clamp(column.lowest, column.highest),
+                has_missing: column.has_missing,
             },
         }
     }
@@ -83,15 +83,15 @@ impl Port {
     }
 }
 
-/// The texts that are gaps unless they are a label: the user's codes, and the usual words.
-pub fn gap_words(missing: &Sentinels) -> Vec<String> {
-    let decomposed = missing.texts.iter().map(|code| code.nfd().collect());
+/// The texts that are missing values unless they are a label: the user's sentinels, and the usual words.
+pub fn missing_words(missing: &Sentinels) -> Vec<String> {
+    let decomposed = missing.texts.iter().map(|sentinel| sentinel.nfd().collect());
     let usual = in_each_case(MISSING_SYMBOLS.into_iter().chain(MISSING_WORDS));
     distinct(missing.texts.iter().cloned().chain(decomposed).chain(usual))
 }
 
-/// The further texts that are gaps where a number is needed.
-pub fn gap_words_among_numbers() -> Vec<String> {
+/// The further texts that are missing values where a number is needed.
+pub fn missing_words_among_numbers() -> Vec<String> {
     distinct(in_each_case(MISSING_AMONG_NUMBERS.into_iter()))
 }
 

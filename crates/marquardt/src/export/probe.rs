@@ -4,8 +4,8 @@ use rand::RngExt;
 
 use super::expression::Values;
 use super::port::Port;
-use super::program::Program;
-use crate::data::{Chain, Input};
+use super::program::{Program, ProgramNetwork};
+use crate::data::{Chain, Input, NumericColumn};
 use crate::error::{Error, Result};
 use crate::model::Model;
 use crate::random::{Stream, generator};
@@ -13,7 +13,7 @@ use crate::text::{printable, rounded};
 
 /// Rows on which the loss of precision is measured.
 const PRECISION_ROWS: usize = 200;
-/// The share of an output's spread that single precision may lose.
+/// The share of an output's scale that single precision may lose.
 pub const SINGLE_TOLERANCE: f64 = 1e-3;
 /// Made-up numbers lie within this many standard deviations of their mean.
 const REACH: f64 = 1.5;
@@ -65,15 +65,14 @@ pub fn scales(model: &Model, outputs: &[f64]) -> Vec<f64> {
     outputs.iter().enumerate().map(scale).collect()
 }
 
-/// The largest error of single precision, as a share of an output's spread. One that would spoil the model
+/// The largest error of single precision, as a share of an output's scale. One that would spoil the model
 /// is refused.
 pub fn single_precision_loss(model: &Model, program: &Program) -> Result<f64> {
     let mut loss = 0.0f64;
     for probe in probes(model, program, PRECISION_ROWS)? {
         let found = in_single_precision(program, &probe.inputs);
-        for ((found, expected), scale) in
-            found.into_iter().zip(&probe.outputs).zip(scales(model, &probe.outputs))
-        {
+        let scales = scales(model, &probe.outputs);
+        for ((found, expected), scale) in found.into_iter().zip(&probe.outputs).zip(scales) {
             let error = (f64::from(found) - expected).abs();
             loss = if error.is_nan() { f64::INFINITY } else { loss.max(error / scale) };
         }
@@ -81,24 +80,29 @@ pub fn single_precision_loss(model: &Model, program: &Program) -> Result<f64> {
     if loss <= SINGLE_TOLERANCE {
         return Ok(loss);
     }
-    let quantities =
-        model.schema().inputs.iter().filter_map(Input::numeric).chain(model.schema().targets.quantities());
-    let offset = |quantity: &&crate::data::NumericColumn| quantity.center.abs() * quantity.inv_scale();
-    let remedy = match quantities.max_by(|a, b| offset(a).total_cmp(&offset(b))) {
-        Some(worst) if offset(&worst) * f64::from(f32::EPSILON) > 0.01 * SINGLE_TOLERANCE => {
-            format!(
-                ", or subtract a constant from {}, which varies little beside its size, and train again",
-                printable(&worst.name)
-            )
-        }
-        _ => String::new(),
-    };
+    let remedy = offset_remedy(model);
     let size =
         if loss < 1.0 { format!("up to {}% of", rounded(100.0 * loss, 2)) } else { "more than".to_owned() };
     Err(Error::option(
         "float",
         format!("single precision would change predictions by {size} their spread; leave it out{remedy}"),
     ))
+}
+
+/// Advice on the column whose offset costs the most digits; empty if none costs many.
+fn offset_remedy(model: &Model) -> String {
+    let schema = model.schema();
+    let columns = schema.inputs.iter().filter_map(Input::numeric).chain(schema.targets.quantities());
+    let offset = |column: &NumericColumn| column.center.abs() * column.inv_scale();
+    match columns.max_by(|a, b| offset(a).total_cmp(&offset(b))) {
+        Some(worst) if offset(worst) * f64::from(f32::EPSILON) > 0.01 * SINGLE_TOLERANCE => {
+            format!(
+                ", or subtract a constant from {}, which varies little beside its size, and train again",
+                printable(&worst.name)
+            )
+        }
+        _ => String::new(),
+    }
 }
 
 /// What the exported code computes.
@@ -110,7 +114,7 @@ fn in_single_precision(program: &Program, inputs: &[f64]) -> Vec<f32> {
     let features: Vec<f32> =
         program.features.iter().map(|feature| feature.formula.value.evaluate(&values, 0.0)).collect();
     let mut sums = vec![0.0f32; program.outputs.len()];
-    for (share, layers) in &program.networks {
+    for ProgramNetwork { share, layers } in &program.networks {
         let mut below = features.clone();
         for layer in layers {
             let activation = &program.activations[layer.activation].value;
@@ -134,7 +138,11 @@ fn in_single_precision(program: &Program, inputs: &[f64]) -> Vec<f32> {
             .map(|(&sum, output)| output.formula.value.evaluate(&values, sum))
             .collect();
     }
-    let top = sums.iter().copied().fold(f32::MIN, f32::max);
-    let total: f32 = sums.iter().map(|logit| (logit - top).exp()).sum();
-    sums.iter().map(|logit| (logit - top).exp() / total).collect()
+    softmax(&sums)
+}
+
+fn softmax(logits: &[f32]) -> Vec<f32> {
+    let top = logits.iter().copied().fold(f32::MIN, f32::max);
+    let total: f32 = logits.iter().map(|logit| (logit - top).exp()).sum();
+    logits.iter().map(|logit| (logit - top).exp() / total).collect()
 }

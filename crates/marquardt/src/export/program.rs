@@ -8,7 +8,7 @@
 use super::expression::Expr::{self, Argument, Number};
 use super::expression::{Op, sum};
 use super::formula::{Formula, Operand, equals};
-use super::port::{Port, gap_words};
+use super::port::{Port, missing_words};
 use super::{Cost, Export};
 use crate::data::{Chain, FeatureNode, Operation, Sentinels, Targets};
 use crate::likelihood::Link;
@@ -21,6 +21,12 @@ pub struct Dense {
     pub units: Vec<Vec<f64>>,
     /// Its place among the program's activations.
     pub activation: usize,
+}
+
+pub struct ProgramNetwork {
+    /// Its weight in the sum over the networks.
+    pub share: f64,
+    pub layers: Vec<Dense>,
 }
 
 pub struct ProgramFeature {
@@ -38,16 +44,15 @@ pub struct ProgramOutput {
 pub struct Program {
     pub inputs: Vec<Port>,
     /// The texts that stand for missing values unless they are a label, and the numbers that do.
-    pub gap_words: Vec<String>,
-    pub gap_numbers: Vec<f64>,
+    pub missing_words: Vec<String>,
+    pub missing_numbers: Vec<f64>,
     /// For each input, 1 if it is missing. Then for each, its scaled value; or for a category, 1 if it is unknown.
     pub steps: Vec<Expr>,
     pub fault: Expr,
     pub features: Vec<ProgramFeature>,
     /// The first is the identity.
     pub activations: Vec<Formula>,
-    /// Each with its share.
-    pub networks: Vec<(f64, Vec<Dense>)>,
+    pub networks: Vec<ProgramNetwork>,
     pub outputs: Vec<ProgramOutput>,
     /// The target's name, if the outputs are the logits of its classes.
     pub class: Option<String>,
@@ -93,13 +98,16 @@ impl Program {
         let features = graph.features.nodes.iter().map(feature).collect();
 
         let mut activations = vec![None];
-        let of_network = |network: &Network| (network.share, layers(network, &graph.link, &mut activations));
+        let of_network = |network: &Network| ProgramNetwork {
+            share: network.share,
+            layers: layers(network, &graph.link, &mut activations),
+        };
         let networks = graph.networks().iter().map(of_network).collect();
         let (outputs, class) = outputs(&graph.link, &schema.targets);
         Self {
             inputs: ports,
-            gap_words: gap_words(&sentinels),
-            gap_numbers: sentinels.numbers,
+            missing_words: missing_words(&sentinels),
+            missing_numbers: sentinels.numbers,
             steps,
             fault: sum(faults),
             features,
@@ -111,7 +119,7 @@ impl Program {
     }
 
     pub fn layers(&self) -> impl Iterator<Item = &Dense> {
-        self.networks.iter().flat_map(|(_, layers)| layers)
+        self.networks.iter().flat_map(|network| &network.layers)
     }
 
     /// The most units in a layer.
@@ -121,8 +129,9 @@ impl Program {
 
     pub fn cost(&self, export: &Export) -> Cost {
         let weights: usize = self.layers().map(|layer| (layer.inputs + 1) * layer.units.len()).sum();
-        let room = (self.features.len() + 2 * self.width()) * (1 + usize::from(export.derivatives))
-            + self.steps.len();
+        let values = self.features.len() + 2 * self.width();
+        let derivatives = if export.derivatives { values } else { 0 };
+        let room = values + derivatives + self.steps.len();
         let size = if export.float { 4 } else { 8 };
         let activations =
             self.layers().filter(|layer| layer.activation > 0).map(|layer| layer.units.len()).sum();
@@ -154,10 +163,13 @@ fn layers(network: &Network, link: &Link, activations: &mut Vec<Option<Activatio
             let missing_bias: &[f64] = if layer.bias { &[] } else { &[0.0] };
             missing_bias.iter().chain(weights[unit..].iter().step_by(layer.units)).copied().collect()
         };
-        let activation = activations.iter().position(|used| *used == layer.activation).unwrap_or_else(|| {
-            activations.push(layer.activation);
-            activations.len() - 1
-        });
+        let activation = match activations.iter().position(|used| *used == layer.activation) {
+            Some(place) => place,
+            None => {
+                activations.push(layer.activation);
+                activations.len() - 1
+            }
+        };
         layers.push(Dense { inputs: layer.inputs, units: (0..layer.units).map(unit).collect(), activation });
     }
     // Two classes get a first logit of zero, so that softmax serves them too.
@@ -174,13 +186,13 @@ fn outputs(link: &Link, targets: &Targets) -> (Vec<ProgramOutput>, Option<String
         formula: Formula::of(Argument).then(operations.iter().copied(), &Operand::PRESENT),
     };
     match link {
-        Link::Elementwise(chains) => (
-            targets.names().into_iter().zip(chains).map(|(name, chain)| output(name, &chain.0)).collect(),
-            None,
-        ),
-        Link::Logistic | Link::Softmax(_) | Link::Rule { .. } => (
-            targets.labels().iter().map(|label| output(label, &[])).collect(),
-            Some(targets.names().concat()),
-        ),
+        Link::Elementwise(chains) => {
+            let named_chains = targets.names().into_iter().zip(chains);
+            (named_chains.map(|(name, chain)| output(name, &chain.0)).collect(), None)
+        }
+        Link::Logistic | Link::Softmax(_) | Link::Rule { .. } => {
+            let logits = targets.labels().iter().map(|label| output(label, &[])).collect();
+            (logits, Some(targets.names().concat()))
+        }
     }
 }

@@ -3,20 +3,20 @@
 use minijinja::value::Serde;
 use serde_json::{Value, json};
 
-use super::expression::{Expr, Syntax};
+use super::expression::{Expr, Patterns, Syntax};
 use super::formula::Formula;
-use super::port::{Port, TRUTHS, gap_words_among_numbers};
+use super::port::{Port, TRUTHS, missing_words_among_numbers};
 use super::probe::{self, Probe, SINGLE_TOLERANCE};
-use super::program::{Program, ProgramFeature};
+use super::program::{Dense, Program, ProgramFeature, ProgramNetwork, ProgramOutput};
 use super::{Export, Format};
 use crate::data::Tap;
 use crate::error::Result;
-use crate::model::Model;
+use crate::model::{Model, Series};
 
 /// Made-up rows that the C file tests itself on.
 const CASES: usize = 3;
 const NUMBERS_ON_A_LINE: usize = 4;
-/// The share of an output's spread, and of its size, by which the self-test may miss in double precision.
+/// The share of an output's scale, and of its size, by which the self-test may miss in double precision.
 const DOUBLE_TOLERANCE: f64 = 1e-9;
 /// The keywords of MATLAB and Octave, and every function that the exported code calls or defines.
 const MATLAB_WORDS: &str = "break case catch classdef continue do else elseif end endfor endfunction endif \
@@ -26,37 +26,39 @@ const MATLAB_WORDS: &str = "break case catch classdef continue do else elseif en
 
 struct Language {
     template: &'static str,
-    /// As [`Syntax`] has them. `@` is the ending of single precision.
-    patterns: [&'static str; 11],
-    /// How it writes an input, and a step.
-    variables: [fn(usize) -> String; 2],
-    /// What follows a number.
-    ending: &'static str,
+    /// `@` stands for the ending of single precision.
+    patterns: Patterns,
+    input: fn(usize) -> String,
+    step: fn(usize) -> String,
+    /// What follows a number in single precision.
+    single_ending: &'static str,
     nan: &'static str,
-    /// In double precision, and in single.
-    infinity: [&'static str; 2],
+    infinity: &'static str,
+    single_infinity: &'static str,
     string: fn(&str) -> String,
 }
 
 const C: Language = Language {
     template: include_str!("templates/model.c.jinja"),
-    patterns: [
-        "fmin@($0, $1)",
-        "fmax@($0, $1)",
-        "fabs@($0)",
-        "sqrt@($0)",
-        "exp@($0)",
-        "log@($0)",
-        "tanh@($0)",
-        "asinh@($0)",
-        "(isnan($0) ? $1 : $2)",
-        "($0 == $1 ? $2 : $3)",
-        "($0 < $1 ? $2 : $3)",
-    ],
-    variables: [|index| format!("inputs[{index}]"), |index| format!("s[{index}]")],
-    ending: "@",
+    patterns: Patterns {
+        min: "fmin@($0, $1)",
+        max: "fmax@($0, $1)",
+        abs: "fabs@($0)",
+        sqrt: "sqrt@($0)",
+        exp: "exp@($0)",
+        log: "log@($0)",
+        tanh: "tanh@($0)",
+        asinh: "asinh@($0)",
+        if_nan: "(isnan($0) ? $1 : $2)",
+        if_equal: "($0 == $1 ? $2 : $3)",
+        if_less: "($0 < $1 ? $2 : $3)",
+    },
+    input: |index| format!("inputs[{index}]"),
+    step: |index| format!("s[{index}]"),
+    single_ending: "f",
     nan: "NAN",
-    infinity: ["HUGE_VAL", "HUGE_VALF"],
+    infinity: "HUGE_VAL",
+    single_infinity: "HUGE_VALF",
     string: |text| {
         format!("\"{}\"", escaped(text.bytes().map(char::from), |c| format!("\\{:03o}", c as u32)))
     },
@@ -64,72 +66,83 @@ const C: Language = Language {
 
 const PYTHON: Language = Language {
     template: include_str!("templates/model.py.jinja"),
-    patterns: [
-        "np.minimum($0, $1)",
-        "np.maximum($0, $1)",
-        "np.abs($0)",
-        "np.sqrt($0)",
-        "np.exp($0)",
-        "np.log($0)",
-        "np.tanh($0)",
-        "np.arcsinh($0)",
-        "np.where(np.isnan($0), $1, $2)",
-        "np.where($0 == $1, $2, $3)",
-        "np.where($0 < $1, $2, $3)",
-    ],
-    variables: [|index| format!("x[{index}]"), |index| format!("s[{index}]")],
-    ending: "",
+    patterns: Patterns {
+        min: "np.minimum($0, $1)",
+        max: "np.maximum($0, $1)",
+        abs: "np.abs($0)",
+        sqrt: "np.sqrt($0)",
+        exp: "np.exp($0)",
+        log: "np.log($0)",
+        tanh: "np.tanh($0)",
+        asinh: "np.arcsinh($0)",
+        if_nan: "np.where(np.isnan($0), $1, $2)",
+        if_equal: "np.where($0 == $1, $2, $3)",
+        if_less: "np.where($0 < $1, $2, $3)",
+    },
+    input: |index| format!("x[{index}]"),
+    step: |index| format!("s[{index}]"),
+    single_ending: "",
     nan: "np.nan",
-    infinity: ["np.inf"; 2],
+    infinity: "np.inf",
+    single_infinity: "np.inf",
     string: |text| format!("\"{}\"", escaped(text.chars(), |c| format!("\\U{:08x}", c as u32))),
 };
 
 const MATLAB: Language = Language {
     template: include_str!("templates/model.m.jinja"),
-    patterns: [
-        "min($0, $1)",
-        "max($0, $1)",
-        "abs($0)",
-        "sqrt($0)",
-        "exp($0)",
-        "log($0)",
-        "tanh($0)",
-        "asinh($0)",
-        "pick(isnan($0), $1, $2)",
-        "pick($0 == $1, $2, $3)",
-        "pick($0 < $1, $2, $3)",
-    ],
-    variables: [|index| format!("x(:, {})", index + 1), |index| format!("s(:, {})", index + 1)],
-    ending: "",
-    nan: "NaN",
-    infinity: ["Inf"; 2],
-    string: |text| match text.chars().all(|c| is_plain(c) || "?!\\".contains(c)) {
-        true => format!("'{text}'"),
-        false => format!("native2unicode(uint8({:?}), 'UTF-8')", text.as_bytes()),
+    patterns: Patterns {
+        min: "min($0, $1)",
+        max: "max($0, $1)",
+        abs: "abs($0)",
+        sqrt: "sqrt($0)",
+        exp: "exp($0)",
+        log: "log($0)",
+        tanh: "tanh($0)",
+        asinh: "asinh($0)",
+        if_nan: "pick(isnan($0), $1, $2)",
+        if_equal: "pick($0 == $1, $2, $3)",
+        if_less: "pick($0 < $1, $2, $3)",
     },
+    input: |index| format!("x(:, {})", index + 1),
+    step: |index| format!("s(:, {})", index + 1),
+    single_ending: "",
+    nan: "NaN",
+    infinity: "Inf",
+    single_infinity: "Inf",
+    string: matlab_string,
 };
 
 const RUST: Language = Language {
     template: include_str!("templates/model.rs.jinja"),
-    patterns: [
-        "Real::min($0, $1)",
-        "Real::max($0, $1)",
-        "Real::abs($0)",
-        "Real::sqrt($0)",
-        "Real::exp($0)",
-        "Real::ln($0)",
-        "Real::tanh($0)",
-        "Real::asinh($0)",
-        "pick($0.is_nan(), $1, $2)",
-        "pick($0 == $1, $2, $3)",
-        "pick($0 < $1, $2, $3)",
-    ],
-    variables: C.variables,
-    ending: "",
+    patterns: Patterns {
+        min: "Real::min($0, $1)",
+        max: "Real::max($0, $1)",
+        abs: "Real::abs($0)",
+        sqrt: "Real::sqrt($0)",
+        exp: "Real::exp($0)",
+        log: "Real::ln($0)",
+        tanh: "Real::tanh($0)",
+        asinh: "Real::asinh($0)",
+        if_nan: "pick($0.is_nan(), $1, $2)",
+        if_equal: "pick($0 == $1, $2, $3)",
+        if_less: "pick($0 < $1, $2, $3)",
+    },
+    input: C.input,
+    step: C.step,
+    single_ending: "",
     nan: "Real::NAN",
-    infinity: ["Real::INFINITY"; 2],
+    infinity: "Real::INFINITY",
+    single_infinity: "Real::INFINITY",
     string: |text| format!("\"{}\"", text.escape_default()),
 };
+
+fn matlab_string(text: &str) -> String {
+    if text.chars().all(|c| is_plain(c) || "?!\\".contains(c)) {
+        format!("'{text}'")
+    } else {
+        format!("native2unicode(uint8({:?}), 'UTF-8')", text.as_bytes())
+    }
+}
 
 /// Whether a character means nothing in a string or a comment of any of the languages.
 fn is_plain(c: char) -> bool {
@@ -157,100 +170,154 @@ pub fn write(model: &Model, program: &Program, export: &Export) -> Result<String
         Format::Matlab => MATLAB,
         _ => RUST,
     };
-    let ending = if export.float { "f" } else { "" };
-    let number = |number: f64| {
-        let infinity = language.infinity[usize::from(export.float)];
-        let stored = if export.float { f64::from(number as f32) } else { number };
+    let context = Writer { language: &language, export }.context(model, program)?;
+    let mut layout = minijinja::syntax::SyntaxConfig::builder();
+    let syntax = layout.trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build();
+    let mut templates = minijinja::Environment::new();
+    templates.set_syntax(syntax.expect("the syntax is valid"));
+    Ok(templates.render_str(language.template, Serde(context)).expect("the templates are valid"))
+}
+
+/// Writes the parts of a program in one language and precision.
+struct Writer<'a> {
+    language: &'a Language,
+    export: &'a Export,
+}
+
+impl Writer<'_> {
+    /// All that a template is given.
+    fn context(&self, model: &Model, program: &Program) -> Result<Value> {
+        let cases = probe::probes(model, program, CASES)?;
+        let truths = TRUTHS.map(|(text, value)| vec![self.string(text), self.number(value)]);
+        Ok(json!({
+            "name": self.export.name,
+            "version": env!("CARGO_PKG_VERSION"),
+            "float": self.export.float,
+            "f": self.function_ending(),
+            "derivatives": self.export.derivatives,
+            "cost": program.cost(self.export).to_string(),
+            "inputs": Value::from_iter(program.inputs.iter().map(|port| self.input(port))),
+            "has_text": program.inputs.iter().any(|port| port.is_text),
+            "gap_words": self.strings(&program.missing_words),
+            "gap_numbers": self.list(&program.missing_numbers),
+            "gap_words_among_numbers": self.strings(&missing_words_among_numbers()),
+            "truths": Value::from_iter(truths),
+            "steps": Value::from_iter(program.steps.iter().map(|step| self.expression(step))),
+            "fault": self.expression(&program.fault),
+            "features": Value::from_iter(program.features.iter().map(|feature| self.feature(feature))),
+            "activations": Value::from_iter(program.activations.iter().map(|formula| self.formula(formula))),
+            "networks": Value::from_iter(program.networks.iter().map(|network| self.network(network))),
+            "width": program.width(),
+            "outputs": Value::from_iter(program.outputs.iter().map(|output| self.output(output))),
+            "class": program.class.as_deref().map(remark),
+            "cases": Value::from_iter(cases.iter().map(|case| self.case(model, case))),
+            "series": model.series().map(series),
+        }))
+    }
+
+    fn input(&self, port: &Port) -> Value {
+        let texts = port.spellings.iter().map(|(text, _)| self.string(text));
+        let codes = port.spellings.iter().map(|&(_, code)| self.number(code));
+        let values =
+            port.values().into_iter().map(|(value, code)| vec![self.number(value), self.number(code)]);
+        json!({
+            "remark": remark(&port.name),
+            "name": self.string(&port.name),
+            "about": about(port),
+            "is_text": port.is_text,
+            "texts": Value::from_iter(texts),
+            "codes": Value::from_iter(codes),
+            "values": Value::from_iter(values),
+            "range": self.list(&port.range),
+            "gaps": port.has_missing,
+        })
+    }
+
+    fn feature(&self, feature: &ProgramFeature) -> Value {
+        let Formula { value, slope } = &feature.formula;
+        json!({"value": self.expression(value), "input": feature.input, "slope": self.expression(slope)})
+    }
+
+    fn network(&self, network: &ProgramNetwork) -> Value {
+        let layers = Value::from_iter(network.layers.iter().map(|layer| self.layer(layer)));
+        json!({"share": self.number(network.share), "layers": layers})
+    }
+
+    fn layer(&self, layer: &Dense) -> Value {
+        let lines = |unit: &Vec<f64>| unit.chunks(NUMBERS_ON_A_LINE).map(|line| self.list(line)).collect();
+        let units: Vec<Vec<String>> = layer.units.iter().map(lines).collect();
+        json!({"inputs": layer.inputs, "units": units, "activation": layer.activation})
+    }
+
+    fn output(&self, ProgramOutput { name, formula }: &ProgramOutput) -> Value {
+        json!({"remark": remark(name), "name": self.string(name), "formula": self.formula(formula)})
+    }
+
+    /// A row of the self-test: its inputs, outputs and tolerances.
+    fn case(&self, model: &Model, case: &Probe) -> Vec<String> {
+        let tolerances = tolerances(model, case, self.export);
+        vec![self.list(&case.inputs), self.list(&case.outputs), self.list(&tolerances)]
+    }
+
+    fn formula(&self, Formula { value, slope }: &Formula) -> Value {
+        json!({"value": self.expression(value), "slope": self.expression(slope)})
+    }
+
+    fn expression(&self, expr: &Expr) -> String {
+        let leaf = |expr: &Expr| match *expr {
+            Expr::Number(number) => self.number(number),
+            Expr::Input(index) => (self.language.input)(index),
+            Expr::Step(index) => (self.language.step)(index),
+            _ => "z".to_owned(),
+        };
+        let syntax = Syntax { patterns: &self.language.patterns, leaf: &leaf };
+        let text = syntax.write(expr).replace('@', self.function_ending());
+        if self.export.to == Format::Matlab {
+            // MATLAB's formulas work on whole columns.
+            return text.replace(" * ", " .* ").replace(" / ", " ./ ");
+        }
+        text
+    }
+
+    /// What C's functions end in, as `expf` does.
+    fn function_ending(&self) -> &'static str {
+        if self.export.float { "f" } else { "" }
+    }
+
+    fn number(&self, number: f64) -> String {
+        let language = self.language;
+        let is_single = self.export.float;
+        let infinity = if is_single { language.single_infinity } else { language.infinity };
+        let stored = if is_single { f64::from(number as f32) } else { number };
         match stored {
             f64::INFINITY => infinity.to_owned(),
             f64::NEG_INFINITY => format!("-{infinity}"),
             _ if stored.is_nan() => language.nan.to_owned(),
-            _ if export.float => format!("{:?}{}", number as f32, language.ending.replace('@', ending)),
+            _ if is_single => format!("{:?}{}", number as f32, language.single_ending),
             _ => format!("{number:?}"),
         }
-    };
-    let leaf = |expr: &Expr| match *expr {
-        Expr::Number(own) => number(own),
-        Expr::Input(index) => language.variables[0](index),
-        Expr::Step(index) => language.variables[1](index),
-        _ => "z".to_owned(),
-    };
-    let syntax = Syntax { patterns: language.patterns, leaf: &leaf };
-    // MATLAB's formulas work on whole columns.
-    let signs = |text: String| {
-        if export.to == Format::Matlab { text.replace(" * ", " .* ").replace(" / ", " ./ ") } else { text }
-    };
-    let formula = |expr: &Expr| signs(syntax.write(expr).replace('@', ending));
-    let list = |numbers: &[f64]| numbers.iter().map(|&own| number(own)).collect::<Vec<_>>().join(", ");
-    let strings = |texts: &[String]| texts.iter().map(|text| (language.string)(text)).collect::<Vec<_>>();
+    }
 
-    let input = |port: &Port| {
-        json!({
-            "remark": remark(&port.name),
-            "name": (language.string)(&port.name),
-            "about": about(port),
-            "is_text": port.is_text,
-            "texts": Value::from_iter(port.spellings.iter().map(|(text, _)| (language.string)(text))),
-            "codes": Value::from_iter(port.spellings.iter().map(|&(_, code)| number(code))),
-            "values": Value::from_iter(port.values().into_iter().map(|(value, code)| vec![number(value), number(code)])),
-            "range": list(&port.range),
-            "gaps": port.has_missing,
-        })
-    };
-    let layer = |layer: &super::program::Dense| {
-        let units =
-            layer.units.iter().map(|unit| unit.chunks(NUMBERS_ON_A_LINE).map(list).collect::<Vec<_>>());
-        json!({"inputs": layer.inputs, "units": units.collect::<Vec<_>>(), "activation": layer.activation})
-    };
-    let pair = |Formula { value, slope }: &Formula| json!({"value": formula(value), "slope": formula(slope)});
+    fn list(&self, numbers: &[f64]) -> String {
+        numbers.iter().map(|&number| self.number(number)).collect::<Vec<_>>().join(", ")
+    }
+
+    fn string(&self, text: &str) -> String {
+        (self.language.string)(text)
+    }
+
+    fn strings(&self, texts: &[String]) -> Vec<String> {
+        texts.iter().map(|text| self.string(text)).collect()
+    }
+}
+
+fn series(series: &Series) -> Value {
     let tap = |Tap { is_output, column, lag }| json!({"is_output": is_output, "column": column, "lag": lag});
-    let context = json!({
-        "name": export.name,
-        "version": env!("CARGO_PKG_VERSION"),
-        "float": export.float,
-        "f": ending,
-        "derivatives": export.derivatives,
-        "cost": program.cost(export).to_string(),
-        "inputs": Value::from_iter(program.inputs.iter().map(input)),
-        "has_text": program.inputs.iter().any(|port| port.is_text),
-        "gap_words": strings(&program.gap_words),
-        "gap_numbers": list(&program.gap_numbers),
-        "gap_words_among_numbers": strings(&gap_words_among_numbers()),
-        "truths": Value::from_iter(TRUTHS.map(|(text, value)| vec![(language.string)(text), number(value)])),
-        "steps": Value::from_iter(program.steps.iter().map(formula)),
-        "fault": formula(&program.fault),
-        "features": Value::from_iter(program.features.iter().map(|ProgramFeature { input, formula: Formula { value, slope } }| {
-            json!({"value": formula(value), "input": input, "slope": formula(slope)})
-        })),
-        "activations": Value::from_iter(program.activations.iter().map(pair)),
-        "networks": Value::from_iter(program.networks.iter().map(|(share, layers)| {
-            json!({"share": number(*share), "layers": Value::from_iter(layers.iter().map(layer))})
-        })),
-        "width": program.width(),
-        "outputs": Value::from_iter(program.outputs.iter().map(|output| {
-            json!({"remark": remark(&output.name), "name": (language.string)(&output.name), "formula": pair(&output.formula)})
-        })),
-        "class": program.class.as_deref().map(remark),
-        "cases": Value::from_iter(probe::probes(model, program, CASES)?.iter().map(|case| {
-            vec![list(&case.inputs), list(&case.outputs), list(&tolerances(model, case, export))]
-        })),
-        "series": model.series().map(|series| json!({
-            "inputs": Value::from_iter(series.input_names().into_iter().map(remark)),
-            "depth": series.lags.depth(),
-            "taps": Value::from_iter(series.taps().into_iter().map(tap)),
-        })),
-    });
-    let mut templates = minijinja::Environment::new();
-    let mut layout = minijinja::syntax::SyntaxConfig::builder();
-    templates.set_syntax(
-        layout
-            .trim_blocks(true)
-            .lstrip_blocks(true)
-            .keep_trailing_newline(true)
-            .build()
-            .expect("the syntax is valid"),
-    );
-    Ok(templates.render_str(language.template, Serde(context)).expect("the templates are valid"))
+    json!({
+        "inputs": Value::from_iter(series.input_names().into_iter().map(remark)),
+        "depth": series.lags.depth(),
+        "taps": Value::from_iter(series.taps().into_iter().map(tap)),
+    })
 }
 
 fn about(port: &Port) -> String {
