@@ -34,7 +34,8 @@ fn throw([speed, angle, height, mass, wind]: [f64; 5]) -> f64 {
         let slowing = drag * (along - wind).hypot(up) * TIME_STEP;
         along -= slowing * (along - wind);
         up -= slowing * up + GRAVITY * TIME_STEP;
-        (x, y) = (x + along * TIME_STEP, y + up * TIME_STEP);
+        x += along * TIME_STEP;
+        y += up * TIME_STEP;
     }
     x - y * along / up
 }

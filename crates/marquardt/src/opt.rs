@@ -62,7 +62,7 @@ impl Specification {
                 first_biases_only: true,
                 start_range: Some(3.0),
                 start_by_fan_in: true,
-                gradient_tol: Some(self.gradient_tol).filter(|&norm| norm > 0.0),
+                gradient_tol: if self.gradient_tol > 0.0 { Some(self.gradient_tol) } else { None },
                 ..Classic::default()
             },
             ..Options::default()

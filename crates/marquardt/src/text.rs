@@ -16,7 +16,8 @@ pub fn rounded(value: f64, digits: usize) -> String {
         0.0 => "0".to_owned(),
         size if size.is_nan() => "-".to_owned(),
         size if (1e-3..1e6).contains(&size) => {
-            format!("{value:.*}", (digits as f64 - 1.0 - size.log10().floor()).max(0.0) as usize)
+            let decimals = (digits as f64 - 1.0 - size.log10().floor()).max(0.0) as usize;
+            format!("{value:.decimals$}")
         }
         _ => format!("{value:.*e}", digits - 1),
     }
@@ -37,7 +38,8 @@ pub fn counted(count: usize, noun: &str) -> String {
 pub fn listed(items: &[impl AsRef<str>]) -> String {
     let named: Vec<String> = items.iter().take(LISTED).map(|item| printable(item.as_ref())).collect();
     let others = items.len() - named.len();
-    named.join(", ") + &if others > 0 { format!(" and {others} more") } else { String::new() }
+    let list = named.join(", ");
+    if others > 0 { format!("{list} and {others} more") } else { list }
 }
 
 /// A name from the user's data, with nothing in it that a terminal would obey.
@@ -57,7 +59,8 @@ pub fn is_formula(text: &str) -> bool {
     let is_word = rest.chars().all(|c| c.is_alphanumeric() || " _.".contains(c));
     let column = rest.trim_end().trim_end_matches(|c: char| c.is_ascii_digit());
     let is_reference = (1..=3).contains(&column.len()) && column.len() < rest.trim_end().len();
-    rest.len() < text.len() && !is_number && (!is_word || is_reference)
+    let has_sign = rest.len() < text.len();
+    has_sign && !is_number && (!is_word || is_reference)
 }
 
 /// A cell without the apostrophe that kept a spreadsheet from running it.

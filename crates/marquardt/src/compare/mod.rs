@@ -47,14 +47,16 @@ impl Study {
             networks.push(shared.hidden_layer_sizes.clone().unwrap_or(DEFAULT_HIDDEN.to_vec()));
         }
         let alpha = shared.alpha.or(Some(0.0));
-        let pairs = networks.iter().flat_map(|hidden| solvers.iter().map(move |&solver| (hidden, solver)));
-        pairs
-            .map(|(hidden, solver)| {
+        let mut trials = Vec::new();
+        for hidden in &networks {
+            for &solver in &solvers {
                 let options =
                     Options { hidden_layer_sizes: Some(hidden.clone()), solver, alpha, ..shared.clone() };
-                options.check().map(|()| options)
-            })
-            .collect()
+                options.check()?;
+                trials.push(options);
+            }
+        }
+        Ok(trials)
     }
 }
 

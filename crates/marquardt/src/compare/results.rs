@@ -108,7 +108,8 @@ impl Trial {
 
     /// Seconds for each success, so that giving up early does not pass for speed.
     fn cost(&self) -> Option<f64> {
-        Some(self.seconds? / self.reached.unwrap_or(1.0)).filter(|cost| cost.is_finite())
+        let cost = self.seconds? / self.reached.unwrap_or(1.0);
+        if cost.is_finite() { Some(cost) } else { None }
     }
 }
 

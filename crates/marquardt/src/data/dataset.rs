@@ -7,9 +7,9 @@ use crate::tiles::TileRows;
 /// Rows to learn from or to test on.
 #[derive(Clone, Debug)]
 pub struct Dataset<'a> {
-    /// What the network is given: numbers and categories. Gaps are allowed.
+    /// What the network is given: numbers and categories. Values may be missing.
     pub inputs: Table<'a>,
-    /// What it should answer: columns of numbers, or one column of classes. Gaps are allowed.
+    /// What it should answer: columns of numbers, or one column of classes. Values may be missing.
     pub targets: Table<'a>,
     /// How much each row counts. A weight of 2 is the row listed twice; 0 leaves it out.
     pub weights: Option<Column<'a>>,
@@ -47,9 +47,14 @@ impl<'a> Table<'a> {
 
     /// Its columns, each in its part.
     pub fn with_roles(&self, roles: &Roles) -> Result<Dataset<'a>> {
-        let unsaid = || Error::option("target", "only a pattern file says what to predict; name a column");
-        let of_layout = || self.layout().map(|layout| &layout.targets).ok_or_else(unsaid);
-        let targets = self.pick(if roles.targets.is_empty() { of_layout()? } else { &roles.targets })?;
+        let target_keys = if !roles.targets.is_empty() {
+            &roles.targets
+        } else if let Some(layout) = self.layout() {
+            &layout.targets
+        } else {
+            return Err(Error::option("target", "only a pattern file says what to predict; name a column"));
+        };
+        let targets = self.pick(target_keys)?;
         let mut parts = vec![None; self.columns().len()];
         let mut assign = |option: &'static str, index: usize| match parts[index].replace(option) {
             None => Ok(self.columns()[index].clone()),
@@ -96,11 +101,15 @@ impl<'a> Dataset<'a> {
 
     /// The names of all the columns that it was taken from, in their order.
     pub(crate) fn header(&self) -> Vec<&str> {
-        let of_file = self.inputs.origin.as_ref().map(|file| file.names.iter().map(String::as_str).collect());
+        if let Some(file) = &self.inputs.origin {
+            return file.names.iter().map(String::as_str).collect();
+        }
         let inputs = self.inputs.names();
-        let targets =
-            self.targets.names().into_iter().filter(|name| self.inputs.named && !inputs.contains(name));
-        of_file.unwrap_or_else(|| inputs.iter().copied().chain(targets).collect())
+        if !self.inputs.named {
+            return inputs;
+        }
+        let targets = self.targets.names().into_iter().filter(|name| !inputs.contains(name));
+        inputs.iter().copied().chain(targets).collect()
     }
 
     /// All its columns in one table, as a series model takes a record.

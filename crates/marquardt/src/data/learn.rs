@@ -23,9 +23,9 @@ pub struct ColumnOptions {
     /// Inputs that hold categories, whatever they look like. Lists are as
     /// [`Table::pick`](super::Table::pick) takes them.
     pub categorical: Vec<String>,
-    /// Cells that stand for gaps, such as `-999`.
+    /// Sentinels: cells that stand for missing values, such as `-999`.
     pub missing: Vec<String>,
-    /// Take values that look like such codes as true ones, and `NA` among words as a name.
+    /// Take values that look like sentinels as true ones, and `NA` among words as a name.
     pub allow_codes: bool,
     /// Use inputs of numbers even if they look like identifiers.
     pub keep_identifiers: bool,
@@ -62,7 +62,10 @@ impl SchemaBuilder {
         let targets = data.targets.without_sentinels(&options.missing)?;
         let mut data = Dataset { targets, ..data.clone() };
         let rows = data.labelled_rows()?;
-        let task = task.map_or_else(|| infer_task(&data.targets, &rows), Ok)?;
+        let task = match task {
+            Some(task) => task,
+            None => infer_task(&data.targets, &rows)?,
+        };
         data.targets = match task {
             Task::Regress => data.targets.as_numbers(&rows)?,
             Task::Classify => data.targets.map(|column| with_every_class(&data.targets, column, options))?,
@@ -85,19 +88,7 @@ impl SchemaBuilder {
                 }
             }
         }
-        let width: usize =
-            categories.iter().map(|input| input.as_ref().map_or(1, |it| it.levels.len())).sum();
-        if width == 0
-            && let Some((name, reason)) = left_out.first()
-        {
-            let problem = format!("no column can be an input, such as {name:?}, which is {reason}; add one");
-            return Err(table.place(None, None).error(problem));
-        }
-        if width > MAX_FEATURES {
-            return Err(table.place(None, None).error(format!(
-                "the columns and their categories make {width} inputs and the limit is {MAX_FEATURES}; leave some out"
-            )));
-        }
+        check_width(&table, &categories, &left_out)?;
         data.inputs = table.with_columns(columns);
         let rows = data.usable_rows()?;
         Ok((Self { categories, left_out, header, task }, data, rows))
@@ -152,24 +143,51 @@ impl SchemaBuilder {
             }
             Task::Classify => Targets::Classes(Classes::learn(&data.targets, rows)?),
         };
-        let left_out = self.left_out;
-        let header = self.header;
-        let missing = options.missing.clone();
-        let named = data.inputs.named;
-        let decimal_comma = data.inputs.has_decimal_commas();
-        let schema = Schema { inputs, features, targets, missing, left_out, header, named, decimal_comma };
-        let labels = schema.inputs.iter().flat_map(Input::levels).chain(schema.targets.labels());
-        if labels.map(String::len).sum::<usize>() > MAX_LABEL_BYTES {
-            return Err(data.inputs.place(None, None).error(format!(
-                "the labels of the categories and classes take over {} MB; shorten them",
-                MAX_LABEL_BYTES >> 20
-            )));
-        }
+        let schema = Schema {
+            inputs,
+            features,
+            targets,
+            missing: options.missing.clone(),
+            left_out: self.left_out,
+            header: self.header,
+            named: data.inputs.named,
+            decimal_comma: data.inputs.has_decimal_commas(),
+        };
+        check_label_bytes(&data.inputs, &schema)?;
         Ok(schema)
     }
 }
 
-/// A column of classes, unless it is unclear whether one of its words is a class or a gap.
+/// Refuses columns that give a network no inputs, or too many.
+fn check_width(table: &Table, categories: &[Option<Category>], left_out: &[(String, Reason)]) -> Result<()> {
+    let width_of = |input: &Option<Category>| input.as_ref().map_or(1, |category| category.levels.len());
+    let width: usize = categories.iter().map(width_of).sum();
+    if width == 0
+        && let Some((name, reason)) = left_out.first()
+    {
+        let problem = format!("no column can be an input, such as {name:?}, which is {reason}; add one");
+        return Err(table.place(None, None).error(problem));
+    }
+    if width > MAX_FEATURES {
+        return Err(table.place(None, None).error(format!(
+            "the columns and their categories make {width} inputs and the limit is {MAX_FEATURES}; leave some out"
+        )));
+    }
+    Ok(())
+}
+
+fn check_label_bytes(table: &Table, schema: &Schema) -> Result<()> {
+    let labels = schema.inputs.iter().flat_map(Input::levels).chain(schema.targets.labels());
+    if labels.map(String::len).sum::<usize>() > MAX_LABEL_BYTES {
+        return Err(table.place(None, None).error(format!(
+            "the labels of the categories and classes take over {} MB; shorten them",
+            MAX_LABEL_BYTES >> 20
+        )));
+    }
+    Ok(())
+}
+
+/// A column of classes, unless it is unclear whether one of its words is a class or a missing value.
 fn with_every_class<'a>(table: &Table, column: &Column<'a>, options: &ColumnOptions) -> Result<Column<'a>> {
     if !column.has_words() {
         return Ok(column.clone());

@@ -73,12 +73,11 @@ impl NumericColumn {
                 let whole_column = || table.place(None, Some(column)).error(problem);
                 return Err(table.first_infinity(rows).unwrap_or_else(whole_column));
             }
-            let (center, scale) = if constant { (lowest, 0.0) } else { (mean, scale) };
             Ok(Self {
                 name: column.name.clone(),
                 transform: None,
-                center,
-                scale,
+                center: if constant { lowest } else { mean },
+                scale: if constant { 0.0 } else { scale },
                 lowest,
                 highest,
                 has_missing,

@@ -2,13 +2,15 @@
 
 use std::fmt;
 
-use super::{Column, Dataset, Input, Schema, Targets};
+use super::{Column, Dataset, Input, NumericColumn, Schema, Targets};
 use crate::message::{Remedy, Wording};
 use crate::text::{counted, figure, listed, printable};
 use crate::tiles::Rows;
 
-/// Rows in which an input is tried on its own, and the fewest from which that means anything.
-const SAMPLE_ROWS: (usize, usize) = (2000, 30);
+/// Rows in which an input is tried on its own.
+const SAMPLE_ROWS: usize = 2000;
+/// The fewest rows from which that means anything.
+const FEWEST_ROWS: usize = 30;
 /// The share of a target's variation that an input leaves unexplained when it all but gives it away.
 const LEAKAGE: f64 = 0.01;
 /// Inputs past which ordinary ones are only counted.
@@ -29,27 +31,28 @@ impl Overview<'_> {
     /// predicting, such as a result that was worked out from the target, the model is useless.
     pub fn leakage(&self) -> Vec<(&str, &str)> {
         let inputs = self.data.inputs.columns();
-        let sample = self.rows.shuffled_sample(SAMPLE_ROWS.0);
+        let sample = self.rows.shuffled_sample(SAMPLE_ROWS);
         let classes = matches!(self.schema.targets, Targets::Classes(_));
-        let pairs = inputs
-            .iter()
-            .flat_map(|input| self.data.targets.columns().iter().take(10).map(move |target| (input, target)));
-        pairs
-            .filter(|(input, target)| {
-                inputs.len() > 1 && unexplained(input, target, &sample, classes) < LEAKAGE
-            })
-            .map(|(input, target)| (&input.name[..], &target.name[..]))
-            .collect()
+        let mut leaks = Vec::new();
+        for input in inputs {
+            for target in self.data.targets.columns().iter().take(10) {
+                if inputs.len() > 1 && unexplained(input, target, &sample, classes) < LEAKAGE {
+                    leaks.push((input.name.as_str(), target.name.as_str()));
+                }
+            }
+        }
+        leaks
     }
 
-    fn gaps(&self, column: &Column) -> String {
+    fn missing_note(&self, column: &Column) -> String {
         let count = self.rows.iter().filter(|&row| column.key(row).is_none()).count();
         if count > 0 { format!(", {}", counted(count, "gap")) } else { String::new() }
     }
 
     fn lines(&self) -> Vec<(&str, String)> {
-        let range =
-            |q: &super::NumericColumn| format!("numbers from {} to {}", figure(q.lowest), figure(q.highest));
+        let range = |numeric: &NumericColumn| {
+            format!("numbers from {} to {}", figure(numeric.lowest), figure(numeric.highest))
+        };
         let mut lines = Vec::new();
         for (index, (input, column)) in self.schema.inputs.iter().zip(self.data.inputs.columns()).enumerate()
         {
@@ -61,21 +64,23 @@ impl Overview<'_> {
                 Input::Number(numeric) => range(numeric),
                 Input::Category(category) => format!("categories: {}", listed(&category.levels)),
             };
-            lines.push((
-                input.name(),
-                kind + &if input.has_missing() { self.gaps(column) } else { String::new() },
-            ));
+            let missing = if input.has_missing() { self.missing_note(column) } else { String::new() };
+            lines.push((input.name(), kind + &missing));
         }
         let others = self.schema.inputs.len() - lines.len();
-        lines.extend((others > 0).then(|| ("…", format!("{others} more columns of numbers"))));
-        for (index, column) in self.data.targets.columns().iter().enumerate() {
-            let classes = || format!("classes: {}", listed(self.schema.targets.labels()));
-            let kind = self.schema.targets.quantities().get(index).map_or_else(classes, range);
-            lines.push((&column.name, format!("target, {kind}{}", self.gaps(column))));
+        if others > 0 {
+            lines.push(("…", format!("{others} more columns of numbers")));
         }
-        lines.extend(
-            self.schema.left_out.iter().map(|(name, reason)| (&name[..], format!("left out: {reason}"))),
-        );
+        for (index, column) in self.data.targets.columns().iter().enumerate() {
+            let kind = match self.schema.targets.quantities().get(index) {
+                Some(numeric) => range(numeric),
+                None => format!("classes: {}", listed(self.schema.targets.labels())),
+            };
+            lines.push((&column.name, format!("target, {kind}{}", self.missing_note(column))));
+        }
+        for (name, reason) in &self.schema.left_out {
+            lines.push((name, format!("left out: {reason}")));
+        }
         lines
     }
 }
@@ -84,9 +89,12 @@ impl Overview<'_> {
 fn unexplained(input: &Column, target: &Column, sample: &[usize], classes: bool) -> f64 {
     let known = |&row: &usize| input.key(row).and(target.key(row)).is_some();
     let mut rows: Vec<usize> = sample.iter().copied().filter(known).collect();
-    let difference = |pair: &[usize]| match classes {
-        true => f64::from(target.key(pair[0]) != target.key(pair[1])),
-        false => (target.number(pair[0]) - target.number(pair[1])).powi(2),
+    let difference = |pair: &[usize]| {
+        if classes {
+            f64::from(target.key(pair[0]) != target.key(pair[1]))
+        } else {
+            (target.number(pair[0]) - target.number(pair[1])).powi(2)
+        }
     };
     let at_random: f64 = rows.windows(2).map(difference).sum();
     rows.sort_by(|&a, &b| input.number(a).total_cmp(&input.number(b)));
@@ -97,7 +105,7 @@ fn unexplained(input: &Column, target: &Column, sample: &[usize], classes: bool)
         1
     };
     let sorted = rows.windows(2).map(difference).sum::<f64>() - borders.saturating_sub(1) as f64;
-    if rows.len() < SAMPLE_ROWS.1.max(10 * borders) { 1.0 } else { sorted / at_random }
+    if rows.len() < FEWEST_ROWS.max(10 * borders) { 1.0 } else { sorted / at_random }
 }
 
 impl Overview<'_> {

@@ -33,46 +33,47 @@ impl Records {
         if let Some(error) = table.first_infinity(&Rows::All(table.rows())) {
             return Err(error);
         }
-        let standardized = |(column, scale): (&Column, &NumericColumn)| {
+        let standardized = |(column, numeric): (&Column, &NumericColumn)| {
             let mut values = vec![0.0; table.rows()];
             column.read(&TileRows::Run(0..table.rows()), &mut values);
-            scale.standardize(&mut values);
+            numeric.standardize(&mut values);
             values
         };
         let mut columns: Vec<Vec<f64>> =
             table.columns().iter().zip(outputs.iter().chain(inputs)).map(standardized).collect();
-        let records = Self {
+        let mut records = Self {
             inputs: columns.split_off(outputs.len()),
             outputs: columns,
             spans: spans(table, sequence)?,
             step: None,
         };
-        let step = time.map(|time| records.even_step(table, time)).transpose()?.flatten();
-        Ok(Self { step, ..records })
+        if let Some(time) = time {
+            records.step = records.even_step(table, time)?;
+        }
+        Ok(records)
     }
 
     /// Refuses rows whose step in time is not the one that a model learnt, since it counts time in rows.
     pub fn require_step(&self, table: &Table, time: Option<&Column>, learnt: Option<f64>) -> Result<()> {
-        match self.step.zip(learnt) {
-            Some((step, learnt)) if (step / learnt - 1.0).abs() > UNEVEN => Err(table.place(None, time).error(format!(
-                "its steps are {:.3} times as long as those that the model was trained on; resample the rows, or \
-                 give the times in the units of training",
-                step / learnt
-            ))),
-            _ => Ok(()),
+        let Some((step, learnt)) = self.step.zip(learnt) else { return Ok(()) };
+        let ratio = step / learnt;
+        if (ratio - 1.0).abs() > UNEVEN {
+            return Err(table.place(None, time).error(format!(
+                "its steps are {ratio:.3} times as long as those that the model was trained on; resample the \
+                 rows, or give the times in the units of training"
+            )));
         }
+        Ok(())
     }
 
     /// The mean step in time. Rows that are out of order or unevenly spaced are refused.
     fn even_step(&self, table: &Table, time: &Column) -> Result<Option<f64>> {
-        // An empty row is a gap in the record, and has no time either.
+        // An empty row is a missing sample, and has no time either.
         let timed = table.filled_rows(&Rows::All(table.rows()));
-        let moments = table.timestamps(time, &timed)?;
+        let times = table.timestamps(time, &timed)?;
         let rows = self.spans.iter().flat_map(|span| span.start + 1..span.end);
-        let steps: Vec<(usize, f64)> = rows
-            .map(|row| (row, moments[row] - moments[row - 1]))
-            .filter(|(_, step)| !step.is_nan())
-            .collect();
+        let steps: Vec<(usize, f64)> =
+            rows.map(|row| (row, times[row] - times[row - 1])).filter(|(_, step)| !step.is_nan()).collect();
         let refuse = |row, problem: &str| Err(table.place(Some(row), Some(time)).error(problem));
         if let Some(&(row, _)) = steps.iter().find(|&&(_, step)| step <= 0.0) {
             return refuse(
@@ -87,7 +88,7 @@ impl Records {
         let usual = median(steps.iter().map(|&(_, step)| step).collect());
         let mean = steps.iter().map(|&(_, step)| step).sum::<f64>() / steps.len() as f64;
         let is_even = steps.iter().all(|&(_, step)| (step / usual - 1.0).abs() <= UNEVEN);
-        if is_even || self.spans.iter().all(|span| is_rounded_grid(&moments[span.clone()], usual)) {
+        if is_even || self.spans.iter().all(|span| is_rounded_grid(&times[span.clone()], usual)) {
             return Ok(Some(mean));
         }
         // Among rounded times, the median is itself off the true step.
@@ -110,10 +111,11 @@ impl Records {
     }
 
     pub fn value(&self, tap: Tap, row: usize) -> f64 {
-        (if tap.is_output { &self.outputs } else { &self.inputs })[tap.column][row - tap.lag]
+        let columns = if tap.is_output { &self.outputs } else { &self.inputs };
+        columns[tap.column][row - tap.lag]
     }
 
-    /// The rows that can be predicted from `depth` earlier ones, in stretches that cross no gap or boundary.
+    /// The rows that can be predicted from `depth` earlier ones, in stretches that cross no missing value or boundary.
     pub fn stretches(&self, depth: usize) -> Stretches {
         let is_whole =
             |row: usize| self.outputs.iter().chain(&self.inputs).all(|column| !column[row].is_nan());
@@ -133,16 +135,19 @@ impl Records {
 
 /// Whether a record's times are even ones that were rounded, as 30 Hz is to hundredths of a second. Their errors
 /// then stay within a band narrower than a step, while a dropped sample moves all later ones by a whole step.
-fn is_rounded_grid(moments: &[f64], usual: f64) -> bool {
+fn is_rounded_grid(times: &[f64], usual: f64) -> bool {
     const BAND: f64 = 0.75;
     let known: Vec<(f64, f64)> =
-        (0..).map(f64::from).zip(moments.iter().copied()).filter(|(_, at)| !at.is_nan()).collect();
+        (0..).map(f64::from).zip(times.iter().copied()).filter(|(_, at)| !at.is_nan()).collect();
     let [(first_row, first), .., (last_row, last)] = known[..] else { return true };
     let step = (last - first) / (last_row - first_row);
-    let errors = || known.iter().map(|(row, moment)| (moment - first) / step - (row - first_row));
+    let errors = || known.iter().map(|(row, time)| (time - first) / step - (row - first_row));
     let band = errors().fold(0.0, f64::max) - errors().fold(0.0, f64::min);
-    let is_one_step =
-        |pair: &[(f64, f64)]| ((pair[1].1 - pair[0].1) / step - (pair[1].0 - pair[0].0)).abs() < 0.5;
+    let is_one_step = |pair: &[(f64, f64)]| {
+        let (row, time) = pair[0];
+        let (next_row, next_time) = pair[1];
+        ((next_time - time) / step - (next_row - row)).abs() < 0.5
+    };
     band < BAND && known.windows(2).all(is_one_step) && (step / usual - 1.0).abs() < 0.5
 }
 

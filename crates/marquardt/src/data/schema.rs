@@ -17,7 +17,7 @@ pub struct Category {
     pub levels: Vec<String>,
     /// Whether a label must be written just so. If not, it is a number that may be spelled in any way.
     pub exact: bool,
-    /// Whether it had gaps in training.
+    /// Whether it had missing values in training.
     pub has_missing: bool,
 }
 
@@ -38,7 +38,7 @@ impl Input {
         }
     }
 
-    /// Whether it had gaps in training.
+    /// Whether it had missing values in training.
     pub fn has_missing(&self) -> bool {
         match self {
             Self::Number(NumericColumn { has_missing, .. })
@@ -70,11 +70,11 @@ pub struct Feature {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[expect(missing_docs, reason = "each variant's text names its fields")]
 pub enum Encoding {
-    /// The standardised number. A gap is 0, which is the mean.
+    /// The standardised number. A missing value is 0, which is the mean.
     Scaled,
     /// 1 for the category's `level`, and otherwise 0.
     Level { level: usize },
-    /// 1 for a gap, and otherwise 0.
+    /// 1 for a missing value, and otherwise 0.
     Missing,
     /// Climbs from −1 to 1 as the standardised number goes `from` one value `to` another, and is flat
     /// elsewhere. Ramps let a network make the sharp, local changes that trees are good at.
@@ -90,7 +90,7 @@ pub struct Schema {
     pub features: Vec<Feature>,
     /// The targets.
     pub targets: Targets,
-    /// Cells that stand for gaps, besides the usual ones.
+    /// Sentinels: cells that stand for missing values, besides the usual ones.
     pub missing: Vec<String>,
     /// The columns that were offered as inputs and are not used.
     pub left_out: Vec<(String, Reason)>,
@@ -207,19 +207,19 @@ impl Schema {
     /// The dataset with its columns as the model takes them, and its usable rows, all checked.
     pub(crate) fn align<'a>(&self, data: &Dataset<'a>) -> Result<(Dataset<'a>, Rows)> {
         let names = self.targets.names();
-        let alone = data.targets.columns().len() == names.len();
-        let targets = if alone {
-            data.targets.under_one_of(std::slice::from_ref(&names))
+        let has_only_targets = data.targets.columns().len() == names.len();
+        let targets = if has_only_targets {
+            data.targets.under_one_of(std::slice::from_ref(&names))?
         } else {
-            self.name_columns(&data.targets)
+            self.name_columns(&data.targets)?
         };
-        let targets = targets?.matching(&names)?.without_sentinels(&self.missing)?;
+        let targets = targets.matching(&names)?.without_sentinels(&self.missing)?;
         let targets = targets.map(|column| match &self.targets {
             Targets::Quantities(_) => self.numbers_of(&targets, column, &Rows::All(targets.rows())),
             Targets::Classes(classes) => Ok(classes.marking_missing_in(column)),
         })?;
-        let data = Dataset { targets, ..data.clone() };
-        let data = Dataset { inputs: self.inputs_of(&data.inputs, &data.labelled_rows()?)?, ..data };
+        let mut data = Dataset { targets, ..data.clone() };
+        data.inputs = self.inputs_of(&data.inputs, &data.labelled_rows()?)?;
         let rows = data.usable_rows()?;
         if let Some(error) = data.inputs.first_infinity(&rows).or_else(|| data.targets.first_infinity(&rows))
         {

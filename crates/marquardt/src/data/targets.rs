@@ -107,13 +107,13 @@ impl Classes {
         LabelIndex::new(&self.labels, self.exact)
     }
 
-    /// The column with gaps for those of its words that are gaps to these classes, and for no others.
+    /// The column with its words for a missing value marked as missing, except those that name a class.
     pub(super) fn marking_missing_in<'a>(&self, column: &Column<'a>) -> Column<'a> {
         let index = self.index();
         let texts = column.texts().iter().map(|text| text.written.clone());
-        let (classes, gaps): (Vec<_>, Vec<_>) =
+        let (classes, missing): (Vec<_>, Vec<_>) =
             texts.filter(|text| is_missing_word(text)).partition(|text| index.find_text(text).is_some());
-        let column = column.without(&Sentinels::new(&gaps));
+        let column = column.without(&Sentinels::new(&missing));
         if classes.is_empty() { column } else { column.keeping_all_words() }
     }
 

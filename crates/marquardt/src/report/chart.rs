@@ -27,11 +27,12 @@ pub enum Mark {
 
 impl Mark {
     fn points(&self) -> impl Iterator<Item = &[f64; 2]> {
-        let (first, second) = match self {
-            Self::Line(own) | Self::Dots(own) | Self::Beads(own) | Self::Guide(own) => (own, &[][..]),
-            Self::Band(lower, upper) => (lower, &upper[..]),
-        };
-        first.iter().chain(second)
+        match self {
+            Self::Line(points) | Self::Dots(points) | Self::Beads(points) | Self::Guide(points) => {
+                points.iter().chain([].as_slice())
+            }
+            Self::Band(lower, upper) => lower.iter().chain(upper.as_slice()),
+        }
     }
 }
 
@@ -72,13 +73,40 @@ impl Chart {
         self
     }
 
-    fn axis(&self, index: usize) -> Axis {
-        let values = self.marks.iter().flat_map(|(mark, _)| mark.points().map(|point| point[index]));
-        let span = self.span.iter().copied().filter(|_| index == 1);
-        let room = [-0.4, self.levels.len() as f64 - 0.6]
-            .into_iter()
-            .filter(|_| index == 0 && !self.levels.is_empty());
-        Axis::new(values.chain(span).chain(room), self.logarithmic[index], EDGES[index])
+    /// One coordinate of every point.
+    fn coordinates(&self, axis: usize) -> impl Iterator<Item = f64> {
+        self.marks.iter().flat_map(move |(mark, _)| mark.points().map(move |point| point[axis]))
+    }
+
+    fn horizontal_axis(&self) -> Axis {
+        // Leaves room beside the first level and the last.
+        let room =
+            if self.levels.is_empty() { Vec::new() } else { vec![-0.4, self.levels.len() as f64 - 0.6] };
+        Axis::new(self.coordinates(0).chain(room), self.logarithmic[0], EDGES[0])
+    }
+
+    fn vertical_axis(&self) -> Axis {
+        Axis::new(self.coordinates(1).chain(self.span.iter().copied()), self.logarithmic[1], EDGES[1])
+    }
+
+    /// The places and labels along the bottom.
+    fn bottom_ticks(&self, across: &Axis) -> Vec<(f64, String)> {
+        if self.levels.is_empty() {
+            return across.ticks();
+        }
+        let longest = (46 / self.levels.len()).max(3);
+        let tick = |(index, name): (usize, &String)| (across.place(index as f64), shortened(name, longest));
+        self.levels.iter().enumerate().map(tick).collect()
+    }
+
+    /// The style of a mark. Each named one takes the next colour, and once those run out, dashes too.
+    fn class(&self, index: usize) -> String {
+        let takes_colour = |(mark, name): &&(Mark, String)| {
+            !name.is_empty() && !matches!(mark, Mark::Band(..) | Mark::Guide(_))
+        };
+        let taken = self.marks[..index].iter().filter(takes_colour).count();
+        let dashes = if taken < COLOURS { "" } else { " dashed" };
+        format!("c{}{dashes}", taken % COLOURS)
     }
 }
 
@@ -117,46 +145,58 @@ impl Axis {
         (10.0 * (self.edges[0] + share * (self.edges[1] - self.edges[0]))).round() / 10.0
     }
 
-    /// Round values, with their labels.
+    /// The places of round values, with their labels.
     fn ticks(&self) -> Vec<(f64, String)> {
-        let in_decades = self.logarithmic && self.range[1] - self.range[0] > 0.9;
-        let [low, high] =
-            if self.logarithmic && !in_decades { self.range.map(|end| 10f64.powf(end)) } else { self.range };
-        let rough = ((high - low) / 6.0).max(if in_decades { 1.0 } else { 0.0 });
-        let unit = 10f64.powf(rough.log10().floor());
-        let step = [1.0, 2.0, 5.0, 10.0]
-            .map(|factor| factor * unit)
-            .into_iter()
-            .find(|&step| step >= rough)
-            .unwrap_or(rough);
-        let values = ((low / step).ceil() as i64..=(high / step).floor() as i64)
-            .take(8)
-            .map(|count| count as f64 * step);
-        let values = values.flat_map(|value| {
-            let factors: &[f64] = if !in_decades {
-                &[0.0]
-            } else if high - low < 2.2 {
-                &[0.2, 0.5, 1.0, 2.0, 5.0]
-            } else {
-                &[1.0]
-            };
-            factors.iter().map(move |factor| if in_decades { factor * 10f64.powf(value) } else { value })
-        });
-        let label = |value: f64| {
-            let round: f64 = format!("{value:.9e}").parse().unwrap_or(value);
-            if round == 0.0 || (1e-4..1e6).contains(&round.abs()) {
-                (round + 0.0).to_string()
-            } else {
-                format!("{round:e}")
+        let mut ticks = Vec::new();
+        for value in self.round_values() {
+            let place = self.place(value);
+            let is_inside = (place - self.edges[0]) * (place - self.edges[1]) <= 0.0;
+            if is_inside {
+                ticks.push((place, tick_label(value)));
             }
-        };
-        let is_inside =
-            |value: &f64| (self.place(*value) - self.edges[0]) * (self.place(*value) - self.edges[1]) <= 0.0;
-        let mut ticks: Vec<_> =
-            values.filter(is_inside).map(|value| (self.place(value), label(value))).collect();
-        ticks.sort_by(|a, b| a.0.total_cmp(&b.0));
-        ticks.dedup_by(|a, b| a.1 == b.1);
+        }
+        ticks.sort_by(|(a, _), (b, _)| a.total_cmp(b));
+        ticks.dedup_by(|(_, a), (_, b)| a == b);
         ticks
+    }
+
+    /// Candidates for ticks. Some may repeat, or lie outside the range.
+    fn round_values(&self) -> Vec<f64> {
+        let [low, high] = self.range;
+        if !self.logarithmic {
+            return round_multiples(low, high, 0.0);
+        }
+        let decades = high - low;
+        if decades <= 0.9 {
+            return round_multiples(10f64.powf(low), 10f64.powf(high), 0.0);
+        }
+        let factors: &[f64] = if decades < 2.2 { &[0.2, 0.5, 1.0, 2.0, 5.0] } else { &[1.0] };
+        let mut values = Vec::new();
+        for exponent in round_multiples(low, high, 1.0) {
+            values.extend(factors.iter().map(|factor| factor * 10f64.powf(exponent)));
+        }
+        values
+    }
+}
+
+/// A few values from `low` to `high`, in steps of 1, 2 or 5 times a power of ten.
+fn round_multiples(low: f64, high: f64, shortest_step: f64) -> Vec<f64> {
+    let rough = ((high - low) / 6.0).max(shortest_step);
+    let unit = 10f64.powf(rough.log10().floor());
+    let steps = [1.0, 2.0, 5.0, 10.0].map(|factor| factor * unit);
+    let step = steps.into_iter().find(|&step| step >= rough).unwrap_or(rough);
+    let first = (low / step).ceil() as i64;
+    let last = (high / step).floor() as i64;
+    (first..=last).take(8).map(|count| count as f64 * step).collect()
+}
+
+fn tick_label(value: f64) -> String {
+    let round: f64 = format!("{value:.9e}").parse().unwrap_or(value);
+    if round == 0.0 || (1e-4..1e6).contains(&round.abs()) {
+        // Adding zero turns −0 into 0.
+        (round + 0.0).to_string()
+    } else {
+        format!("{round:e}")
     }
 }
 
@@ -166,11 +206,9 @@ fn thinned(points: &[[f64; 2]]) -> Points {
         return points.to_vec();
     }
     let extremes = |run: &[[f64; 2]]| {
-        let mut pair = [
-            run.iter().min_by(|a, b| a[1].total_cmp(&b[1])),
-            run.iter().max_by(|a, b| a[1].total_cmp(&b[1])),
-        ]
-        .map(|own| *own.unwrap_or(&run[0]));
+        let lowest = run.iter().min_by(|a, b| a[1].total_cmp(&b[1])).unwrap_or(&run[0]);
+        let highest = run.iter().max_by(|a, b| a[1].total_cmp(&b[1])).unwrap_or(&run[0]);
+        let mut pair = [*lowest, *highest];
         pair.sort_by(|a, b| a[0].total_cmp(&b[0]));
         pair
     };
@@ -179,22 +217,20 @@ fn thinned(points: &[[f64; 2]]) -> Points {
 
 impl Render for Chart {
     fn render(&self) -> Markup {
-        let across = self.axis(0);
-        let up = self.axis(1);
+        let across = self.horizontal_axis();
+        let up = self.vertical_axis();
         // A dot is a line of no length with round ends, which keeps the page small.
         let path = |points: &[[f64; 2]], dots: bool| {
             let mut text = String::new();
             let mut is_down = false;
             for [x, y] in points.iter().map(|point| [across.place(point[0]), up.place(point[1])]) {
-                if x.is_finite() && y.is_finite() {
-                    let _ = write!(
-                        text,
-                        "{}{x} {y}{}",
-                        if is_down { 'L' } else { 'M' },
-                        if dots { "h0" } else { "" }
-                    );
+                let is_finite = x.is_finite() && y.is_finite();
+                if is_finite {
+                    let command = if is_down { 'L' } else { 'M' };
+                    let dot = if dots { "h0" } else { "" };
+                    let _ = write!(text, "{command}{x} {y}{dot}");
                 }
-                is_down = !dots && x.is_finite() && y.is_finite();
+                is_down = is_finite && !dots;
             }
             text
         };
@@ -214,27 +250,6 @@ impl Render for Chart {
             }
             Mark::Guide(points) => html! { path.guide d=(path(points, false)) {} },
         };
-        let level = |(index, name): (usize, &String)| {
-            (across.place(index as f64), shortened(name, (46 / self.levels.len()).max(3)))
-        };
-        let bottom = if self.levels.is_empty() {
-            across.ticks()
-        } else {
-            self.levels.iter().enumerate().map(level).collect()
-        };
-        let coloured = |index: usize| {
-            self.marks[..index]
-                .iter()
-                .filter(|(mark, name)| !name.is_empty() && !matches!(mark, Mark::Band(..) | Mark::Guide(_)))
-                .count()
-        };
-        let class = |index: usize| {
-            format!(
-                "c{}{}",
-                coloured(index) % COLOURS,
-                if coloured(index) < COLOURS { "" } else { " dashed" }
-            )
-        };
         let named: Vec<usize> =
             (0..self.marks.len()).filter(|&index| !self.marks[index].1.is_empty()).collect();
         let [[left, right], [floor, top]] = EDGES;
@@ -246,7 +261,7 @@ impl Render for Chart {
                         path.grid d={ "M" (left) " " (y) "H" (right) } {}
                         text.end x=(left - 6.0) y=(y + 3.5) { (label) }
                     }
-                    @for (x, label) in bottom {
+                    @for (x, label) in self.bottom_ticks(&across) {
                         path.grid d={ "M" (x) " " (floor) "V" (top) } {}
                         text x=(x) y=(floor + 15.0) { (label) }
                     }
@@ -255,12 +270,12 @@ impl Render for Chart {
                         (self.labels[1])
                     }
                     @for (index, (mark, _)) in self.marks.iter().enumerate() {
-                        g class=(class(index)) { (draw(mark)) }
+                        g class=(self.class(index)) { (draw(mark)) }
                     }
                 }
                 @if named.len() > 1 {
                     ul.legend {
-                        @for index in named { li class=(class(index)) { span { (self.marks[index].1) } } }
+                        @for index in named { li class=(self.class(index)) { span { (self.marks[index].1) } } }
                     }
                 }
             }

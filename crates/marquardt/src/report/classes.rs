@@ -1,6 +1,7 @@
 //! How well classes are told apart.
 
 use maud::{Markup, html};
+use ndarray::Array2;
 
 use super::chart::{Chart, Mark, Points};
 use super::{SHOWN, Sample, charts, cut_note, figures, percent, section};
@@ -15,82 +16,120 @@ const WIDEST: usize = 40;
 /// The fewest rows behind a point of the calibration curve.
 const FEWEST_IN_BIN: usize = 10;
 
+/// The probability that a row was given for a class, and whether it is of that class.
+struct Case {
+    probability: f64,
+    is_member: bool,
+}
+
+struct Roc {
+    area: f64,
+    points: Points,
+}
+
 pub fn sections(Sample { model, data, rows }: &Sample, score: &ClassScore) -> Result<Markup> {
     let Targets::Classes(classes) = &model.schema.targets else { return Ok(html! {}) };
     let probabilities = model.evaluate(&data.inputs, rows, Detail::Values)?.values;
     let index = classes.index();
     let actual: Vec<Match> =
         rows.iter().map(|row| index.find_cell(&data.targets.columns()[0], row)).collect();
-    let of_class = |class: usize| {
-        probabilities
-            .column(class)
-            .into_iter()
-            .zip(&actual)
-            .map(|(&p, &own)| (p, own == Match::Label(class)))
-            .collect()
-    };
+    let curves = roc_curves(&classes.labels, &probabilities, &actual);
 
-    let mut curves: Vec<_> = (usize::from(classes.labels.len() == 2)..classes.labels.len().min(10 * WIDEST))
-        .filter_map(|class| Some((class, roc(of_class(class))?)))
-        .collect();
-    curves.sort_by(|a, b| a.1.0.total_cmp(&b.1.0));
-    let title = if curves.len() > SHOWN { "ROC of the hardest classes" } else { "ROC" };
-    let blank = Chart::new(title, "share of the others taken for it", "share of the class found")
-        .with(Mark::Guide(vec![[0.0; 2], [1.0; 2]]), "");
-    let area = (curves.len() == 1).then(|| ("area under the ROC", format!("{:.4}", curves[0].1.0)));
-    let add = |chart: Chart, (class, (area, points)): (usize, (f64, Points))| {
-        chart.with(Mark::Line(points), &format!("{} ({area:.3})", classes.labels[class]))
-    };
-    let roc = curves.into_iter().take(SHOWN).fold(blank, add);
-
-    let answers = probabilities
-        .rows()
-        .into_iter()
-        .zip(&actual)
-        .map(|(row, &own)| (row[argmax(row)], own == Match::Label(argmax(row))));
-    let calibration =
-        Chart::new("Calibration", "probability of the answer", "share of answers that were right")
-            .with(Mark::Guide(vec![[0.0; 2], [1.0; 2]]), "")
-            .with(Mark::Beads(calibration(answers.collect())), "");
-    let expected = model.summary.estimate.as_ref().and_then(|estimate| *estimate.errors.first()?);
-    let headline = [("correct on these rows", percent(score.accuracy))]
-        .into_iter()
-        .chain(expected.map(|wrong| ("expected on new data", percent(1.0 - wrong))));
-    let headline = headline.chain([("log-loss", figure(score.log_loss))]).chain(area);
-    let body = html! { (figures(headline)) (charts([roc, calibration])) };
+    let mut headline = vec![("correct on these rows", percent(score.accuracy))];
+    if let Some(wrong) = model.summary.estimate.as_ref().and_then(|estimate| *estimate.errors.first()?) {
+        headline.push(("expected on new data", percent(1.0 - wrong)));
+    }
+    headline.push(("log-loss", figure(score.log_loss)));
+    if let [(_, only)] = &curves[..] {
+        headline.push(("area under the ROC", format!("{:.4}", only.area)));
+    }
+    let pictures = [roc_chart(curves), calibration_chart(&probabilities, &actual)];
+    let body = html! { (figures(headline)) (charts(pictures)) };
     Ok(html! { (section("Errors", body)) (section("Confusion", confusion(score))) })
 }
 
-/// The area and the curve; `None` unless both kinds of row are there.
-fn roc(mut cases: Vec<(f64, bool)>) -> Option<(f64, Points)> {
-    cases.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let members = cases.iter().filter(|case| case.1).count();
+/// Each class's label and curve, the hardest first.
+fn roc_curves<'a>(
+    labels: &'a [String],
+    probabilities: &Array2<f64>,
+    actual: &[Match],
+) -> Vec<(&'a str, Roc)> {
+    // Of two classes, one curve mirrors the other.
+    let first = if labels.len() == 2 { 1 } else { 0 };
+    let mut curves = Vec::new();
+    for (class, label) in labels.iter().enumerate().take(10 * WIDEST).skip(first) {
+        let case = |(&probability, &actual)| Case { probability, is_member: Match::Label(class) == actual };
+        let cases = probabilities.column(class).into_iter().zip(actual).map(case).collect();
+        if let Some(curve) = roc(cases) {
+            curves.push((label.as_str(), curve));
+        }
+    }
+    curves.sort_by(|(_, a), (_, b)| a.area.total_cmp(&b.area));
+    curves
+}
+
+fn roc_chart(curves: Vec<(&str, Roc)>) -> Chart {
+    let title = if curves.len() > SHOWN { "ROC of the hardest classes" } else { "ROC" };
+    let mut chart = Chart::new(title, "share of the others taken for it", "share of the class found")
+        .with(Mark::Guide(vec![[0.0; 2], [1.0; 2]]), "");
+    for (label, Roc { area, points }) in curves.into_iter().take(SHOWN) {
+        chart = chart.with(Mark::Line(points), &format!("{label} ({area:.3})"));
+    }
+    chart
+}
+
+/// `None` unless both kinds of row are there.
+fn roc(mut cases: Vec<Case>) -> Option<Roc> {
+    cases.sort_by(|a, b| b.probability.total_cmp(&a.probability));
+    let members = cases.iter().filter(|case| case.is_member).count();
+    let others = cases.len() - members;
     let mut points = vec![[0.0; 2]];
-    let mut counts = [0, 0];
+    let mut true_positives = 0;
+    let mut false_positives = 0;
     let mut area = 0.0;
-    for ties in cases.chunk_by(|a, b| a.0 == b.0) {
-        ties.iter().for_each(|case| counts[usize::from(case.1)] += 1);
+    for ties in cases.chunk_by(|a, b| a.probability == b.probability) {
+        let tied_members = ties.iter().filter(|case| case.is_member).count();
+        true_positives += tied_members;
+        false_positives += ties.len() - tied_members;
         let last = points[points.len() - 1];
-        let next = [counts[0] as f64 / (cases.len() - members) as f64, counts[1] as f64 / members as f64];
+        let next = [false_positives as f64 / others as f64, true_positives as f64 / members as f64];
         area += 0.5 * (next[0] - last[0]) * (next[1] + last[1]);
         points.push(next);
     }
-    area.is_finite().then_some((area, points))
+    if area.is_finite() { Some(Roc { area, points }) } else { None }
+}
+
+fn calibration_chart(probabilities: &Array2<f64>, actual: &[Match]) -> Chart {
+    let mut answers = Vec::new();
+    for (row, &actual) in probabilities.rows().into_iter().zip(actual) {
+        let answer = argmax(row);
+        answers.push(Case { probability: row[answer], is_member: actual == Match::Label(answer) });
+    }
+    Chart::new("Calibration", "probability of the answer", "share of answers that were right")
+        .with(Mark::Guide(vec![[0.0; 2], [1.0; 2]]), "")
+        .with(Mark::Beads(calibration(answers)), "")
 }
 
 /// Bins of a tenth, each joined to the next while it has too few rows.
-fn calibration(mut answers: Vec<(f64, bool)>) -> Points {
-    answers.sort_by(|a, b| a.0.total_cmp(&b.0));
+fn calibration(mut answers: Vec<Case>) -> Points {
+    answers.sort_by(|a, b| a.probability.total_cmp(&b.probability));
+    // Just under ten, so that a probability of 1 falls in the last bin.
+    let bin_of = |answer: &Case| (9.999 * answer.probability).floor();
     let mut points = Vec::new();
-    let mut sums = [0.0; 2];
+    let mut probability_sum = 0.0;
+    let mut right = 0.0;
     let mut count = 0;
-    for bin in answers.chunk_by(|a, b| (9.999 * a.0).floor() == (9.999 * b.0).floor()) {
-        bin.iter()
-            .for_each(|&(probability, right)| sums = [sums[0] + probability, sums[1] + f64::from(right)]);
+    for bin in answers.chunk_by(|a, b| bin_of(a) == bin_of(b)) {
+        for answer in bin {
+            probability_sum += answer.probability;
+            right += f64::from(answer.is_member);
+        }
         count += bin.len();
         if count >= FEWEST_IN_BIN {
-            points.push(sums.map(|sum| sum / count as f64));
-            (sums, count) = ([0.0; 2], 0);
+            points.push([probability_sum / count as f64, right / count as f64]);
+            probability_sum = 0.0;
+            right = 0.0;
+            count = 0;
         }
     }
     points
@@ -122,10 +161,13 @@ fn confusion(score: &ClassScore) -> Markup {
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
     #[test]
     fn the_area_is_the_chance_that_a_member_outranks_another_row() {
-        let (area, _) =
-            super::roc(vec![(0.9, true), (0.5, false), (0.5, true), (0.3, true), (0.1, false)]).unwrap();
+        let cases = [(0.9, true), (0.5, false), (0.5, true), (0.3, true), (0.1, false)];
+        let cases = cases.map(|(probability, is_member)| Case { probability, is_member });
+        let area = roc(cases.into()).unwrap().area;
         assert!((area - 4.5 / 6.0).abs() < 1e-15);
     }
 }

@@ -35,39 +35,32 @@ impl Comparison {
 }
 
 fn curves(trials: &[Trial]) -> [Chart; 2] {
-    let losses = || {
-        trials
-            .iter()
-            .flat_map(|trial| &trial.runs)
-            .flat_map(|run| &run.curve)
-            .map(|point| point.1)
-            .filter(|&loss| loss > 0.0)
-    };
-    let lowest = losses().fold(f64::NAN, f64::min);
-    let highest = first_loss(trials);
-    let goals: Vec<f64> =
-        (0..=GOALS).map(|step| lowest * (highest / lowest).powf(step as f64 / GOALS as f64)).collect();
-    let time_to = |run: &Run, goal: f64| {
-        run.curve.iter().find(|point| point.1 <= goal).map_or(f64::INFINITY, |point| point.0)
-    };
-    let mut charts = [
-        Chart::new("Loss against time, in the first run", "seconds", "training loss"),
-        Chart::new("Median time to a goal", "goal", "seconds"),
-    ]
-    .map(|chart| chart.logarithmic([true; 2]));
-    for trial in trials.iter().filter(|trial| !trial.runs.is_empty()) {
-        let falling: Points = trial.runs[0].curve.iter().map(|&(seconds, loss)| [seconds, loss]).collect();
-        let times = goals
-            .iter()
-            .map(|&goal| [goal, median(trial.runs.iter().map(|run| time_to(run, goal)).collect())])
-            .collect();
-        let [first, second] = charts;
-        charts =
-            [first.with(Mark::Line(falling), trial.solver), second.with(Mark::Line(times), trial.solver)];
+    let goals = goals(trials);
+    let mut loss_chart =
+        Chart::new("Loss against time, in the first run", "seconds", "training loss").logarithmic([true; 2]);
+    let mut time_chart = Chart::new("Median time to a goal", "goal", "seconds").logarithmic([true; 2]);
+    for trial in trials {
+        let Some(first_run) = trial.runs.first() else { continue };
+        let losses: Points = first_run.curve.iter().map(|&(seconds, loss)| [seconds, loss]).collect();
+        let median_time = |goal: f64| median(trial.runs.iter().map(|run| time_to(run, goal)).collect());
+        let times = goals.iter().map(|&goal| [goal, median_time(goal)]).collect();
+        loss_chart = loss_chart.with(Mark::Line(losses), trial.solver);
+        time_chart = time_chart.with(Mark::Line(times), trial.solver);
     }
-    charts
+    [loss_chart, time_chart]
 }
 
-fn first_loss(trials: &[Trial]) -> f64 {
-    trials.iter().flat_map(|trial| &trial.runs).find_map(|run| run.curve.first()).map_or(1.0, |point| point.1)
+/// Losses in even ratios, from the lowest that was reached up to that at the start.
+fn goals(trials: &[Trial]) -> Vec<f64> {
+    let runs = trials.iter().flat_map(|trial| &trial.runs);
+    let losses = || runs.clone().flat_map(|run| &run.curve).map(|&(_, loss)| loss);
+    let lowest = losses().filter(|&loss| loss > 0.0).fold(f64::NAN, f64::min);
+    let highest = losses().next().unwrap_or(1.0);
+    (0..=GOALS).map(|step| lowest * (highest / lowest).powf(step as f64 / GOALS as f64)).collect()
+}
+
+/// Infinite if the run never reached the goal.
+fn time_to(run: &Run, goal: f64) -> f64 {
+    let reached = run.curve.iter().find(|&&(_, loss)| loss <= goal);
+    reached.map_or(f64::INFINITY, |&(seconds, _)| seconds)
 }

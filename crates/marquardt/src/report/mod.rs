@@ -38,24 +38,11 @@ impl Model {
             ModelKind::Table(_) => self.table_sections(data)?,
             ModelKind::Series(_) => series::sections(self, &data.joined())?,
         };
-        let facts =
-            [describe::facts(self, in_plain_words), vec![describe::held_out(self, in_plain_words)]].concat();
+        let mut facts = describe::facts(self, in_plain_words);
+        facts.push(describe::held_out(self, in_plain_words));
         let training = html! { div.split { (fact_list(&facts)) (self.loss_chart()) } };
-        let file = data
-            .inputs
-            .place(None, None)
-            .file
-            .and_then(|file| Some(std::path::Path::new(&file).file_name()?.to_str()?.to_owned()));
-        let subtitle = format!(
-            "Trained by Marquardt, and shown on {}{}",
-            counted(data.inputs.rows(), "row"),
-            file.map(|file| format!(" of {file}")).unwrap_or_default()
-        );
-        Ok(page(
-            &format!("A model of {}", listed(&self.schema.targets.names())),
-            &subtitle,
-            html! { (body) (section("Training", training)) },
-        ))
+        let title = format!("A model of {}", listed(&self.schema.targets.names()));
+        Ok(page(&title, &subtitle(data), html! { (body) (section("Training", training)) }))
     }
 
     fn table_sections(&self, given: &Dataset) -> Result<Markup> {
@@ -79,17 +66,24 @@ impl Model {
         let curve = |of: fn(&crate::optimize::Iteration) -> Option<f64>| {
             history.iter().filter_map(|state| Some([state.iteration as f64, of(state)?])).collect()
         };
-        let held_out = history.iter().zip(&self.training().fold_losses);
+        let fold_losses = history.iter().zip(&self.training().fold_losses);
+        let held_out = fold_losses.map(|(state, &loss)| [state.iteration as f64, loss]).collect();
         let title = if self.networks().len() > 1 { "Loss of the best network" } else { "Loss" };
         Chart::new(title, "iteration", "loss")
             .logarithmic([false, true])
             .with(Mark::Line(curve(|state| Some(state.loss))), "training")
             .with(Mark::Line(curve(|state| state.validation_loss)), "validation")
-            .with(
-                Mark::Line(held_out.map(|(state, &loss)| [state.iteration as f64, loss]).collect()),
-                "held out",
-            )
+            .with(Mark::Line(held_out), "held out")
     }
+}
+
+fn subtitle(data: &Dataset) -> String {
+    let mut text = format!("Trained by Marquardt, and shown on {}", counted(data.inputs.rows(), "row"));
+    let path = data.inputs.place(None, None).file;
+    if let Some(name) = path.as_ref().and_then(|path| std::path::Path::new(path).file_name()?.to_str()) {
+        text += &format!(" of {name}");
+    }
+    text
 }
 
 /// A page is read by people who use any interface, or none.
