@@ -85,7 +85,7 @@ def _mixed_columns(X: Any) -> list[Cells]:
 
 
 def _is_one_float_type(types: set[Any]) -> bool:
-    return len(types) == 1 and all(isinstance(own, np.dtype) and own.kind == "f" for own in types)
+    return len(types) == 1 and all(isinstance(dtype, np.dtype) and dtype.kind == "f" for dtype in types)
 
 
 def _needs_its_type(cell: Any) -> bool:
@@ -119,7 +119,7 @@ def doubles(values: Any, name: str) -> Floats:
 
 
 def _with_nan(column: Any) -> NDArray[Any]:
-    """A series as an array, with NaN for each gap."""
+    """A series as an array, with NaN for each missing value."""
     found = _columns.cells(column)
     return np.array([*found.texts, np.nan], dtype=object)[found.places] if isinstance(found, Texts) else found
 
@@ -128,9 +128,9 @@ def weights(sample_weight: Any, rows: int) -> Floats | None:
     """One weight for each row, or none."""
     if sample_weight is None:
         return None
-    values = doubles(
-        np.full(rows, sample_weight) if np.isscalar(sample_weight) else sample_weight, "sample_weight"
-    )
+    if np.isscalar(sample_weight):
+        sample_weight = np.full(rows, sample_weight)
+    values = doubles(sample_weight, "sample_weight")
     if values.shape != (rows,):
         raise ValueError(
             f"sample_weight has shape {values.shape}; give one weight for each of the {rows} rows"
@@ -148,7 +148,7 @@ def target_names(y: Any, count: int, letter: str = "y") -> list[str]:
 
 
 def classes(y: Any) -> tuple[NDArray[Any], NDArray[np.intp]]:
-    """The distinct labels in order, and each row's index among them, or −1 for a gap."""
+    """The distinct labels in order, and each row's index among them, or −1 for a missing value."""
     if type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "iubU":
         return np.unique(y, return_inverse=True)
     labels, is_known = _known_labels(y)
@@ -162,8 +162,8 @@ def classes(y: Any) -> tuple[NDArray[Any], NDArray[np.intp]]:
 
 
 def _known_labels(y: Any) -> tuple[NDArray[Any], NDArray[np.bool_]]:
-    """The labels that are no gaps, and which rows have them."""
-    # Gaps would turn whole numbers into floats, and among text into "nan".
+    """The labels that are not missing, and which rows have them."""
+    # Missing values would turn whole numbers into floats, and among text into "nan".
     if hasattr(y, "to_pylist") and not hasattr(y, "columns"):
         y = y.to_pylist()
     elif hasattr(y, "to_list") and not isinstance(y.dtype, np.dtype):

@@ -54,11 +54,11 @@ class BaseMLP(Fitted):
     categorical : list of str or int, optional
         Inputs that hold categories though they look like numbers, by name or by index. Text needs no listing.
     missing : value or list, optional
-        Values that stand for gaps, such as -999, besides NaN, None and masked cells.
+        Sentinels: values that stand for missing ones, such as -999, besides NaN, None and masked cells.
     allow_codes : bool, default=False
-        Take values that look like such codes as true ones, instead of stopping.
+        Take values that look like sentinels as true ones, instead of stopping.
     unknown : {"missing", "error"}, default="missing"
-        Whether a category that training never saw is predicted as a gap, with a warning, or is an error.
+        Whether a category that training never saw is taken as missing, with a warning, or is an error.
         It may be changed after `fit`.
     folds : int, optional
         Estimate the error on new data by training afresh on this many folds.
@@ -267,7 +267,8 @@ class BaseMLP(Fitted):
             warnings.warn(f"Marquardt had no use for {', '.join(unused)}; they can be left out", stacklevel=2)
         if self.stop_reason_ == "diverged":
             warnings.warn(f"Training {training.stop}", ConvergenceWarning, stacklevel=2)
-        if training.is_out_of_budget and (self.max_iter, self.max_time, self.goal) != (None, None, None):
+        has_limit = any(limit is not None for limit in (self.max_iter, self.max_time, self.goal))
+        if training.is_out_of_budget and has_limit:
             warnings.warn(
                 f"Training {training.stop} before it converged; allow it more",
                 ConvergenceWarning,
@@ -279,16 +280,19 @@ class BaseMLP(Fitted):
         """Why each row's prediction is not to be trusted, or "" if there is no reason.
 
         "range": an input is outside its training range. "far": the inputs are together unlike any training
-        row's. "gap": there is a gap where training had none, or a category that it never saw. "empty": the
-        row has no inputs at all.
+        row's. "gap": a value is missing where training had none missing, or is a category that it never saw.
+        "empty": the row has no inputs at all.
         """
-        values, flags = self._fitted().predict(*self._question(X))
-        places = np.zeros(len(values), int) if flags is None else flags[0]
+        values, flags = self._fitted().predict(*self._inputs_and_threads(X))
+        if flags is None:
+            places = np.zeros(len(values), np.uint8)
+        else:
+            places, _ = flags
         return np.array(["", *_marquardt.FLAGS])[places]
 
     def jacobian(self, X: Any) -> Floats:
         """Exact derivatives, rows by targets (or classes) by columns of `X`, in the user's units."""
-        slopes = self._fitted().jacobian(*self._question(X))
+        slopes = self._fitted().jacobian(*self._inputs_and_threads(X))
         columns = self._model.columns()
         offered = columns.offered
         if len(offered) == slopes.shape[2]:
@@ -299,13 +303,14 @@ class BaseMLP(Fitted):
 
     def influence(self, X: Any) -> Influence:
         """Rank the inputs by how much they move the predictions on these rows."""
-        ranking, dependent = self._fitted().influence(*self._question(X))
+        ranking, dependent = self._fitted().influence(*self._inputs_and_threads(X))
         return Influence(dict(ranking), dependent)
 
     def report(self, path: Path | None, X: Any, y: Any) -> Report:
         """Write a page that shows the model and how it does on these rows. A notebook shows it inline."""
         model = self._fitted()
-        return Report(model.report(path, self._rows(self._question(X)[0], y, reset=False)))
+        inputs, _ = self._inputs_and_threads(X)
+        return Report(model.report(path, self._rows(inputs, y, reset=False)))
 
     @property
     def networks_(self) -> list[Network]:
@@ -363,16 +368,11 @@ class BaseMLP(Fitted):
         rows = self._rows(inputs, y, reset=reset)
         rows.weights = _arrays.weights(sample_weight, len(rows.targets))
         columns = {"columns": _options.columns(self, _arrays.declared_categories(X))}
-        validation = (
-            None
-            if X_val is None
-            else self._rows(_arrays.inputs(self, X_val, reset=False), y_val, reset=False)
-        )
-        return (
-            rows,
-            validation,
-            _options.of(self, has_validation=validation is not None) | columns | self._task_options(),
-        )
+        validation = None
+        if X_val is not None:
+            validation = self._rows(_arrays.inputs(self, X_val, reset=False), y_val, reset=False)
+        options = _options.of(self, has_validation=validation is not None) | columns | self._task_options()
+        return rows, validation, options
 
     def _rows(self, inputs: Inputs, y: Any, *, reset: bool) -> Rows:
         """Join inputs with targets; with `reset`, learn what the targets are."""
@@ -418,11 +418,11 @@ class BaseMLP(Fitted):
         known: NDArray[np.bool_] = self._model.known_targets(rows) & ~np.isnan(predicted[:, :1])
         return known
 
-    def _question(self, X: Any) -> tuple[Inputs, int | None]:
+    def _inputs_and_threads(self, X: Any) -> tuple[Inputs, int | None]:
         return _arrays.inputs(self, X, reset=False), _options.threads(self.n_jobs)
 
     def _predict(self, X: Any) -> Floats:
-        return warn_of(*self._fitted().predict(*self._question(X)))
+        return warn_of(*self._fitted().predict(*self._inputs_and_threads(X)))
 
 
 def _why_not_plain(model: _marquardt.Model) -> str | None:

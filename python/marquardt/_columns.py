@@ -18,7 +18,7 @@ class Texts(NamedTuple):
     """A column whose cells are among some texts."""
 
     places: NDArray[np.int64]
-    """Each cell's place among the texts, or −1 for a gap."""
+    """Each cell's place among the texts, or −1 for a missing value."""
     texts: list[str]
     are_labels: bool
     """Whether its type says that they are text. If not, they are read as a file's cells are."""
@@ -123,7 +123,8 @@ def _of_numpy(column: Any) -> Cells:
     # As Python's own objects, NumPy's finest times would be bare numbers.
     coarser = {"M": "datetime64[us]", "m": "timedelta64[us]"}.get(values.dtype.kind)
     objects = (values.astype(coarser) if coarser else values).astype(object)
-    objects[np.ma.getmaskarray(column) if mask.any() else []] = None
+    if mask.any():
+        objects[np.ma.getmaskarray(column)] = None
     return _of_objects(objects.tolist())
 
 

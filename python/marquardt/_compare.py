@@ -67,7 +67,7 @@ def compare(
     estimator : MLPRegressor or MLPClassifier
         Gives the task and the settings that all runs share, such as the goal; it is not changed.
         An `alpha` of "auto" is 0 here. Its `solver`, `verbose` and `callback` are not used.
-        `loss`, `log_target` and `n_networks` hold for every run; inputs are never warped.
+        `loss`, `log_target` and `n_networks` hold for every run; inputs are never transformed.
     X, y, sample_weight, X_val, y_val
         As for `fit`.
     solvers : names, optional
@@ -92,11 +92,9 @@ def compare(
         raise ValueError("X_test and y_test go together; give both")
     model = clone(estimator)
     rows, validation, options = model._problem(X, y, sample_weight, X_val, y_val, reset=True)
-    test = (
-        None
-        if X_test is None
-        else model._rows(_arrays.inputs(model, X_test, reset=False), y_test, reset=False)
-    )
+    test = None
+    if X_test is not None:
+        test = model._rows(_arrays.inputs(model, X_test, reset=False), y_test, reset=False)
     # A fit passes on only its own solver's settings; here each solver takes what it has a use for.
     options["settings"] = {setting: getattr(model, name) for name, setting in _options.SETTINGS.items()}
     names = [solvers] if isinstance(solvers, str) else solvers

@@ -16,7 +16,7 @@ from ._trust import warn_of
 
 
 class MLPRegressor(MultiOutputMixin, RegressorMixin, BaseMLP):
-    __doc__ = f"A feedforward network that predicts numbers. NaN in `y` is a gap.\n{BaseMLP.__doc__}"
+    __doc__ = f"A feedforward network that predicts numbers. NaN in `y` is missing.\n{BaseMLP.__doc__}"
 
     @overload
     def predict(self, X: Any, return_std: Literal[False] = False) -> Floats: ...
@@ -55,7 +55,7 @@ class MLPRegressor(MultiOutputMixin, RegressorMixin, BaseMLP):
 
     def _intervals(self, X: Any, level: float) -> list[Floats]:
         model = self._fitted()
-        inputs, threads = self._question(X)
+        inputs, threads = self._inputs_and_threads(X)
         return [_arrays.squeezed(values) for values in warn_of(*model.intervals(inputs, level, threads))]
 
     def _rows(self, inputs: Inputs, y: Any, *, reset: bool) -> Rows:
@@ -82,9 +82,11 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's likeliest class; None for a row with no inputs at all."""
-        known = self._predict(X)
-        labels, empty = np.asarray(self.classes_[self._places[known.argmax(axis=1)]]), np.isnan(known[:, 0])
-        return np.where(empty, np.array(None), labels) if empty.any() else labels
+        probabilities = self._predict(X)
+        places = self._places[probabilities.argmax(axis=1)]
+        labels = np.asarray(self.classes_[places])
+        is_empty = np.isnan(probabilities[:, 0])
+        return np.where(is_empty, np.array(None), labels) if is_empty.any() else labels
 
     def predict_proba(self, X: Any) -> Floats:
         """Each row's probability of each class, in the order of `classes_`."""
@@ -94,11 +96,12 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
         """Exact derivatives of the probabilities: rows by classes by columns of `X`."""
         return self._by_class(super().jacobian(X))
 
-    def _by_class(self, known: Floats) -> Floats:
+    def _by_class(self, values: Floats) -> Floats:
+        """Values in the model's order of classes, put in that of `classes_`."""
         if self._places.tolist() == list(range(len(self.classes_))):
-            return known
-        ordered = np.zeros((len(known), len(self.classes_), *known.shape[2:]))
-        ordered[:, self._places] = known
+            return values
+        ordered = np.zeros((len(values), len(self.classes_), *values.shape[2:]))
+        ordered[:, self._places] = values
         return ordered
 
     def predict_log_proba(self, X: Any) -> Floats:
@@ -109,7 +112,8 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of correct rows, among those that have a class."""
         probabilities = self._predict(X)
-        known = self._scored_rows(self._rows(Inputs(probabilities), y, reset=False), probabilities)[:, 0]
+        rows = self._rows(Inputs(probabilities), y, reset=False)
+        known = self._scored_rows(rows, probabilities)[:, 0]
         labels, indices = _arrays.classes(y)
         found = self._model.find_classes([str(label) for label in labels])
         actual = np.array([-1 if index is None else index for index in found], dtype=int)[indices[known]]
@@ -127,7 +131,8 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
         if reset:
             if labels.dtype.kind == "f":
                 check_classification_targets(labels[indices[indices >= 0]])
-            self.classes_, self._target_names = labels, _arrays.target_names(y, 1)
+            self.classes_ = labels
+            self._target_names = _arrays.target_names(y, 1)
         keys = _arrays.label_keys(labels)
         are_truths = labels.dtype.kind == "b"
         if all(isinstance(key, float) for key in keys) and not are_truths:

@@ -43,7 +43,7 @@ class NARX(Fitted):
     """A network that predicts a system's outputs `y` from their own past, and from that of any inputs `u`.
 
     It is fitted one step ahead, and then refined on its own simulation error. A record is an array or a
-    frame with a row for each step, in which NaN is a gap. Several records are a list of those.
+    frame with a row for each step, in which NaN is missing. Several records are a list of those.
 
     Parameters
     ----------
@@ -172,17 +172,19 @@ class NARX(Fitted):
         )
 
     def _run(self, u: Any, start: Any, length: int, level: float) -> list[Floats]:
-        model, known = self._fitted(), _matrix(start, "y", self._outputs)[0]
+        model = self._fitted()
+        known, _ = _matrix(start, "y", self._outputs)
         if len(known) > length:
             raise ValueError(
                 f"there are {len(known)} measured steps in a run of {length}; give fewer, or a longer run"
             )
         y = np.vstack([known, np.full((length - len(known), known.shape[1]), np.nan)])
-        results, unknown = [y.copy() for _ in range(3)], np.isnan(y).any(axis=1)
+        unknown = np.isnan(y).any(axis=1)
+        # The values, the lower ends and the upper ends.
+        results = [y.copy() for _ in range(3)]
         if unknown.any():
-            for result, found in zip(
-                results, _marquardt.forecast(model, self._table(u, y), level), strict=True
-            ):
+            forecasts = _marquardt.forecast(model, self._table(u, y), level)
+            for result, found in zip(results, forecasts, strict=True):
                 if len(found) != unknown.sum():
                     raise ValueError("the measured steps hold a code for a gap; give NaN in its place")
                 result[unknown] = found
@@ -209,11 +211,12 @@ def _errors(targets: list[list[float | None]]) -> SeriesErrors:
 def _listed(name: str, lags: Any) -> list[int] | None:
     if isinstance(lags, str) and lags == "auto":
         return None
-    listed = (
-        list(range(min(int(lags), 1), min(int(lags), 10**4) + 1))
-        if isinstance(lags, numbers.Integral)
-        else list(np.ravel(lags))
-    )
+    if isinstance(lags, numbers.Integral):
+        first = min(int(lags), 1)
+        last = min(int(lags), 10**4)
+        listed = list(range(first, last + 1))
+    else:
+        listed = list(np.ravel(lags))
     if not all(isinstance(lag, numbers.Integral) and int(lag) >= 0 for lag in listed):
         raise ValueError(f'{name}: must be "auto", a number of steps or a list of lags, not {lags!r}')
     return [int(lag) for lag in listed]
@@ -237,23 +240,30 @@ def _matrix(record: Any, letter: str, names: list[str] | None) -> tuple[Floats, 
 
 def _joined(u: Any, y: Any, names: tuple[list[str], list[str]] | None) -> tuple[Inputs, list[str], list[str]]:
     """All records in one table, with the names of its inputs and outputs."""
-    outputs = list(y) if _is_list(y) else [y]
-    inputs = [None] * len(outputs) if u is None else list(u) if _is_list(y) else [u]
+    has_several = _is_list(y)
+    outputs = list(y) if has_several else [y]
+    if u is None:
+        inputs = [None] * len(outputs)
+    elif has_several:
+        inputs = list(u)
+    else:
+        inputs = [u]
     if len(inputs) != len(outputs):
         raise ValueError(f"u has {len(inputs)} records and y has {len(outputs)}; make them equal")
     blocks = []
     for number, (record_u, record_y) in enumerate(zip(inputs, outputs, strict=True)):
-        (left, input_names), (right, output_names) = (
-            _matrix(record_u, "u", names[0] if names else None),
-            _matrix(record_y, "y", names[1] if names else None),
-        )
-        if record_u is not None and len(left) != len(right):
+        u_values, input_names = _matrix(record_u, "u", names[0] if names else None)
+        y_values, output_names = _matrix(record_y, "y", names[1] if names else None)
+        steps = len(y_values)
+        if record_u is not None and len(u_values) != steps:
             raise ValueError(
-                f"u has {len(left)} steps and y has {len(right)} in record {number}; make them equal"
+                f"u has {len(u_values)} steps and y has {steps} in record {number}; make them equal"
             )
+        # The first record's names hold for the others.
         names = (input_names, output_names)
-        blocks.append(
-            np.column_stack([left.reshape(len(right), len(input_names)), right, np.full(len(right), number)])
-        )
-    columns = input_names + output_names + [_RECORD] * _is_list(y)
+        u_values = u_values.reshape(steps, len(input_names))
+        blocks.append(np.column_stack([u_values, y_values, np.full(steps, number)]))
+    columns = input_names + output_names
+    if has_several:
+        columns.append(_RECORD)
     return Inputs(np.vstack(blocks)[:, : len(columns)], columns), input_names, output_names

@@ -124,12 +124,14 @@ def columns(estimator: BaseEstimator, declared: list[int]) -> dict[str, Any]:
 
 
 def _listed(value: Any) -> list[Any]:
-    return [] if value is None else [value] if np.isscalar(value) else list(value)
+    if value is None:
+        return []
+    return [value] if np.isscalar(value) else list(value)
 
 
-def texts(codes: Any) -> list[str]:
-    """None, one code or several, as the command line would give them."""
-    return [str(code) for code in _listed(codes)]
+def texts(sentinels: Any) -> list[str]:
+    """None, one sentinel or several, as the command line would give them."""
+    return [str(sentinel) for sentinel in _listed(sentinels)]
 
 
 def parameters(options: dict[str, Any]) -> dict[str, Any]:

@@ -53,5 +53,6 @@ def estimate_of(model: _marquardt.Model) -> Estimate | None:
 def warn_of(result: _Result, flags: Flags) -> _Result:
     """Passes `result` on, with a warning to the caller of `predict` if any row is flagged."""
     if flags is not None:
-        warnings.warn(f"{flags[1]}; flags(X) marks them", ExtrapolationWarning, stacklevel=4)
+        _, sentence = flags
+        warnings.warn(f"{sentence}; flags(X) marks them", ExtrapolationWarning, stacklevel=4)
     return result

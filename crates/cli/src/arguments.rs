@@ -76,7 +76,10 @@ impl FromStr for Layers {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let sizes = text.split(',').filter(|_| text != "none").map(|size| size.trim().parse());
+        if text == "none" {
+            return Ok(Self(Vec::new()));
+        }
+        let sizes = text.split(',').map(|size| size.trim().parse());
         sizes.collect::<Result<_, _>>().map(Self).map_err(|_| "give sizes such as 30 or 30,30, or none")
     }
 }

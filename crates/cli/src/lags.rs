@@ -34,22 +34,21 @@ impl FromStr for Lags {
         if let Ok(count) = number(text) {
             return Ok(Self((count.min(1)..=count).collect()));
         }
-        let range = |part: &str| {
+        let mut lags = Vec::new();
+        for part in text.split(',') {
             let (first, last) = part.split_once('-').or(part.split_once("..")).unwrap_or((part, part));
-            Ok(number(first)?..=number(last)?)
-        };
-        Ok(Self(text.split(',').map(range).collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect()))
+            lags.extend(number(first)?..=number(last)?);
+        }
+        Ok(Self(lags))
     }
 }
 
 impl SeriesFlags {
     /// With default options; `None` if the table is no series.
     pub fn narx(&self) -> Option<marquardt::NARX> {
-        let listed = |lags: &Option<Auto<Lags>>| lags.clone().and_then(|auto| auto.0).map(|lags| lags.0);
-        self.lags.as_ref().map(|_| marquardt::NARX {
-            lags: listed(&self.lags),
-            input_lags: listed(&self.input_lags),
-            ..Default::default()
-        })
+        let listed = |Auto(lags): &Auto<Lags>| lags.clone().map(|Lags(lags)| lags);
+        let lags = listed(self.lags.as_ref()?);
+        let input_lags = self.input_lags.as_ref().and_then(listed);
+        Some(marquardt::NARX { lags, input_lags, ..Default::default() })
     }
 }

@@ -49,7 +49,10 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Optest(arguments) => commands::opt::test(&arguments),
         Command::Wread(arguments) => commands::opt::list(&arguments),
     });
-    outcome.map_or_else(|error| report(&error), |()| 0)
+    match outcome {
+        Ok(()) => 0,
+        Err(error) => report(&error),
+    }
 }
 
 /// Run through a link named `opt`, it is `marquardt opt`; likewise for the other programs of 1989.

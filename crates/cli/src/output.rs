@@ -27,8 +27,12 @@ pub fn notice(text: impl Display) {
 
 /// Tells what was unusual in a file for a model: the way that it was read, and any new category.
 pub fn notice_reading(table: &Table, model: &Model) {
-    table.notes().iter().for_each(notice);
-    model.schema().first_unseen(table).iter().for_each(notice);
+    for note in table.notes() {
+        notice(note);
+    }
+    if let Some(unseen) = model.schema().first_unseen(table) {
+        notice(unseen);
+    }
 }
 
 /// A reader that has seen enough, such as `head`, is no failure.
@@ -113,7 +117,12 @@ impl Csv {
 
     /// A cell that a spreadsheet shows as text. Without the apostrophe it would run `=cmd` as a formula.
     pub fn text(&mut self, text: &str) -> Result<()> {
-        Ok(if is_formula(text) { self.0.write_field(format!("'{text}")) } else { self.0.write_field(text) }?)
+        if is_formula(text) {
+            self.0.write_field(format!("'{text}"))?;
+        } else {
+            self.0.write_field(text)?;
+        }
+        Ok(())
     }
 
     /// NaN is an empty cell.
@@ -125,28 +134,43 @@ impl Csv {
     /// Begins a header: the table's kept columns, the targets, `others`, and the ends of any intervals.
     pub fn header(&mut self, table: &Table, model: &Model, others: &[String], intervals: bool) -> Result<()> {
         let targets = model.schema().targets.names();
-        // A kept column may be the target itself, to compare with.
-        let kept = |(name, _): &(String, _)| {
-            if targets.contains(&&name[..]) { format!("{name}_actual") } else { name.clone() }
-        };
-        let ends = targets
-            .iter()
-            .filter(|_| intervals)
-            .flat_map(|name| [format!("{name}_lower"), format!("{name}_upper")]);
-        let names = table
-            .verbatim()
-            .iter()
-            .map(kept)
-            .chain(targets.iter().map(|&name| name.to_owned()))
-            .chain(others.to_vec());
-        names.chain(ends).try_for_each(|name| self.text(&name))
+        for (name, _) in table.verbatim() {
+            // A kept column may be the target itself, to compare with.
+            if targets.contains(&name.as_str()) {
+                self.text(&format!("{name}_actual"))?;
+            } else {
+                self.text(name)?;
+            }
+        }
+        for name in &targets {
+            self.text(name)?;
+        }
+        for name in others {
+            self.text(name)?;
+        }
+        if intervals {
+            for name in &targets {
+                self.text(&format!("{name}_lower"))?;
+                self.text(&format!("{name}_upper"))?;
+            }
+        }
+        Ok(())
     }
 
+    pub fn numbers(&mut self, numbers: ArrayView1<f64>) -> Result<()> {
+        for &number in numbers {
+            self.number(number)?;
+        }
+        Ok(())
+    }
+
+    /// The two ends of each target's interval.
     pub fn ends(&mut self, lower: ArrayView1<f64>, upper: ArrayView1<f64>) -> Result<()> {
-        lower
-            .iter()
-            .zip(upper)
-            .try_for_each(|(&lower, &upper)| self.number(lower).and_then(|()| self.number(upper)))
+        for (&lower, &upper) in lower.iter().zip(upper) {
+            self.number(lower)?;
+            self.number(upper)?;
+        }
+        Ok(())
     }
 
     pub fn end_row(&mut self) -> Result<()> {

@@ -47,8 +47,15 @@ impl ModelFile {
     pub fn save_partial(&self, model: &Model) -> marquardt::Result<PathBuf> {
         let mut checkpoint = self.checkpoint.lock().unwrap_or_else(PoisonError::into_inner);
         let path = match (checkpoint.clone(), &self.destination) {
-            (Some(path), _) => model.save(&path).map(|()| path)?,
-            (None, Destination::Given(path)) => model.save(partial(path)).map(|()| partial(path))?,
+            (Some(path), _) => {
+                model.save(&path)?;
+                path
+            }
+            (None, Destination::Given(path)) => {
+                let path = partial(path);
+                model.save(&path)?;
+                path
+            }
             (None, new) => {
                 let free = new.paths().filter(|path| !path.exists());
                 marquardt::front_end::write_new(free.map(|path| partial(&path)), &model.to_bytes())?

@@ -156,7 +156,7 @@ impl Source {
     }
 
     /// The dataset, and `options` with what is said here of its columns. A `sequence` is a group.
-    pub fn understand(
+    pub fn dataset_and_options(
         &self,
         table: &Table<'static>,
         sequence: Option<&String>,

@@ -68,7 +68,7 @@ pub struct Rows<'py> {
     inputs: Inputs<'py>,
     targets: PyReadonlyArray2<'py, f64>,
     target_names: Vec<String>,
-    /// If given, the one target column holds indices into these, or −1 for a gap.
+    /// If given, the one target column holds indices into these, or −1 for a missing value.
     labels: Option<Vec<String>>,
     labels_are_truths: bool,
     weights: Option<Cells<'py>>,
@@ -84,11 +84,12 @@ impl Rows<'_> {
                 let name = &self.target_names[0];
                 let labels =
                     targets.iter().map(|&index| labels.get(index as i64 as usize).map(String::as_str));
-                Table::new(vec![if self.labels_are_truths {
+                let column = if self.labels_are_truths {
                     Column::text(name, labels.map(Option::unwrap_or_default))
                 } else {
                     Column::of_cells(name, labels.map(|label| label.map_or(Cell::Missing, Cell::Text)))
-                }])?
+                };
+                Table::new(vec![column])?
             }
             None => Table::from(targets).renamed(self.target_names.clone())?,
         };

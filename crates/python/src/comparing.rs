@@ -18,7 +18,8 @@ pub fn compare<'py>(
     options: &str,
     threads: Option<usize>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (study, options): (Study, Options) = (settings(study)?, settings(options)?);
+    let study: Study = settings(study)?;
+    let options: Options = settings(options)?;
     let data = rows.dataset().map_err(exception)?;
     let validation = validation.as_ref().map(Rows::dataset).transpose().map_err(exception)?;
     let test = test.as_ref().map(Rows::dataset).transpose().map_err(exception)?;

@@ -100,11 +100,8 @@ impl Model {
     ) -> PyResult<([Array<'py>; 4], Flags<'py>)> {
         let found = on_table(py, &inputs, threads, |table| self.0.intervals(table, level))?;
         let flags = flags(py, &found.prediction, self, &inputs);
-        Ok((
-            [found.prediction.values, found.deviations, found.lower, found.upper]
-                .map(|array| array.into_pyarray(py)),
-            flags,
-        ))
+        let arrays = [found.prediction.values, found.deviations, found.lower, found.upper];
+        Ok((arrays.map(|array| array.into_pyarray(py)), flags))
     }
 
     fn jacobian<'py>(
@@ -139,13 +136,10 @@ impl Model {
     ) -> PyResult<String> {
         detached(py, || {
             let usual = Export::for_file(to.parse()?, Some(&path))?;
-            let (contents, cost) = self.0.export(&Export {
-                name: name.unwrap_or(usual.name),
-                to: usual.to,
-                float,
-                derivatives,
-            })?;
-            Output::Other.write(&path, &contents).map(|()| cost.to_string())
+            let export = Export { name: name.unwrap_or(usual.name), to: usual.to, float, derivatives };
+            let (contents, cost) = self.0.export(&export)?;
+            Output::Other.write(&path, &contents)?;
+            Ok(cost.to_string())
         })
     }
 
@@ -162,11 +156,10 @@ impl Model {
         }
     }
 
-    /// For each row and target, whether it is neither a gap nor one of the model's codes for one.
+    /// For each row and target, whether it is neither missing nor one of the model's sentinels.
     fn known_targets<'py>(&self, py: Python<'py>, rows: Rows) -> PyResult<Bound<'py, PyArray2<bool>>> {
-        let targets =
-            rows.dataset().and_then(|data| data.targets.without_sentinels(&self.0.schema().missing));
-        let targets = targets.map_err(exception)?;
+        let data = rows.dataset().map_err(exception)?;
+        let targets = data.targets.without_sentinels(&self.0.schema().missing).map_err(exception)?;
         let is_known = |(row, target): (usize, usize)| targets.columns()[target].cell(row) != Cell::Missing;
         Ok(Array2::from_shape_fn((targets.rows(), targets.columns().len()), is_known).into_pyarray(py))
     }

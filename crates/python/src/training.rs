@@ -52,7 +52,9 @@ impl Interruption {
                     .wait_timeout_while(lock(), SIGNAL_INTERVAL, |is_done| !*is_done)
                     .is_ok_and(|(_, wait)| wait.timed_out())
                 {
-                    Python::attach(|py| py.check_signals()).unwrap_or_else(|error| self.raise(error));
+                    if let Err(error) = Python::attach(|py| py.check_signals()) {
+                        self.raise(error);
+                    }
                 }
                 worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
             })

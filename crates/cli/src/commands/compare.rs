@@ -47,18 +47,18 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let source = &arguments.source;
-    let (data, options) =
-        source.understand(&source.reading.reader().read(&source.file)?, None, arguments.recipe.options())?;
+    let table = source.reading.reader().read(&source.file)?;
+    let (data, options) = source.dataset_and_options(&table, None, arguments.recipe.options())?;
     let inputs = [
         Some(source.file.as_path()),
         arguments.test.as_deref(),
         arguments.recipe.validation_file().map(Path::new),
     ];
-    arguments.report.as_ref().map_or(Ok(()), |page| {
-        output::check_destination(page, Output::Other, inputs.into_iter().flatten())
-    })?;
-    let validation = arguments.source.read_alike(arguments.recipe.validation_file(), &data)?;
-    let test = arguments.source.read_alike(arguments.test.as_ref(), &data)?;
+    if let Some(page) = &arguments.report {
+        output::check_destination(page, Output::Other, inputs.into_iter().flatten())?;
+    }
+    let validation = source.read_alike(arguments.recipe.validation_file(), &data)?;
+    let test = source.read_alike(arguments.test.as_ref(), &data)?;
     let study = Study {
         solvers: arguments.solvers.iter().map(|solver| solver.0).collect(),
         hidden_layer_sizes: arguments.hidden.iter().map(|layers| layers.0.clone()).collect(),

@@ -37,11 +37,12 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     out.header(&table, &model, &[], arguments.interval.is_some())?;
     out.end_row()?;
     for (step, (&row, &ahead)) in forecast.rows.iter().zip(&forecast.ahead).enumerate() {
-        // Past the end, only the record's name still holds.
-        table.verbatim().iter().try_for_each(|(name, cells)| {
-            out.text(if ahead == 0 || Some(name) == sequence { &cells[row] } else { "" })
-        })?;
-        forecast.values.row(step).iter().try_for_each(|&value| out.number(value))?;
+        for (name, cells) in table.verbatim() {
+            // Past the end, only the record's name still holds.
+            let holds = ahead == 0 || Some(name) == sequence;
+            out.text(if holds { &cells[row] } else { "" })?;
+        }
+        out.numbers(forecast.values.row(step))?;
         if arguments.interval.is_some() {
             out.ends(forecast.lower.row(step), forecast.upper.row(step))?;
         }

@@ -59,8 +59,13 @@ pub fn train(&Training { x, resume, print }: &Training, linear: bool) -> Result<
     let specification = Specification::read(&format!("opt.da{x}"), linear)?;
     let samples = specification.samples(&format!("clas.da{x}"))?;
     let path = format!("opt.o{x}");
-    let start = resume.then(|| Trained::load(&path)).transpose()?.map(|trained| trained.0);
-    start.as_ref().map_or(Ok(()), |model| specification.check_start(model))?;
+    let start = if resume {
+        let Trained(model) = Trained::load(&path)?;
+        specification.check_start(&model)?;
+        Some(model)
+    } else {
+        None
+    };
     let file = ModelFile::new(Destination::Given(path.clone().into()), &[])?;
     let report = |Progress { state, .. }: &Progress| {
         if print && state.iteration > 0 {
@@ -76,19 +81,24 @@ pub fn train(&Training { x, resume, print }: &Training, linear: bool) -> Result<
         ..Trainer::default()
     };
     let advice = format!("to go on from it, rename it to {path} and give 1 for CONTINUE");
-    file.save(&trainer.fit(&samples, &specification.options())?, &advice).map(drop)
+    let model = trainer.fit(&samples, &specification.options())?;
+    file.save(&model, &advice)?;
+    Ok(())
 }
 
 pub fn test(&Testing { x, y }: &Testing) -> Result<()> {
     let trained = Trained::load(&format!("opt.o{x}"))?;
-    let Score::Classes(score) = trained.0.score(&trained.samples(&format!("clas.da{y}"))?)? else {
+    let samples = trained.samples(&format!("clas.da{y}"))?;
+    let Trained(model) = trained;
+    let Score::Classes(score) = model.score(&samples)? else {
         anyhow::bail!("opt.o{x} is not a classifier; train it again");
     };
-    write(&format!("test.{y}"), render::opt::results(&score, trained.0.training().iterations()))
+    write(&format!("test.{y}"), render::opt::results(&score, model.training().iterations()))
 }
 
 pub fn list(&Listing { x }: &Listing) -> Result<()> {
-    write(&format!("wread.o{x}"), render::opt::weights(&Trained::load(&format!("opt.o{x}"))?))
+    let trained = Trained::load(&format!("opt.o{x}"))?;
+    write(&format!("wread.o{x}"), render::opt::weights(&trained))
 }
 
 fn write(path: &str, text: String) -> Result<()> {

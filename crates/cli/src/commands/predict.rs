@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use marquardt::front_end::{argmax, describe};
 use marquardt::model::Flag;
+use marquardt::ndarray::{ArrayView1, ArrayView2, Axis};
 use marquardt::{Model, Reader, Table};
 
 use crate::output::{self, Csv};
@@ -39,43 +40,49 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let model = Model::load(&arguments.model)?;
     let reader = Reader { verbatim: arguments.keep.clone(), ..arguments.reading.reader_for(&model) };
-    let mut printer =
-        Printer { arguments, model: &model, out: Csv::new(), rows: None, flags: [0; 4], unseen: None };
+    let mut printer = Printer::new(arguments, &model);
     match model.series() {
         // Each row is predicted from the rows above, so the file cannot be taken in batches.
         Some(_) => printer.print(&source::read(&reader, &arguments.file)?)?,
         None => source::stream(&reader, &arguments.file, |table| printer.print(&table))?,
     }
-    printer.out.finish()?;
-    printer.unseen.iter().for_each(output::notice);
-    if let Some(flags) = describe::flags(printer.flags, printer.rows.unwrap_or(0)) {
-        output::notice(flags + if arguments.flags { "" } else { "; --flags marks them" });
-    }
-    Ok(())
+    printer.finish()
 }
 
 struct Printer<'a> {
     arguments: &'a Arguments,
     model: &'a Model,
     out: Csv,
-    /// Printed so far; `None` before the header.
-    rows: Option<usize>,
-    flags: [usize; 4],
+    /// The indices of the inputs that have derivatives.
+    numeric_inputs: Vec<usize>,
+    has_header: bool,
+    /// The rows printed so far, and how many of them have each flag.
+    rows: usize,
+    flag_counts: [usize; 4],
     /// A sentence on the first category that training never saw.
     unseen: Option<String>,
 }
 
-impl Printer<'_> {
-    /// The indices of the inputs that have derivatives.
-    fn numeric(&self) -> Vec<usize> {
-        let inputs = &self.model.schema().inputs;
-        (0..inputs.len())
-            .filter(|&index| self.arguments.derivatives && inputs[index].numeric().is_some())
-            .collect()
+impl<'a> Printer<'a> {
+    fn new(arguments: &'a Arguments, model: &'a Model) -> Self {
+        let inputs = &model.schema().inputs;
+        let numeric_inputs = (0..inputs.len()).filter(|&index| inputs[index].numeric().is_some()).collect();
+        Self {
+            arguments,
+            model,
+            out: Csv::new(),
+            numeric_inputs,
+            has_header: false,
+            rows: 0,
+            flag_counts: [0; 4],
+            unseen: None,
+        }
     }
 
     fn print_header(&mut self, table: &Table) -> Result<()> {
-        table.notes().iter().for_each(output::notice);
+        for note in table.notes() {
+            output::notice(note);
+        }
         let schema = self.model.schema();
         let arguments = self.arguments;
         let targets: Vec<String> = schema.targets.names().into_iter().map(str::to_owned).collect();
@@ -83,60 +90,94 @@ impl Printer<'_> {
             schema.targets.labels().iter().map(|label| format!("P({label})")).collect();
         let shown = if arguments.probabilities { &probabilities[..] } else { &[] };
         self.out.header(table, self.model, shown, arguments.interval.is_some())?;
-        let mut names = Vec::new();
-        for output in if probabilities.is_empty() { &targets } else { &probabilities } {
-            names.extend(
-                self.numeric().iter().map(|&input| format!("d({output})/d({})", schema.inputs[input].name())),
-            );
+        if arguments.derivatives {
+            let outputs = if probabilities.is_empty() { &targets } else { &probabilities };
+            for output in outputs {
+                for &input in &self.numeric_inputs {
+                    self.out.text(&format!("d({output})/d({})", schema.inputs[input].name()))?;
+                }
+            }
         }
-        names.extend(arguments.flags.then(|| "flag".to_owned()));
-        names.iter().try_for_each(|name| self.out.text(name))?;
+        if arguments.flags {
+            self.out.text("flag")?;
+        }
         self.out.end_row()
     }
 
+    /// Prints one batch of rows.
     fn print(&mut self, table: &Table) -> Result<()> {
         let arguments = self.arguments;
         let model = self.model;
-        let numeric = self.numeric();
         let intervals = arguments.interval.map(|level| model.intervals(table, level)).transpose()?;
-        let prediction =
-            intervals.as_ref().map_or_else(|| model.assess(table), |own| Ok(own.prediction.clone()))?;
-        let jacobian = arguments.derivatives.then(|| model.jacobian(table)).transpose()?;
+        let prediction = match &intervals {
+            Some(intervals) => intervals.prediction.clone(),
+            None => model.assess(table)?,
+        };
+        let jacobian = if arguments.derivatives { Some(model.jacobian(table)?) } else { None };
         if self.unseen.is_none() && prediction.flags.contains(&Some(Flag::Missing)) {
             self.unseen = model.schema().first_unseen(table);
         }
-        if self.rows.is_none() {
+        if !self.has_header {
             self.print_header(table)?;
+            self.has_header = true;
         }
-        let out = &mut self.out;
-        let labels = model.schema().targets.labels();
-        for (row, (values, doubt)) in prediction.values.rows().into_iter().zip(&prediction.flags).enumerate()
-        {
-            let is_empty = *doubt == Some(Flag::Empty);
-            table.verbatim().iter().try_for_each(|(_, cells)| out.text(&cells[row]))?;
-            if !labels.is_empty() {
-                out.text(if is_empty { "" } else { &labels[argmax(values)] })?;
+        for (row, (values, flag)) in prediction.values.rows().into_iter().zip(&prediction.flags).enumerate() {
+            let is_empty = *flag == Some(Flag::Empty);
+            for (_, cells) in table.verbatim() {
+                self.out.text(&cells[row])?;
             }
-            if labels.is_empty() || arguments.probabilities {
-                values.iter().try_for_each(|&value| out.number(value))?;
+            self.print_answer(values, is_empty)?;
+            if let Some(intervals) = &intervals {
+                self.out.ends(intervals.lower.row(row), intervals.upper.row(row))?;
             }
-            if let Some(own) = &intervals {
-                out.ends(own.lower.row(row), own.upper.row(row))?;
-            }
-            for (slopes, output) in
-                jacobian.iter().flat_map(|slopes| (0..values.len()).map(move |output| (slopes, output)))
-            {
-                numeric.iter().try_for_each(|&input| {
-                    out.number(if is_empty { f64::NAN } else { slopes[[row, output, input]] })
-                })?;
+            if let Some(jacobian) = &jacobian {
+                self.print_derivatives(jacobian.index_axis(Axis(0), row), is_empty)?;
             }
             if arguments.flags {
-                out.text(doubt.map_or("", Flag::name))?;
+                self.out.text(flag.map_or("", Flag::name))?;
             }
-            out.end_row()?;
+            self.out.end_row()?;
         }
-        self.rows = Some(self.rows.unwrap_or(0) + table.rows());
-        self.flags.iter_mut().zip(prediction.flag_counts()).for_each(|(sum, count)| *sum += count);
+        self.rows += table.rows();
+        for (total, count) in self.flag_counts.iter_mut().zip(prediction.flag_counts()) {
+            *total += count;
+        }
+        Ok(())
+    }
+
+    /// A row's numbers; or its class, and the probabilities if they are asked for.
+    fn print_answer(&mut self, values: ArrayView1<f64>, is_empty: bool) -> Result<()> {
+        let labels = self.model.schema().targets.labels();
+        if labels.is_empty() {
+            return self.out.numbers(values);
+        }
+        self.out.text(if is_empty { "" } else { &labels[argmax(values)] })?;
+        if self.arguments.probabilities {
+            self.out.numbers(values)?;
+        }
+        Ok(())
+    }
+
+    /// `derivatives` are those of one row: outputs by inputs.
+    fn print_derivatives(&mut self, derivatives: ArrayView2<f64>, is_empty: bool) -> Result<()> {
+        for of_output in derivatives.rows() {
+            for &input in &self.numeric_inputs {
+                self.out.number(if is_empty { f64::NAN } else { of_output[input] })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends the output, and tells of any rows that are not to be trusted.
+    fn finish(self) -> Result<()> {
+        self.out.finish()?;
+        if let Some(unseen) = self.unseen {
+            output::notice(unseen);
+        }
+        if let Some(sentence) = describe::flags(self.flag_counts, self.rows) {
+            let hint = if self.arguments.flags { "" } else { "; --flags marks them" };
+            output::notice(sentence + hint);
+        }
         Ok(())
     }
 }

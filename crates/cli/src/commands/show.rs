@@ -38,6 +38,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
         return output::print_json(&json);
     }
     let weights = if arguments.weights { render::weights(&model) } else { String::new() };
-    let facts = [describe::facts(&model, in_flags), vec![describe::held_out(&model, in_flags)]].concat();
+    let mut facts = describe::facts(&model, in_flags);
+    facts.push(describe::held_out(&model, in_flags));
     output::print(format_args!("{}\n{}{weights}", crate::render::facts(&facts), render::columns(&model)))
 }

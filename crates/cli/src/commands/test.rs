@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
+use marquardt::front_end::describe;
 use marquardt::{Dataset, Model};
 
 use crate::source::{self, Reading};
-
 use crate::{output, render};
 
 /// Measure a model's errors on a table whose answers are known
@@ -28,10 +28,13 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     output::notice_reading(&table, &model);
     if model.series().is_some() {
         let errors = model.runs(&table)?.errors;
+        if !arguments.json {
+            return output::print(describe::series_errors(&model, &errors) + "\n");
+        }
         let mut json = render::series::json(&model, &errors);
-        (json["rows"], json["rmse"]) = (table.rows().into(), json["free_run"].clone());
-        let text = marquardt::front_end::describe::series_errors(&model, &errors) + "\n";
-        return if arguments.json { output::print_json(&json) } else { output::print(text) };
+        json["rows"] = table.rows().into();
+        json["rmse"] = json["free_run"].clone();
+        return output::print_json(&json);
     }
     let score = model.test(&table)?;
     let seen = model.share_trained_on(&Dataset::from(table))?;
@@ -40,7 +43,6 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
         json["trained_on"] = seen.into();
         return output::print_json(&json);
     }
-    let label =
-        marquardt::front_end::describe::overlap(seen).map(|sentence| sentence + "\n\n").unwrap_or_default();
-    output::print(label + &render::score::full(&score))
+    let warning = describe::overlap(seen).map(|sentence| sentence + "\n\n").unwrap_or_default();
+    output::print(warning + &render::score::full(&score))
 }

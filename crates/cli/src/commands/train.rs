@@ -65,12 +65,10 @@ struct Task {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let source = &arguments.source;
     let folds = arguments.folds.filter(|&folds| folds > 0);
-    let table = source.read(arguments.series.sequence.as_ref())?;
-    let (data, options) = source.understand(
-        &table,
-        arguments.series.sequence.as_ref(),
-        Options { folds, ..arguments.recipe.options() },
-    )?;
+    let sequence = arguments.series.sequence.as_ref();
+    let table = source.read(sequence)?;
+    let options = Options { folds, ..arguments.recipe.options() };
+    let (data, options) = source.dataset_and_options(&table, sequence, options)?;
     let task = Task {
         test: source.read_alike(arguments.test.as_ref(), &data)?,
         file: arguments.model_file(&data)?,
@@ -83,7 +81,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         None => fit_table(arguments, &task)?,
     };
     if let Some(page) = &arguments.report {
-        Output::Other.write(page, model.report(task.test.as_ref().unwrap_or(&task.data))?.as_bytes())?;
+        let shown = task.test.as_ref().unwrap_or(&task.data);
+        Output::Other.write(page, model.report(shown)?.as_bytes())?;
     }
     summary.print(arguments.json)
 }

@@ -3,40 +3,48 @@
 use marquardt::Model;
 use marquardt::data::{Input, NumericColumn, Targets};
 use marquardt::front_end::describe::{Group, groups, has_ramps, transformed_inputs};
-use marquardt::model::{Estimate, Network};
+use marquardt::model::{Estimate, FoldedLayer, Network};
 use serde_json::{Value, json};
 
 use super::{figure, grid, printable, row};
 
 pub fn columns(model: &Model) -> String {
-    let numeric = || model.schema().inputs.iter().filter_map(Input::numeric);
-    let numbers = |heading, quantities: Vec<&NumericColumn>| {
-        let line = |q: &NumericColumn| row(&q.name, [q.lowest, q.highest, q.center, q.scale].map(figure));
-        let header = row(heading, ["Lowest", "Highest", "Center", "Spread"]);
-        grid(&[header].into_iter().chain(quantities.into_iter().map(line)).collect::<Vec<_>>())
-    };
-    let targets = match &model.schema().targets {
-        Targets::Quantities(quantities) => numbers("Target", quantities.iter().collect()),
+    let schema = model.schema();
+    let numeric_inputs = || schema.inputs.iter().filter_map(Input::numeric);
+    let mut text = numeric_grid("Input", numeric_inputs());
+    for input in &schema.inputs {
+        if let Input::Category(category) = input {
+            text += &printable(&format!("Categories of {}: {}", category.name, category.levels.join(", ")));
+            text += "\n";
+        }
+    }
+    text += "\n";
+    text += &match &schema.targets {
+        Targets::Quantities(quantities) => numeric_grid("Target", quantities),
         Targets::Classes(classes) => {
             format!("Classes of {}: {}\n", printable(&classes.name), printable(&classes.labels.join(", ")))
         }
     };
-    let warped =
-        numeric().chain(model.schema().targets.quantities()).filter(|column| column.transform.is_some());
-    let note = |column: &NumericColumn| {
-        printable(&format!(
-            "The center, spread and weights of {} are those of {}",
-            column.name,
-            column.formula()
-        )) + "\n"
-    };
-    let levels = |input: &Input| {
-        printable(&format!("Categories of {}: {}", input.name(), input.levels().join(", "))) + "\n"
-    };
-    let categories: String =
-        model.schema().inputs.iter().filter(|input| input.numeric().is_none()).map(levels).collect();
-    let notes: String = warped.map(note).collect();
-    format!("{}{categories}\n{targets}{notes}", numbers("Input", numeric().collect()))
+    for column in numeric_inputs().chain(schema.targets.quantities()) {
+        if column.transform.is_some() {
+            let formula = column.formula();
+            let note = format!("The center, spread and weights of {} are those of {formula}", column.name);
+            text += &printable(&note);
+            text += "\n";
+        }
+    }
+    text
+}
+
+fn numeric_grid<'a>(heading: &str, columns: impl IntoIterator<Item = &'a NumericColumn>) -> String {
+    let mut rows = vec![row(heading, ["Lowest", "Highest", "Center", "Spread"])];
+    for column in columns {
+        rows.push(row(
+            &column.name,
+            [column.lowest, column.highest, column.center, column.scale].map(figure),
+        ));
+    }
+    grid(&rows)
 }
 
 pub fn weights(model: &Model) -> String {
@@ -52,27 +60,28 @@ pub fn weights(model: &Model) -> String {
         for (index, layer) in model.folded_layers(network).iter().enumerate() {
             let activation = layer.activation.map_or("linear", |activation| activation.name());
             text += &format!("\nNetwork {}, layer {} ({activation})\n", number + 1, index + 1);
-            let unit = |unit: usize| format!("unit {}", unit + 1);
-            let source = |source: usize| {
-                if index == 0 { inputs[source].clone() } else { unit(source) }
-            };
-            let exact = |weight: &f64| format!("{weight:e}");
-            let mut rows = vec![
-                row("From \\ to", (0..layer.biases.len()).map(unit)),
-                row("bias", layer.biases.iter().map(exact)),
-            ];
-            rows.extend(
-                layer
-                    .weights
-                    .rows()
-                    .into_iter()
-                    .enumerate()
-                    .map(|(i, weights)| row(&source(i), weights.iter().map(exact))),
-            );
-            text += &grid(&rows);
+            let source_name =
+                |source: usize| if index == 0 { inputs[source].clone() } else { unit_name(source) };
+            text += &layer_grid(layer, source_name);
         }
     }
     text
+}
+
+fn unit_name(unit: usize) -> String {
+    format!("unit {}", unit + 1)
+}
+
+fn layer_grid(layer: &FoldedLayer, source_name: impl Fn(usize) -> String) -> String {
+    let exact = |weight: &f64| format!("{weight:e}");
+    let mut rows = vec![
+        row("From \\ to", (0..layer.biases.len()).map(unit_name)),
+        row("bias", layer.biases.iter().map(exact)),
+    ];
+    for (source, weights) in layer.weights.rows().into_iter().enumerate() {
+        rows.push(row(&source_name(source), weights.iter().map(exact)));
+    }
+    grid(&rows)
 }
 
 pub fn json(model: &Model) -> Value {
@@ -90,15 +99,7 @@ pub fn json(model: &Model) -> Value {
         let ramps = has_ramps(model, first);
         json!({"shape": shape, "ramps": ramps, "count": count, "share": share})
     };
-    let [logged, wild] = transformed_inputs(model);
-    let noise: serde_json::Map<_, _> = model
-        .schema()
-        .targets
-        .quantities()
-        .iter()
-        .zip(model.noise())
-        .map(|(target, noise)| (target.name.clone(), json!(noise)))
-        .collect();
+    let [logged, compressed] = transformed_inputs(model);
     let summary = model.summary();
     let mut json = json!({
         "rows": summary.rows + summary.copies,
@@ -108,7 +109,12 @@ pub fn json(model: &Model) -> Value {
     });
     json["estimate"] = estimate_json(model, summary.estimate.as_ref());
     if let Some(series) = model.series() {
-        json["series"] = json!({"lags": series.lags.outputs, "input_lags": series.lags.inputs, "inputs": series.input_names(), "horizon": series.horizon});
+        json["series"] = json!({
+            "lags": series.lags.outputs,
+            "input_lags": series.lags.inputs,
+            "inputs": series.input_names(),
+            "horizon": series.horizon,
+        });
         json["estimate"] = super::series::json(model, &series.errors);
     }
     json["left_out"] =
@@ -118,8 +124,8 @@ pub fn json(model: &Model) -> Value {
     json["networks"] = model.networks().iter().map(network).collect();
     json["shapes"] = groups(model).iter().map(group).collect();
     json["log_inputs"] = json!(logged);
-    json["wild_inputs"] = json!(wild);
-    json["noise"] = json!((!noise.is_empty()).then_some(noise));
+    json["wild_inputs"] = json!(compressed);
+    json["noise"] = noise_json(model);
     json["effective_weights"] = json!(model.effective_weights());
     json["solver"] = json!(model.training().solver);
     json["iterations"] = json!(model.training().iterations());
@@ -128,8 +134,18 @@ pub fn json(model: &Model) -> Value {
     json
 }
 
+/// Each target's noise by its name; null if none is known.
+fn noise_json(model: &Model) -> Value {
+    let mut by_target = serde_json::Map::new();
+    for (target, noise) in model.schema().targets.quantities().iter().zip(model.noise()) {
+        by_target.insert(target.name.clone(), json!(noise));
+    }
+    if by_target.is_empty() { Value::Null } else { by_target.into() }
+}
+
 pub fn estimate_json(model: &Model, estimate: Option<&Estimate>) -> Value {
-    let (Some(estimate), targets) = (estimate, &model.schema().targets) else { return Value::Null };
+    let Some(estimate) = estimate else { return Value::Null };
+    let targets = &model.schema().targets;
     let figures = |errors: &[Option<f64>]| match targets.quantities() {
         [] => json!({"accuracy": errors.first().copied().flatten().map(|wrong| 1.0 - wrong)}),
         _ => json!({"rmse": Value::from_iter(targets.names().into_iter().zip(errors.iter().copied()))}),

@@ -19,19 +19,24 @@ fn columns(cells: &[impl Display]) -> String {
 }
 
 pub fn weights(trained: &Trained) -> String {
-    let network = &trained.0.networks()[0];
+    let Trained(model) = trained;
+    let network = &model.networks()[0];
     let shape = &network.shape;
     let mut text = format!("# of layers: {}\n", shape.layers.len() + 1);
-    for (size, number) in shape.layers.iter().map(|layer| layer.fan_in()).chain([shape.outputs()]).zip(1..) {
+    let sizes = shape.layers.iter().map(|layer| layer.fan_in()).chain([shape.outputs()]);
+    for (size, number) in sizes.zip(1..) {
         text += &format!("layer {number} has {size} neurons\n");
     }
     text += "\nWeights:\n";
-    for (index, layer) in trained.0.folded_layers(network).iter().enumerate() {
+    for (index, layer) in model.folded_layers(network).iter().enumerate() {
         text += &format!("***Layer {} to layer {}***\n", index + 1, index + 2);
         for (unit, incoming) in layer.weights.columns().into_iter().enumerate() {
-            // The always-on neuron comes after the features.
-            let bias = shape.layers[index].bias.then_some(&layer.biases[unit]);
-            let cells: Vec<_> = incoming.iter().chain(bias).map(|weight| format!("{weight:.6}")).collect();
+            let mut weights = incoming.to_vec();
+            if shape.layers[index].bias {
+                // The always-on neuron comes after the features.
+                weights.push(layer.biases[unit]);
+            }
+            let cells: Vec<_> = weights.iter().map(|weight| format!("{weight:.6}")).collect();
             text += &format!("To neuron {}:\n{}\n", unit + 1, cells.join(" "));
         }
     }

@@ -58,11 +58,11 @@ fn classes(score: &ClassScore) -> String {
         ("Accuracy", format!("{:.2}%", 100.0 * score.accuracy)),
         ("Log-loss", figure(score.log_loss)),
     ];
-    let strangers: usize = score.confusion[known..].iter().flatten().sum();
-    if strangers > 0 {
+    let unknown_rows: usize = score.confusion[known..].iter().flatten().sum();
+    if unknown_rows > 0 {
         facts.push((
             "Unknown class",
-            format!("{}, counted as wrong and left out of the log-loss", counted(strangers, "row")),
+            format!("{}, counted as wrong and left out of the log-loss", counted(unknown_rows, "row")),
         ));
     }
     if known > WIDEST_CONFUSION {

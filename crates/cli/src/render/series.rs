@@ -10,11 +10,11 @@ pub fn json(model: &Model, errors: &[SeriesErrors]) -> Value {
         Value::from_iter(model.schema().targets.names().into_iter().zip(errors.iter().map(of)))
     };
     json!({
-        "one_step": by_target(|own| own.one_step.into()),
-        "free_run": by_target(|own| own.free_run.into()),
-        "naive_one_step": by_target(|own| own.naive_one_step.into()),
-        "naive_free_run": by_target(|own| own.naive_free_run.into()),
-        "one_step_skill": by_target(|own| own.skill()[0].into()),
-        "free_run_skill": by_target(|own| own.skill()[1].into()),
+        "one_step": by_target(|errors| errors.one_step.into()),
+        "free_run": by_target(|errors| errors.free_run.into()),
+        "naive_one_step": by_target(|errors| errors.naive_one_step.into()),
+        "naive_free_run": by_target(|errors| errors.naive_free_run.into()),
+        "one_step_skill": by_target(|errors| errors.skill()[0].into()),
+        "free_run_skill": by_target(|errors| errors.skill()[1].into()),
     })
 }

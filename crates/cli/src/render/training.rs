@@ -41,7 +41,8 @@ impl Summary {
             influence.ranking.iter().map(|(name, share)| format!("{name} {share:.2}")).collect();
         let lines: Vec<String> =
             [listed(&ranking)].into_iter().chain(describe::dependences(influence)).collect();
-        self.add("influence", json!(influence), (ranking.len() > 1).then(|| ("Influence", lines.join("\n"))));
+        let fact = if ranking.len() > 1 { Some(("Influence", lines.join("\n"))) } else { None };
+        self.add("influence", json!(influence), fact);
     }
 
     pub fn add_score(&mut self, key: &str, label: &'static str, score: Option<&Score>) {
