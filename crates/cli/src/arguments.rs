@@ -120,7 +120,7 @@ pub fn any_solver() -> impl TypedValueParser<Value = Auto<Solver>> {
 /// Which network to train, and how.
 #[derive(Args)]
 #[command(next_help_heading = "Network")]
-pub struct Recipe {
+pub struct FitFlags {
     /// Units in each hidden layer, such as 30,30; none for a linear model
     #[arg(long, value_name = "SIZES", default_value = "auto")]
     hidden: Auto<Layers>,
@@ -133,20 +133,20 @@ pub struct Recipe {
     /// Give a model whose derivatives are continuous
     #[arg(long)]
     smooth: bool,
-    /// Never take inputs in logarithms, or draw in their wild values
+    /// Never take inputs in logarithms, or compress their extreme outliers
     #[arg(long)]
     raw_inputs: bool,
     /// The optimizer
     #[arg(long, value_name = "NAME", default_value = "auto", value_parser = any_solver())]
     solver: Auto<Solver>,
     #[command(flatten)]
-    shared: SharedRecipe,
+    shared: SharedFitFlags,
 }
 
 /// The settings that hold for any size of network and any solver.
 #[derive(Args)]
 #[command(next_help_heading = "Network")]
-pub struct SharedRecipe {
+pub struct SharedFitFlags {
     /// Predict numbers or classes [default: as the target suggests]
     #[arg(long, value_parser = one_of::<Task>(Task::ALL))]
     task: Option<Task>,
@@ -192,7 +192,7 @@ pub struct SharedRecipe {
     classic: ClassicFlags,
 }
 
-impl Recipe {
+impl FitFlags {
     pub fn options(&self) -> Options {
         Options {
             hidden_layer_sizes: self.hidden.0.clone().map(|layers| layers.0),
@@ -210,7 +210,7 @@ impl Recipe {
     }
 }
 
-impl SharedRecipe {
+impl SharedFitFlags {
     pub fn options(&self) -> Options {
         Options {
             task: self.task,

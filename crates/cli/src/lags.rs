@@ -37,7 +37,11 @@ impl FromStr for Lags {
         let mut lags = Vec::new();
         for part in text.split(',') {
             let (first, last) = part.split_once('-').or(part.split_once("..")).unwrap_or((part, part));
-            lags.extend(number(first)?..=number(last)?);
+            let range = number(first)?..=number(last)?;
+            if range.is_empty() {
+                return Err("a range runs from the shorter lag to the longer, as in 3-5");
+            }
+            lags.extend(range);
         }
         Ok(Self(lags))
     }

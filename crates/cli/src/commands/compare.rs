@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use marquardt::front_end::Output;
 use marquardt::{Comparer, Error, Solver, Study, Trainer};
 
-use crate::arguments::{Auto, Layers, SharedRecipe, any_solver};
+use crate::arguments::{Auto, Layers, SharedFitFlags, any_solver};
 use crate::progress::{Bar, cancel_on_interrupt};
 use crate::source::Source;
 use crate::{output, render};
@@ -42,22 +42,22 @@ pub struct Arguments {
     #[command(flatten)]
     source: Source,
     #[command(flatten)]
-    recipe: SharedRecipe,
+    fit: SharedFitFlags,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let source = &arguments.source;
-    let table = source.reading.reader().read(&source.file)?;
-    let (data, options) = source.dataset_and_options(&table, None, arguments.recipe.options())?;
+    let table = source.read(None)?;
+    let (data, options) = source.dataset_and_options(&table, None, arguments.fit.options())?;
     let inputs = [
         Some(source.file.as_path()),
         arguments.test.as_deref(),
-        arguments.recipe.validation_file().map(Path::new),
+        arguments.fit.validation_file().map(Path::new),
     ];
     if let Some(page) = &arguments.report {
         output::check_destination(page, Output::Other, inputs.into_iter().flatten())?;
     }
-    let validation = source.read_alike(arguments.recipe.validation_file(), &data)?;
+    let validation = source.read_alike(arguments.fit.validation_file(), &data)?;
     let test = source.read_alike(arguments.test.as_ref(), &data)?;
     let study = Study {
         solvers: arguments.solvers.iter().map(|solver| solver.0).collect(),

@@ -7,7 +7,7 @@ use anyhow::Result;
 use marquardt::front_end::Output;
 use marquardt::{Cancel, Checkpoints, Dataset, Model, NARX, Options, Table, Trainer};
 
-use crate::arguments::Recipe;
+use crate::arguments::FitFlags;
 use crate::lags::SeriesFlags;
 use crate::output::{self, Destination};
 use crate::progress::{Bar, cancel_on_interrupt};
@@ -50,7 +50,7 @@ pub struct Arguments {
     #[command(flatten)]
     series: SeriesFlags,
     #[command(flatten)]
-    recipe: Recipe,
+    fit: FitFlags,
 }
 
 /// What a run works on.
@@ -67,12 +67,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let folds = arguments.folds.filter(|&folds| folds > 0);
     let sequence = arguments.series.sequence.as_ref();
     let table = source.read(sequence)?;
-    let options = Options { folds, ..arguments.recipe.options() };
+    let options = Options { folds, ..arguments.fit.options() };
     let (data, options) = source.dataset_and_options(&table, sequence, options)?;
     let task = Task {
         test: source.read_alike(arguments.test.as_ref(), &data)?,
         file: arguments.model_file(&data)?,
-        validation: source.read_alike(arguments.recipe.validation_file(), &data)?,
+        validation: source.read_alike(arguments.fit.validation_file(), &data)?,
         data,
         options,
     };
@@ -172,7 +172,7 @@ impl Arguments {
         let inputs = [
             Some(self.source.file.as_path()),
             self.test.as_deref(),
-            self.recipe.validation_file().map(Path::new),
+            self.fit.validation_file().map(Path::new),
         ];
         let inputs: Vec<&Path> = inputs.into_iter().flatten().collect();
         let file = ModelFile::new(Destination::new(self.output.as_ref(), &wanted, "mq"), &inputs)?;

@@ -155,6 +155,7 @@ impl Model {
     pub fn export(&self, export: &Export) -> Result<(Vec<u8>, Cost)> {
         export.check()?;
         let program = Program::new(self);
+        let code = |language| source::write(self, &program, export, language).map(String::into_bytes);
         let contents = match export.to {
             Format::Json => json::write(self),
             _ if !self.graph.link.has_formula() => {
@@ -165,7 +166,10 @@ impl Model {
             }
             Format::Onnx => onnx::write(&program, export.float),
             Format::Xlsx => workbook::write(&program)?,
-            _ => source::write(self, &program, export)?.into_bytes(),
+            Format::C => code(&source::C)?,
+            Format::Python => code(&source::PYTHON)?,
+            Format::Matlab => code(&source::MATLAB)?,
+            Format::Rust => code(&source::RUST)?,
         };
         let precision_loss =
             if export.float { Some(probe::single_precision_loss(self, &program)?) } else { None };

@@ -24,7 +24,7 @@ const MATLAB_WORDS: &str = "break case catch classdef continue do else elseif en
     Inf NaN abs any asinh char double error exp find iscell isempty islogical isnan isnumeric log max min \
     native2unicode number ones pick size sqrt str2double strcmp strtrim sum tanh uint8 zeros";
 
-struct Language {
+pub struct Language {
     template: &'static str,
     /// `@` stands for the ending of single precision.
     patterns: Patterns,
@@ -38,7 +38,7 @@ struct Language {
     string: fn(&str) -> String,
 }
 
-const C: Language = Language {
+pub const C: Language = Language {
     template: include_str!("templates/model.c.jinja"),
     patterns: Patterns {
         min: "fmin@($0, $1)",
@@ -64,7 +64,7 @@ const C: Language = Language {
     },
 };
 
-const PYTHON: Language = Language {
+pub const PYTHON: Language = Language {
     template: include_str!("templates/model.py.jinja"),
     patterns: Patterns {
         min: "np.minimum($0, $1)",
@@ -88,7 +88,7 @@ const PYTHON: Language = Language {
     string: |text| format!("\"{}\"", escaped(text.chars(), |c| format!("\\U{:08x}", c as u32))),
 };
 
-const MATLAB: Language = Language {
+pub const MATLAB: Language = Language {
     template: include_str!("templates/model.m.jinja"),
     patterns: Patterns {
         min: "min($0, $1)",
@@ -112,7 +112,7 @@ const MATLAB: Language = Language {
     string: matlab_string,
 };
 
-const RUST: Language = Language {
+pub const RUST: Language = Language {
     template: include_str!("templates/model.rs.jinja"),
     patterns: Patterns {
         min: "Real::min($0, $1)",
@@ -163,14 +163,8 @@ pub fn is_taken_in_matlab(name: &str) -> bool {
     MATLAB_WORDS.split(' ').any(|word| word == name)
 }
 
-pub fn write(model: &Model, program: &Program, export: &Export) -> Result<String> {
-    let language = match export.to {
-        Format::C => C,
-        Format::Python => PYTHON,
-        Format::Matlab => MATLAB,
-        _ => RUST,
-    };
-    let context = Writer { language: &language, export }.context(model, program)?;
+pub fn write(model: &Model, program: &Program, export: &Export, language: &Language) -> Result<String> {
+    let context = Writer { language, export }.context(model, program)?;
     let mut layout = minijinja::syntax::SyntaxConfig::builder();
     let syntax = layout.trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build();
     let mut templates = minijinja::Environment::new();
