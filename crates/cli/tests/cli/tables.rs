@@ -240,7 +240,7 @@ fn compare_reads_standard_input_and_a_backward_range_of_lags_is_refused() {
     let rows: String = (0..40).map(|row| format!("{row},{}\n", f64::from(row).sqrt())).collect();
     folder.write("t.csv", format!("x,y\n{rows}"));
     let input = std::fs::File::open(folder.path("t.csv")).unwrap();
-    let mut compare = folder.command("compare - -t y --hidden 2 --solvers lm --max-iter 2 --starts 1");
+    let mut compare = folder.command("compare - -t y --hidden 2 --solvers lm --max-iter 2 --seeds 1");
     let output = compare.stdin(input).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     folder.refuses("train t.csv -t y --lags 1,5-3", 2, &["shorter lag to the longer"]);
