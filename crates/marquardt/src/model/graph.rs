@@ -6,7 +6,7 @@
 //!
 //! Predictions and derivatives run it here, in double precision. `show` and the exports write it out.
 
-use ndarray::{Array2, ArrayViewMut3};
+use ndarray::{Array2, ArrayViewMut3, Axis};
 
 use super::Training;
 use crate::data::{FeatureMap, Table};
@@ -175,9 +175,10 @@ impl Evaluator<'_> {
             for (node, slopes) in features.nodes.iter().zip(&*by_features) {
                 add_scaled(&mut by_inputs[node.input][..rows], 1.0, &slopes[..rows]);
             }
-            for ((row, input), slope) in jacobian.index_axis_mut(ndarray::Axis(1), output).indexed_iter_mut()
-            {
-                *slope = by_inputs[input][row];
+            for (row, mut of_row) in jacobian.index_axis_mut(Axis(1), output).outer_iter_mut().enumerate() {
+                for (slope, slopes) in of_row.iter_mut().zip(&*by_inputs) {
+                    *slope = slopes[row];
+                }
             }
         }
         for (row, (of_row, values)) in jacobian.outer_iter_mut().zip(values.chunks(link.width())).enumerate()

@@ -76,7 +76,10 @@ impl<'a> SumPass<'a> {
         for (pass, addend) in self.passes.iter_mut().zip(self.addends) {
             pass.forward(&addend.weights, tile, order);
             for (sum, output) in self.sums.iter_mut().zip(pass.outputs()) {
-                add_scaled(&mut sum[..rows], addend.share, &output[..rows]);
+                // A simulation has one row at a time, for which choosing a vector kernel would cost more than it saves.
+                for (sum, output) in sum[..rows].iter_mut().zip(&output[..rows]) {
+                    *sum += addend.share * output;
+                }
             }
         }
     }

@@ -66,7 +66,8 @@ struct Best {
     iteration: usize,
 }
 
-type Validation<'a> = &'a dyn Fn(&[f64]) -> f64;
+/// The loss of some weights on rows that are not trained on.
+pub type ValidationLoss<'a> = &'a dyn Fn(&[f64]) -> f64;
 
 /// Takes weights, their score and their iteration.
 type OnBest<'a> = &'a dyn Fn(&[f64], f64, &Iteration);
@@ -75,7 +76,7 @@ type OnBest<'a> = &'a dyn Fn(&[f64], f64, &Iteration);
 pub struct Driver<'a> {
     limits: Limits,
     settings: Settings,
-    validation: Option<Validation<'a>>,
+    validation: Option<ValidationLoss<'a>>,
     observer: Option<&'a dyn Fn(&Iteration)>,
     on_best: Option<OnBest<'a>>,
     cancel: Cancel,
@@ -116,7 +117,7 @@ impl<'a> Driver<'a> {
     }
 
     /// Stops when `loss` of the weights no longer improves, and keeps the weights at which it was lowest.
-    pub fn validate_with(self, loss: Validation<'a>) -> Self {
+    pub fn validate_with(self, loss: ValidationLoss<'a>) -> Self {
         Self { validation: Some(loss), ..self }
     }
 

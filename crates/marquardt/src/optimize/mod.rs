@@ -47,7 +47,7 @@ mod solver;
 mod steepest_descent;
 mod symmetric;
 
-pub use driver::{Driver, Limits, Outcome};
+pub use driver::{Driver, Limits, Outcome, ValidationLoss};
 pub use fallible::Fallible;
 pub(crate) use hybrid::Hybrid;
 pub use least_squares::{LeastSquares, Residuals};

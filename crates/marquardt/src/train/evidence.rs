@@ -46,8 +46,10 @@ fn groups(shape: &Shape, ard_groups: &[usize]) -> Vec<Option<usize>> {
         if layer.bias {
             groups.push(if is_output_layer { None } else { Some(of_biases) });
         }
-        for input in 0..layer.inputs {
-            groups.push(Some(if index == 0 { ard_groups[input] } else { of_biases + 1 }));
+        if index == 0 {
+            groups.extend(ard_groups[..layer.inputs].iter().copied().map(Some));
+        } else {
+            groups.extend(vec![Some(of_biases + 1); layer.inputs]);
         }
     }
     groups

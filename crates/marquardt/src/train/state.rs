@@ -4,7 +4,7 @@ use super::continuation::Continuation;
 use super::fidelity::Schedule;
 use super::{Budget, Fidelity, Problem, SolverConfig};
 use crate::error::Result;
-use crate::optimize::{Driver, Limits};
+use crate::optimize::{Driver, Limits, ValidationLoss};
 use crate::policy::ContinuationPolicy;
 use crate::stop::{Iteration, Stop};
 
@@ -82,7 +82,7 @@ impl TrainState {
         &mut self,
         budget: &Budget,
         iteration_flops: f64,
-        validation: Option<&dyn Fn(&[f64]) -> f64>,
+        validation: Option<ValidationLoss>,
         observer: &dyn Observer,
         stages: impl FnOnce(&mut Continuation, &mut Driver) -> Result<Stop>,
     ) -> Result<Stop> {
