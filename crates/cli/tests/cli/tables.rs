@@ -236,7 +236,7 @@ fn a_test_on_the_training_rows_says_so() {
 
 #[test]
 fn compare_reads_standard_input_and_a_backward_range_of_lags_is_refused() {
-    let folder = Folder::empty();
+    let folder = Folder::trained();
     let rows: String = (0..40).map(|row| format!("{row},{}\n", f64::from(row).sqrt())).collect();
     folder.write("t.csv", format!("x,y\n{rows}"));
     let input = std::fs::File::open(folder.path("t.csv")).unwrap();
