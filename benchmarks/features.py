@@ -103,9 +103,8 @@ def main() -> None:
     print(f"| Feature | {' | '.join(f'{rows:,} rows' for rows in sizes)} |\n{'|---' * (len(sizes) + 1)}|")
     for feature, row in cells.items():
         print(f"| {feature} | {' | '.join(row)} |")
-    print(
-        f"\nRust's `Predictor` takes {' / '.join(f'{time:.1f}' for time in one_row)} µs a row on those models."
-    )
+    times = " / ".join(f"{time:.1f}" for time in one_row)
+    print(f"\nRust's `Predictor` takes {times} µs a row on those models.")
 
 
 if __name__ == "__main__":

@@ -51,7 +51,10 @@ fn exercise(model: &Model) {
         let _ = (model.intervals(&table, 0.9), model.jacobian(&table), model.forecast(&table, 2, 0.9));
         let _ = model.report(&Dataset::from(table));
     }
-    let _ = (marquardt::front_end::describe::facts(model), model.export(&Format::Json.into()));
+    let _ = (
+        marquardt::front_end::describe::facts(model, marquardt::Remedy::in_rust),
+        model.export(&Format::Json.into()),
+    );
     let _ = model.export(&marquardt::Export { float: true, ..Format::Onnx.into() });
 }
 
