@@ -26,11 +26,11 @@ def main() -> None:
 
     print("| Rows | Marquardt, ms | scikit-learn, ms | Ratio |\n|---|---|---|---|")
     for rows, calls in [(1, 2000), (len(X), 1)]:
-        ours, peer = (
+        our_time, peer_time = (
             1e3 * min(timeit.repeat(partial(model.predict, X[:rows]), number=calls, repeat=ROUNDS)) / calls
             for model in (ours, theirs)
         )
-        print(f"| {rows:,} | {ours:.4g} | {peer:.4g} | {peer / ours:.1f} |")
+        print(f"| {rows:,} | {our_time:.4g} | {peer_time:.4g} | {peer_time / our_time:.1f} |")
 
 
 if __name__ == "__main__":
