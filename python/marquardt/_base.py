@@ -61,7 +61,7 @@ class BaseMLP(Fitted):
         Whether a category that training never saw is taken as missing, with a warning, or is an error.
         It may be changed after `fit`.
     folds : int, optional
-        Estimate the error on new data by training afresh on this many folds.
+        Estimate the error on new data by training afresh on this many folds; 0 never trains afresh for it.
     independent : bool, default=False
         Take the rows as independent, even if their dates or errors show an order in time.
     goal : float, optional
@@ -430,6 +430,8 @@ def _why_not_plain(model: _marquardt.Model) -> str | None:
     columns = model.columns()
     if len(model.shares()) > 1:
         return "averages several networks"
+    if model.has_bases():
+        return "is a basis-function network"
     if columns.are_encoded:
         return "makes its own inputs of the columns: ramps, categories or gaps"
     if columns.transformed:

@@ -35,7 +35,7 @@ class Influence(NamedTuple):
     ranking: dict[str, float]
     """How far predictions move when that input alone is taken from another row, over how far when all are."""
     dependent: list[list[str]]
-    """Sets of inputs that depend exactly on each other, so that their separate influences mean nothing."""
+    """Sets of inputs that depend on each other exactly or nearly, so that their own slopes mean little."""
 
 
 def estimate_of(model: _marquardt.Model) -> Estimate | None:

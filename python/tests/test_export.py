@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import unicodedata
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import onnx
@@ -29,6 +30,7 @@ class Case:
     X: pd.DataFrame
     expected: np.ndarray
     single_tolerance: float = 1e-5
+    tolerance: float = 1e-12
 
     def is_text(self, name):
         return not pd.api.types.is_numeric_dtype(self.X[name])
@@ -45,7 +47,8 @@ class Case:
         }
         return np.ascontiguousarray(self.X.assign(**coded), dtype=float)
 
-    def check(self, found, tolerance=1e-12, rows=slice(None)):
+    def check(self, found, single=False, rows=slice(None)):
+        tolerance = self.single_tolerance if single else self.tolerance
         found, scale = np.reshape(found, self.expected[rows].shape), np.nanmax(abs(self.expected), axis=0)
         assert_allclose(found / scale, self.expected[rows] / scale, rtol=0, atol=tolerance)
 
@@ -109,10 +112,29 @@ def series_case(offset):
     return Case(model, X, expected)
 
 
+def basis_case(bump):
+    """A default fit of few rows, which a basis-function network leads."""
+    if bump == "cauchy":
+        X, y = mixed_frame(60)
+        y = np.c_[y, np.abs(X.clock - 1020) ** 1.5]
+    else:
+        X = pd.DataFrame(np.random.default_rng(0).uniform(1, 3, (40, 2)), columns=["a", "b"])
+        y = X.a**3 * np.exp(np.sin(3 * np.log(X.b)))
+    model = MLPRegressor().fit(X, y)
+    assert any(f"{bump}(" in unit for unit in model.networks_[0].inputs)
+    X = X[:24].copy()
+    X.iloc[5] = np.nan
+    # Its weights are large and nearly cancel, which magnifies rounding.
+    return Case(model, X, model.predict(X).reshape(len(X), -1), 5e-3, 1e-8)
+
+
+@cache
 def make(name):
     task, _, detail = name.partition(" ")
     if task == "series":
         return series_case(int(detail))
+    if task == "basis":
+        return basis_case(detail)
     X, model = odd_case(int(detail)) if task == "odd" else plain_case(name)
     X = X[:24].astype({name: float for name in X if X[name].dtype == bool})
     X.iloc[5] = np.nan
@@ -152,6 +174,7 @@ def plain_case(name):
 ACTIVATIONS = ["tanh", "logistic", "half-logistic", "relu", "softplus", "silu"]
 NAMES = [f"{task} {activation}" for task in ("numbers", "two", "three") for activation in ACTIVATIONS]
 NAMES += ["default", "hostile", "series 0", "series 100", *(f"odd {seed}" for seed in range(8))]
+NAMES += ["basis cauchy", "basis gaussian"]
 
 
 @pytest.fixture(scope="module", params=NAMES)
@@ -187,14 +210,14 @@ def test_c(case, single, tmp_path):
 
     with np.errstate(over="ignore"):
         rows, width = case.numbers(level).astype("f4" if single else "f8"), case.expected.shape[1]
-    case.check(
-        [call(library.net_predict, row, width) for row in rows], case.single_tolerance if single else 1e-12
-    )
+    case.check([call(library.net_predict, row, width) for row in rows], single)
     assert library.net_self_test() == 0
     assert [library.net_check(row.ctypes) for row in (rows[4], rows[4] * 99, rows[5])] == [1, 0, 0]
     if not single and not isinstance(case.model, NARX):
         slopes = [call(library.net_jacobian, row, width * len(row)) for row in rows[:5]]
-        assert_allclose(slopes, case.model.jacobian(case.X[:5]).reshape(5, -1), rtol=1e-8, atol=1e-13)
+        assert_allclose(
+            slopes, case.model.jacobian(case.X[:5]).reshape(5, -1), rtol=1e-8, atol=case.tolerance / 10
+        )
 
 
 def test_c_looks_labels_up_and_refuses_unknown_ones(tmp_path):
@@ -227,9 +250,7 @@ def test_onnx(case, single, tmp_path):
     }
     if not any(map(case.is_text, case.X)):
         feed = {"inputs": case.X.to_numpy(real)}
-    case.check(
-        onnxruntime.InferenceSession(path).run(None, feed)[0], case.single_tolerance if single else 1e-12
-    )
+    case.check(onnxruntime.InferenceSession(path).run(None, feed)[0], single)
 
 
 def test_rust(case, tmp_path):
@@ -303,8 +324,16 @@ def test_json(case, tmp_path):
         "silu": lambda z: z / (1 + np.exp(-z)),
     }
     features, y = np.column_stack([feature(entry) for entry in document["features"]]).astype(float), 0
+
+    def units(basis):
+        squares = ((features[:, None, : len(basis["lengths"])] - basis["centers"]) / basis["lengths"]) ** 2
+        falls = squares / (1 + squares) if basis["bump"] == "cauchy" else -np.expm1(-squares)
+        return np.expm1(np.log1p(-falls * basis["amplitudes"]).sum(axis=2))
+
     for network in document["networks"]:
         z = features[:, : len(network["layers"][0]["weights"])]
+        if bases := network["layers"][0].get("bases"):
+            z = np.hstack([units(basis) for basis in bases])
         for layer in network["layers"]:
             z = functions[layer["activation"]](z @ layer["weights"] + layer["biases"])
         y += network["share"] * z

@@ -133,7 +133,7 @@ pub struct FitFlags {
     /// Give a model whose derivatives are continuous
     #[arg(long)]
     smooth: bool,
-    /// Never take inputs in logarithms, or compress their extreme outliers
+    /// Never take columns in logarithms unasked, or compress the inputs' extreme outliers
     #[arg(long)]
     raw_inputs: bool,
     /// The optimizer

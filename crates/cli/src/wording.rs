@@ -25,6 +25,7 @@ pub fn in_flags(remedy: &Remedy) -> String {
         Remedy::GiveEncoding => "name its encoding, as in --encoding windows-1252".into(),
         Remedy::CrossValidate => "give --folds 5".into(),
         Remedy::RawInputs => "give --raw-inputs".into(),
+        Remedy::LimitWeights => "give --max-weights".into(),
     }
 }
 

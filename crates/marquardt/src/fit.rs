@@ -66,8 +66,8 @@ impl Trainer<'_> {
         dynamics::fit(data, &recipe, &self.monitor())
     }
 
-    /// The error to expect on new data, for options under which a fit holds no rows out: it is done
-    /// once more, without a fifth of them.
+    /// The error to expect on new data, for options under which a fit gives none, such as a goal. The fit is
+    /// done again without a fifth of the rows; with few rows, without each fifth in turn.
     pub fn estimate(&self, data: &Dataset, options: &Options) -> Result<Estimate> {
         self.run(select::estimate, data, &self.recipe(options)?.holding_rows_out(true))
     }

@@ -26,6 +26,8 @@ pub enum Remedy {
     CrossValidate,
     /// Leave the inputs untransformed.
     RawInputs,
+    /// Ask for one dense network of a limited size.
+    LimitWeights,
 }
 
 /// An interface's words for each remedy, as a command such as `give --allow-codes`.
@@ -45,6 +47,7 @@ impl Remedy {
             Self::GiveEncoding => "set Reader::encoding to a name such as windows-1252".into(),
             Self::CrossValidate => "set Options::folds to 5".into(),
             Self::RawInputs => "set Options::raw_inputs".into(),
+            Self::LimitWeights => "set Options::max_weights".into(),
         }
     }
 }

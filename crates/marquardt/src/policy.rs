@@ -46,6 +46,13 @@ impl<T: Copy> ByTask<T> {
     }
 }
 
+/// A weak prior on a hyperparameter.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NormalPrior {
+    pub mean: f64,
+    pub deviation: f64,
+}
+
 /// One of the networks that a default fit tries.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ArchitecturePolicy {
@@ -71,8 +78,10 @@ const fn architecture(
 with_defaults! {
     /// The tuned numbers of a fit. They are no part of the stable interface.
     pub struct Policy {
-        /// Transforms, ramps and repeated rows.
+        /// Transforms and ramps.
         preprocessing: PreprocessingPolicy = Default::default(),
+        /// Rows with the same inputs.
+        repeats: RepeatPolicy = Default::default(),
         /// Which rows are held out.
         splits: SplitPolicy = Default::default(),
         /// How much work a fit does.
@@ -83,6 +92,10 @@ with_defaults! {
         sizes: SizePolicy = Default::default(),
         /// How they compete, and are averaged.
         race: RacePolicy = Default::default(),
+        /// How a basis-function network is fitted.
+        basis: BasisPolicy = Default::default(),
+        /// How it is averaged with the others.
+        stacking: StackingPolicy = Default::default(),
         /// How one network's training is cut into rounds.
         rounds: RoundPolicy = Default::default(),
         /// How the evidence sets the decay and the noise.
@@ -113,6 +126,10 @@ with_defaults! {
         skew: f64 = 3.0,
         /// That transform turns from logarithmic to straight at this share of the first percentile.
         log_width: f64 = 0.1,
+        /// The same share, of its lowest value, for an input that the evidence takes in logarithms.
+        chosen_log_width: f64 = 0.01,
+        /// The evidence is asked only if a column's highest value is this many times its lowest.
+        least_log_ratio: f64 = 1.1,
         /// An input has this many ramps times the root of the rows,
         ramps_per_root_row: f64 = 0.2,
         /// but no more than this,
@@ -121,25 +138,39 @@ with_defaults! {
         most_ramps_in_all: f64 = 300.0,
         /// Fewer ramps than this are not worth having.
         fewest_ramps: usize = 3,
-        /// With over this many rows for each distinct one, repeats are true observations and are not merged.
-        repeats_as_observations: usize = 4,
+    }
+
+    /// See [`Policy::repeats`].
+    pub struct RepeatPolicy {
+        /// An input with up to this many values has *levels*. If all have, each point is a *cell*.
+        few_levels: usize = 10,
+        /// With over this many rows to a cell, new rows will fall in the old cells.
+        rows_per_cell: f64 = 10.0,
+        /// Fewer points than this are too few to hold out whole.
+        fewest_points: usize = 10,
+        /// Repeats are observations if this share of the weight is at points whose targets differ. Copies of a number
+        /// mislead far more than copies of a class.
+        mixed_share: ByTask<f64> = ByTask::new(0.5, 0.1),
+        /// About the most rows that a table of counts is listed out to.
+        most_listed_rows: usize = 2000,
     }
 
     /// See [`Policy::splits`].
     pub struct SplitPolicy {
         /// The fewest random folds, so that a network trains on at least seven eighths of the rows.
         fewest_folds: usize = 8,
-        /// With fewer rows than this, which is two to a fold, none are held out.
+        /// With fewer rows than this, which is two to a fold, none are held out to stop on.
         fewest_rows: usize = 16,
+        /// Up to this many rows, all are held out in turn, and no fold that judges a network also stops it.
+        few_rows: usize = 300,
+        /// The folds that judge then. A fit of more rows that holds nothing out is done once more, without one of these.
+        few_row_folds: usize = 5,
         /// Rows past which a larger fold judges little better.
         largest_fold: usize = 1500,
         /// Folds of groups. Each is one draw of a noisy figure, so all are used.
         group_folds: usize = 5,
         /// The same for blocks of time.
         time_folds: usize = 3,
-        /// With this many rows for each distinct set of inputs, or fewer sets than this, new rows will repeat the
-        /// old inputs, and holding all of a set out would judge the wrong thing.
-        repeated_inputs: usize = 10,
         /// The lag-1 autocorrelation of residuals from which rows are taken for a record in time. Tables that were
         /// merely sorted, or written up batch by batch, stay below it.
         residual_autocorrelation: f64 = 0.7,
@@ -147,8 +178,6 @@ with_defaults! {
         target_autocorrelation: f64 = 0.35,
         /// The fewest rows in which that is looked for.
         fewest_autocorrelated_rows: usize = 100,
-        /// A fit that holds nothing out is estimated by one more, without one of this many folds.
-        estimate_folds: usize = 5,
     }
 
     /// See [`Policy::budget`].
@@ -277,6 +306,92 @@ with_defaults! {
         refit_with_fixed_decay: ByTask<f64> = ByTask::new(2.0, 1.0),
     }
 
+    /// See [`Policy::basis`].
+    pub struct BasisPolicy {
+        /// The most features for which one is tried.
+        most_features: usize = 40,
+        /// The fewest rows that show a kernel anything.
+        fewest_rows: usize = 2,
+        /// The most rows that the evidence is computed on, at a cost of their cube.
+        evidence_rows: usize = 256,
+        /// The most rows that the output weights are solved on.
+        solved_rows: usize = 4000,
+        /// The most targets that have a kernel each. More are turned into their principal components,
+        most_kernels: usize = 4,
+        /// of which groups of these sizes, from the largest on, each share a kernel. The rest share one more.
+        component_groups: Vec<usize> = vec![1, 2, 4],
+        /// A principal component below this share of the first is rounding.
+        least_component: f64 = 1e-9,
+        /// The prior of a length's logarithm, in deviations of its feature.
+        log_length: NormalPrior = NormalPrior { mean: 1.5, deviation: 2.0 },
+        /// The prior of an amplitude's logit.
+        logit_amplitude: NormalPrior = NormalPrior { mean: 0.0, deviation: 3.0 },
+        /// The prior of the nugget's logarithm.
+        log_nugget: NormalPrior = NormalPrior { mean: -12.0, deviation: 6.0 },
+        /// The floor under the nugget, as a share of the kernel's scale. Below it, rounding rules.
+        least_nugget: f64 = 1e-13,
+        /// The factor on a nugget that the rows show no need of.
+        noiseless_factor: f64 = 1e-3,
+        /// The logarithm of all the lengths at each start.
+        starts: Vec<f64> = vec![0.5, -0.5],
+        /// The logarithm of the nugget at a start.
+        first_log_nugget: f64 = -7.0,
+        /// By how much the logarithm of the evidence must gain for bumps to be Gaussian, which is the bolder guess.
+        gaussian_margin: f64 = 1.0,
+        /// The most iterations from a start.
+        iterations: usize = 60,
+        /// The evidence has converged once its logarithm gains less than this
+        tolerance: f64 = 0.05,
+        /// in so many iterations.
+        window: usize = 4,
+        /// The pool of centers has this many points for each row,
+        pool_per_row: usize = 2,
+        /// and this many more,
+        least_pool: usize = 20,
+        /// up to this many.
+        largest_pool: usize = 800,
+        /// The neighbours that a point's coordinates move towards,
+        neighbours: usize = 5,
+        /// by at least this share of the way, and at most the rest.
+        least_step: f64 = 0.2,
+        /// They also move up to this many deviations at random.
+        jitter: f64 = 0.02,
+        /// The most units of a basis.
+        most_centers: usize = 384,
+        /// No center is added for a variance below this share of the nugget,
+        center_tolerance: f64 = 0.01,
+        /// or below this share of the kernel's scale, since its weight would be so large that predictions lose digits.
+        least_center_variance: f64 = 1e-13,
+        /// With few rows, a fold's rows are predicted in this many parts, each with the others among the solved rows.
+        parts_of_a_fold: usize = 4,
+        /// By how much the logarithm of the evidence must gain for columns to be taken in logarithms.
+        logarithm_margin: f64 = 3.0,
+        /// Their leave-one-out error must also be below this share of the other.
+        logarithm_error: f64 = 0.9,
+        /// The share of `max_time` within which that must be decided.
+        time_share: f64 = 0.3,
+    }
+
+    /// See [`Policy::stacking`].
+    pub struct StackingPolicy {
+        /// The shares that are tried are multiples of one over this.
+        steps: usize = 10,
+        /// The power of the held-out likelihood in the shares' posterior.
+        sharpness: f64 = 1.0,
+        /// Minus the logarithm of the prior of a share of 1, for the basis-function network. The linear model has 0.
+        basis_penalty: f64 = 2.0,
+        /// The same for the dense networks.
+        dense_penalty: ByTask<f64> = ByTask::new(3.0, 1.0),
+        /// The decay of a linear classifier in a family of its own, for each feature. Its logits then have the same prior
+        /// variance for any number of those.
+        linear_class_decay: f64 = 0.25,
+        /// With many rows, a basis-function network is given up if its loss on one fold is this many times the others'.
+        hopeless: f64 = 1.5,
+        /// A smaller share than this is not worth its networks. But where the linear model has no opinion, as in a truth
+        /// table, any share decides the class.
+        least_share: ByTask<f64> = ByTask::new(0.15, 0.01),
+    }
+
     /// See [`Policy::rounds`].
     pub struct RoundPolicy {
         /// Steps in the first round. Judged sooner, a network that has learned nothing yet is shrunk to a constant.
@@ -384,10 +499,19 @@ with_defaults! {
         least_noise_share: f64 = 0.25,
         /// The most held-out errors that are kept as conformal quantiles.
         quantiles: usize = 399,
+        /// Fewer errors than this are filled out to so many quantiles, with Student's distribution for their tail.
+        fewest_quantiles: usize = 199,
+        /// Its degrees of freedom for each error. The folds share most of their training rows, so their errors are not
+        /// independent.
+        freedom_per_error: f64 = 0.5,
+        /// The errors beyond a level that are enough to place its quantile without that.
+        tail_errors: f64 = 3.0,
         /// The smallest factor on a classifier's logits, as a power of two.
         lowest_logit_exponent: f64 = -2.0,
         /// The largest.
         highest_logit_exponent: f64 = 1.0,
+        /// The deviation of a normal prior on that factor's natural logarithm, which matters with few rows.
+        log_factor_deviation: f64 = 0.5,
         /// The least noise variance that leverage is measured against, in a standardised target.
         least_ridge: f64 = 1e-8,
         /// The same for classes, whose logits are at best about as certain as a target with this noise.

@@ -11,6 +11,7 @@ pub enum Stream {
     Example,
     Sample,
     Signs,
+    Centers,
 }
 
 /// The generator for one use under the user's seed; `index` tells apart networks or folds.

@@ -1,5 +1,7 @@
 //! Small statistics that several layers use.
 
+use std::f64::consts::FRAC_PI_2;
+
 use ndarray::ArrayView1;
 
 /// The middle value of at least one, or the upper of the two in the middle.
@@ -53,6 +55,23 @@ pub fn normal_quantile(level: f64) -> f64 {
     bisect(0.0, 10.0, 50, |z| libm::erf(z / std::f64::consts::SQRT_2) < level)
 }
 
+/// The same for Student's distribution with so many degrees of `freedom`.
+pub fn student_quantile(level: f64, freedom: usize) -> f64 {
+    // With t = √ν·tan θ, the probability within ±t is a finite series in cos θ (Abramowitz and Stegun, 26.7.3 and 4).
+    let within = |angle: f64| {
+        let is_odd = freedom % 2 == 1;
+        let cosine = angle.cos();
+        let mut term = if is_odd { cosine } else { 1.0 };
+        let mut sum = 0.0;
+        for power in (freedom % 2..freedom - 1).step_by(2) {
+            sum += term;
+            term *= cosine * cosine * (power + 1) as f64 / (power + 2) as f64;
+        }
+        if is_odd { (angle + angle.sin() * sum) / FRAC_PI_2 } else { angle.sin() * sum }
+    };
+    (freedom as f64).sqrt() * bisect(0.0, FRAC_PI_2, 40, |angle| within(angle) < level).tan()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -61,6 +80,13 @@ mod tests {
     fn normal_quantiles_match_the_tables() {
         for (level, z) in [(0.5, 0.674_489_750), (0.95, 1.959_963_985), (0.999, 3.290_526_731)] {
             assert!((normal_quantile(level) - z).abs() < 1e-8);
+        }
+    }
+
+    #[test]
+    fn students_quantiles_are_those_of_the_tables() {
+        for (freedom, expected) in [(1, 12.7062), (2, 4.3027), (7, 2.3646), (30, 2.0423)] {
+            assert!((student_quantile(0.95, freedom) - expected).abs() < 1e-4, "{freedom}");
         }
     }
 }

@@ -53,12 +53,18 @@ impl Rows {
         (0..self.count()).map(|position| self.get(position))
     }
 
+    /// The position of `row`, if they are in rising order and it is among them.
+    pub fn position(&self, row: usize) -> Option<usize> {
+        match self {
+            Self::All(count) if row < *count => Some(row),
+            Self::All(_) => None,
+            Self::Listed(rows) => rows.binary_search(&row).ok(),
+        }
+    }
+
     /// Whether `row` is among them, if they are in rising order.
     pub fn contains(&self, row: usize) -> bool {
-        match self {
-            Self::All(count) => row < *count,
-            Self::Listed(rows) => rows.binary_search(&row).is_ok(),
-        }
+        self.position(row).is_some()
     }
 
     /// Those that `keep` accepts.

@@ -21,6 +21,7 @@ pub fn in_parameters(remedy: &Remedy) -> String {
         Remedy::GiveEncoding => "read it with a library that takes an encoding".into(),
         Remedy::CrossValidate => "give folds=5".into(),
         Remedy::RawInputs => "give raw_inputs=True".into(),
+        Remedy::LimitWeights => "give max_weights".into(),
     }
 }
 

@@ -97,12 +97,13 @@ pub struct Training {
 impl Training {
     pub fn of(model: &marquardt::Model) -> Self {
         let training = model.training();
-        let layers = &model.networks()[0].shape.layers;
+        let first = &model.networks()[0];
+        let layers = &first.shape.layers;
         let figures = |of: fn(&Iteration) -> f64| training.history.iter().map(of).collect();
         Self {
             rows: model.summary().rows,
             loss: model.summary().loss,
-            layers: layers.iter().map(|layer| layer.units).collect(),
+            layers: [first.hidden_sizes(), vec![first.shape.outputs()]].concat(),
             output_activation: layers
                 .last()
                 .and_then(|layer| layer.activation)

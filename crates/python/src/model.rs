@@ -198,6 +198,11 @@ impl Model {
         Ok(pythonize::pythonize(py, self.0.options())?)
     }
 
+    /// Whether one of its networks is a basis-function network.
+    fn has_bases(&self) -> bool {
+        self.0.networks().iter().any(|network| !network.bases.is_empty())
+    }
+
     /// Each network's share.
     fn shares(&self) -> Vec<f64> {
         self.0.networks().iter().map(|network| network.share).collect()

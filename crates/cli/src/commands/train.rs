@@ -64,10 +64,9 @@ struct Task {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let source = &arguments.source;
-    let folds = arguments.folds.filter(|&folds| folds > 0);
     let sequence = arguments.series.sequence.as_ref();
     let table = source.read(sequence)?;
-    let options = Options { folds, ..arguments.fit.options() };
+    let options = Options { folds: arguments.folds, ..arguments.fit.options() };
     let (data, options) = source.dataset_and_options(&table, sequence, options)?;
     let task = Task {
         test: source.read_alike(arguments.test.as_ref(), &data)?,
@@ -133,7 +132,7 @@ fn fit_table(arguments: &Arguments, task: &Task) -> Result<(Model, Summary)> {
     summary.add_influence(&model.influence(&data.inputs)?);
     summary.add_score("training", "Training error", Some(&model.score(data)?));
 
-    // A fit that held nothing out is done once more, unless that would break its limit or tell nothing.
+    // A fit to a goal does no more than that, but the summary is to have an estimate all the same.
     let mut estimate = model.summary().estimate.clone();
     if estimate.is_none() && arguments.folds.is_none() && options.max_time.is_none() && start.is_none() {
         estimate = Trainer { cancel, ..Trainer::default() }.estimate(data, options).ok();

@@ -52,6 +52,10 @@ pub fn weights(model: &Model) -> String {
     if model.schema().has_ramps() {
         text += "\nramp(v, a, b) climbs from -1 to 1 as v goes from a to b, and is flat elsewhere.\n";
     }
+    if model.networks().iter().any(|network| !network.bases.is_empty()) {
+        text += "\ncauchy(v, c, l, a) is 1 - a + a / (1 + ((v - c) / l)^2).\n";
+        text += "gaussian(v, c, l, a) is 1 - a + a * exp(-((v - c) / l)^2).\n";
+    }
     for (number, network) in model.networks().iter().enumerate() {
         let inputs = model.folded_inputs(network);
         if model.networks().len() > 1 {
@@ -87,17 +91,18 @@ fn layer_grid(layer: &FoldedLayer, source_name: impl Fn(usize) -> String) -> Str
 pub fn json(model: &Model) -> Value {
     let network = |network: &Network| {
         json!({
-            "shape": network.shape.to_string(),
-            "weights": network.weights.len(),
+            "shape": network.sizes(),
+        "basis_functions": !network.bases.is_empty(),
+            "weights": network.weight_count(),
             "ramps": has_ramps(model, network),
             "share": network.share,
             "alpha": network.training.alpha,
         })
     };
     let group = |Group { first, count, share }: &Group| {
-        let shape = first.shape.to_string();
+        let shape = first.sizes();
         let ramps = has_ramps(model, first);
-        json!({"shape": shape, "ramps": ramps, "count": count, "share": share})
+        json!({"shape": shape, "basis_functions": !first.bases.is_empty(), "ramps": ramps, "count": count, "share": share})
     };
     let [logged, compressed] = transformed_inputs(model);
     let summary = model.summary();
@@ -124,6 +129,7 @@ pub fn json(model: &Model) -> Value {
     json["networks"] = model.networks().iter().map(network).collect();
     json["shapes"] = groups(model).iter().map(group).collect();
     json["log_inputs"] = json!(logged);
+    json["log_targets"] = json!(model.chose_log_targets() || model.options().log_target);
     json["wild_inputs"] = json!(compressed);
     json["noise"] = noise_json(model);
     json["effective_weights"] = json!(model.effective_weights());

@@ -1,9 +1,11 @@
 //! Dates and times, in the ways that loggers and spreadsheets write them.
 
+use std::ops::Range;
+
 use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Timelike};
 
 use super::texts::{Meaning, Text};
-use super::{Column, Table};
+use super::{Column, Table, folded};
 use crate::error::Result;
 use crate::text::quoted;
 use crate::tiles::Rows;
@@ -135,6 +137,21 @@ fn at_rows(column: &Column, seconds: &[f64], rows: &Rows) -> impl Iterator<Item 
 pub(crate) fn is_ordered(column: &Column, rows: &Rows) -> bool {
     column.words().count() > 2
         && readings(column).any(|seconds| runs_one_way(at_rows(column, &seconds, rows)))
+}
+
+/// Whether a column of numbers is a log's timestamp: in order, and under a name that says so. "Time" alone is often a
+/// true input, so its values must also count seconds, or thousandths of them and so on, from 1970 to this century.
+pub(crate) fn is_timestamp(column: &Column, rows: &Rows) -> bool {
+    const THIS_CENTURY: Range<f64> = 9.4e8..4.1e9;
+    let name = folded(&column.name);
+    let has_word =
+        |words: &[&str]| name.split(|c: char| !c.is_alphanumeric()).any(|word| words.contains(&word));
+    let values = || rows.iter().map(|row| column.number(row));
+    let is_unix_time = |per_second: f64| values().all(|value| THIS_CENTURY.contains(&(value / per_second)));
+    let is_named = has_word(&["timestamp", "stamp", "datetime", "date"])
+        || (has_word(&["time", "t", "ts", "epoch", "unix", "unixtime", "utc", "at"])
+            && [1.0, 1e3, 1e6, 1e9].into_iter().any(is_unix_time));
+    is_named && values().all(f64::is_finite) && column.distinct(rows, 2).is_none() && runs_one_way(values())
 }
 
 pub(crate) fn runs_one_way(values: impl Iterator<Item = f64>) -> bool {

@@ -106,7 +106,8 @@ impl<'a> Table<'a> {
     pub(crate) fn require_positive(&self, column: &Column, rows: &Rows) -> Result<()> {
         let Some(row) = rows.iter().find(|&row| column.number(row) <= 0.0) else { return Ok(()) };
         let number = column.number(row);
-        let problem = format!("{number} has no logarithm; correct it, or train without the log transform");
+        let problem =
+            format!("{number} has no logarithm; correct it, or train afresh without the log transform");
         Err(self.place(Some(row), Some(column)).error(problem))
     }
 

@@ -305,6 +305,17 @@ impl<'a> Column<'a> {
         column
     }
 
+    /// Its cells in these `rows`, which may repeat.
+    pub(super) fn at_rows(&self, rows: &[usize]) -> Self {
+        let numbers = Numbers::Owned(rows.iter().map(|&row| self.number(row)).collect());
+        let mut column = Self { numbers, ..self.clone() };
+        if let Some(texts) = &mut column.texts {
+            let cell = |(place, &row): (usize, &usize)| Some((place as u32, self.text_index(row)? as u32));
+            Arc::make_mut(texts).cells = rows.iter().enumerate().filter_map(cell).collect();
+        }
+        column
+    }
+
     /// The same with `NA` and its like as names.
     pub(super) fn keeping_names(&self) -> Self {
         Self { names: MissingWordsAsNames::Likely, ..self.clone() }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::calendar::{is_ordered, runs_one_way};
+use super::calendar::{is_ordered, is_timestamp, runs_one_way};
 use super::{Column, Dataset, Reason, Schema, Table};
 use crate::error::{Error, Result};
 use crate::policy::SplitPolicy;
@@ -54,7 +54,8 @@ impl RowDependence {
     /// The order of a column of dates that was left out of the inputs, if the rows are in that order.
     pub fn of_dates(inputs: &Table, schema: &Schema, rows: &Rows) -> Option<Self> {
         let is_dates = |column: &&Column| schema.left_out.contains(&(column.name.clone(), Reason::Dates));
-        let dates = inputs.columns().iter().filter(is_dates).find(|column| is_ordered(column, rows))?;
+        let is_in_order = |column: &&Column| is_ordered(column, rows) || is_timestamp(column, rows);
+        let dates = inputs.columns().iter().filter(is_dates).find(is_in_order)?;
         Self::in_time(inputs, dates, rows).ok()
     }
 

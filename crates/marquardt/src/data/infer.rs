@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::calendar::is_date_or_time;
+use super::calendar::{is_date_or_time, is_timestamp};
 use super::cell::is_number_with_units;
 use super::column::ColumnType;
 use super::names::folded;
@@ -129,6 +129,9 @@ pub(super) fn infer_column_type(
         return Ok(InputKind::LeftOut(Reason::Notes));
     }
     if !categorical && is_numeric(column, rows) {
+        if may_leave_out && table.columns().len() > 1 && is_timestamp(column, rows) {
+            return Ok(InputKind::LeftOut(Reason::Dates));
+        }
         let counts_rows = !options.keep_identifiers && is_numeric_identifier(table, column, rows);
         return Ok(if counts_rows { InputKind::LeftOut(Reason::Identifier) } else { InputKind::Numbers });
     }

@@ -94,6 +94,15 @@ impl SchemaBuilder {
         Ok((Self { categories, left_out, header, task }, data, rows))
     }
 
+    pub fn is_regression(&self) -> bool {
+        self.task == Task::Regress
+    }
+
+    /// For each input.
+    pub fn are_categories(&self) -> Vec<bool> {
+        self.categories.iter().map(Option::is_some).collect()
+    }
+
     pub fn finish(
         self,
         data: &Dataset,

@@ -8,7 +8,6 @@ use rand::seq::SliceRandom;
 use super::{RowDependence, Table, first_equals};
 use crate::error::{Error, Result};
 use crate::parallel;
-use crate::policy::SplitPolicy;
 use crate::random::{Stream, generator};
 use crate::tiles::Rows;
 
@@ -38,18 +37,21 @@ pub struct Split {
 }
 
 impl Splitter {
-    /// For independent rows. Those with equal inputs make a unit, and each class is dealt evenly.
+    /// For independent rows, with each class dealt evenly. Those with equal inputs make a unit, unless `points_recur`
+    /// says so of the number of such points.
     pub fn stratified(
         inputs: &Table,
         rows: &Rows,
         class: &dyn Fn(usize) -> usize,
         seed: u64,
-        policy: &SplitPolicy,
+        points_recur: impl FnOnce(usize) -> bool,
     ) -> Self {
-        let by_inputs = Self::shuffled(rows, first_equals(inputs.columns(), rows), class, seed);
-        let limit = policy.repeated_inputs;
-        let inputs_repeat = by_inputs.units < limit || rows.count() > limit * by_inputs.units;
-        if inputs_repeat { Self::shuffled(rows, rows.iter().collect(), class, seed) } else { by_inputs }
+        let by_points = Self::shuffled(rows, first_equals(inputs.columns(), rows), class, seed);
+        if points_recur(by_points.units) {
+            Self::shuffled(rows, rows.iter().collect(), class, seed)
+        } else {
+            by_points
+        }
     }
 
     /// For rows in groups or in time. Each group, or each time, is a unit.
@@ -152,7 +154,6 @@ impl Split {
 mod tests {
     use super::{RowDependence, Table, *};
     use crate::data::{Column, SplitKind};
-    use crate::policy::SplitPolicy;
     use crate::tiles::Rows;
 
     fn listed(split: Split) -> [Vec<usize>; 2] {
@@ -164,7 +165,7 @@ mod tests {
         let class = |row: usize| if row % 400 < 6 { 1 + row % 400 / 2 } else { 0 };
         let pairs = Column::numbers("x", (0..40_000).map(|row| f64::from(row / 2)).collect());
         let inputs = Table::new(vec![pairs]).unwrap();
-        let splitter = Splitter::stratified(&inputs, &Rows::All(40_000), &class, 5, &SplitPolicy::default());
+        let splitter = Splitter::stratified(&inputs, &Rows::All(40_000), &class, 5, |_| false);
         let [training, held_out] = listed(splitter.hold_out(0.1).unwrap());
         assert_eq!((training.len(), held_out.len()), (36_000, 4_000));
         for rare in 1..=3 {

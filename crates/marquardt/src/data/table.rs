@@ -271,6 +271,12 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// These `rows`, which may repeat. They are no longer the lines of a file.
+    pub(super) fn at_rows(&self, rows: &[usize]) -> Self {
+        let columns = self.columns.iter().map(|column| column.at_rows(rows)).collect();
+        Self { origin: None, ..self.with_columns(columns) }
+    }
+
     /// Each column as `change` makes it.
     pub(crate) fn map(&self, change: impl FnMut(&Column<'a>) -> Result<Column<'a>>) -> Result<Self> {
         Ok(self.with_columns(self.columns.iter().map(change).collect::<Result<_>>()?))

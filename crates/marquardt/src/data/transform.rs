@@ -1,7 +1,7 @@
 //! What a column's quantiles suggest beyond its mean and deviation: a transform, robust scaling, and ramps.
 
 use super::operation::Operation;
-use super::{Column, Encoding, NumericColumn};
+use super::{Column, Dataset, Encoding, Input, NumericColumn, Schema, Targets};
 use crate::parallel;
 use crate::policy::PreprocessingPolicy;
 use crate::stats::mean;
@@ -152,6 +152,10 @@ impl NumericColumn {
         self.rescale(Some(Transform::Log), &[&quantiles.values[..], &[self.lowest, self.highest]].concat());
     }
 
+    fn bends_in_logarithms(&self, policy: &PreprocessingPolicy) -> bool {
+        self.lowest > 0.0 && self.highest > policy.least_log_ratio * self.lowest
+    }
+
     fn has_extreme_outliers(&self, quantiles: &Quantiles) -> bool {
         let median = quantiles.at(0.5);
         let farthest = (self.highest - median).max(median - self.lowest);
@@ -166,5 +170,65 @@ impl NumericColumn {
         self.transform = transform;
         self.center = mean(values.iter().copied());
         self.scale = mean(values.iter().map(|value| (value - self.center).powi(2))).sqrt();
+    }
+}
+
+/// Which columns are taken in logarithms.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Logarithms {
+    /// Every input for which that is possible, and makes a difference.
+    pub inputs: bool,
+    pub targets: bool,
+}
+
+impl Schema {
+    /// The same with those columns in logarithms; `None` if it has none such. `data` is aligned with it.
+    pub(crate) fn in_logarithms(
+        &self,
+        which: Logarithms,
+        data: &Dataset,
+        rows: &Rows,
+        policy: &PreprocessingPolicy,
+    ) -> Option<Self> {
+        let mut schema = self.clone();
+        if which.inputs {
+            for (index, column) in data.inputs.columns().iter().enumerate() {
+                schema.take_input_in_logarithms(index, &Quantiles::of(column, rows, policy));
+            }
+            if schema == *self {
+                return None;
+            }
+        }
+        if which.targets {
+            let Targets::Quantities(targets) = &mut schema.targets else { return None };
+            for (target, column) in targets.iter_mut().zip(data.targets.columns()) {
+                if target.transform.is_some() || !target.bends_in_logarithms(policy) {
+                    return None;
+                }
+                target.take_logarithms(&Quantiles::of(column, rows, policy));
+            }
+        }
+        Some(schema)
+    }
+
+    /// Its ramps stay where they are.
+    fn take_input_in_logarithms(&mut self, index: usize, quantiles: &Quantiles) {
+        let Input::Number(column) = &mut self.inputs[index] else { return };
+        let has_inner_values =
+            quantiles.values.iter().any(|&value| column.lowest < value && value < column.highest);
+        if !has_inner_values || !column.bends_in_logarithms(quantiles.policy) {
+            return;
+        }
+        let before = column.clone();
+        let width = quantiles.policy.chosen_log_width * column.lowest;
+        let sample = [&quantiles.values[..], &[column.lowest, column.highest]].concat();
+        column.rescale(Some(Transform::Asinh { center: 0.0, width }), &sample);
+        for feature in self.features.iter_mut().filter(|feature| feature.input == index) {
+            if let Encoding::Ramp { from, to } = feature.encoding {
+                let mut knots = [from, to].map(|knot| before.restore(knot));
+                column.standardize(&mut knots);
+                feature.encoding = Encoding::Ramp { from: knots[0], to: knots[1] };
+            }
+        }
     }
 }

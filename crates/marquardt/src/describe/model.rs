@@ -76,14 +76,18 @@ fn networks_and_solver(model: &Model) -> [(&'static str, String); 2] {
 }
 
 fn network(model: &Model, network: &Network) -> String {
-    let activation = network.shape.layers[0].activation.map_or("linear", |activation| activation.name());
+    let activation = match network.shape.layers[0].activation {
+        Some(activation) => activation.name(),
+        None if network.bases.is_empty() => "linear",
+        None => "basis functions",
+    };
     let ramps = if has_ramps(model, network) { " with ramps" } else { "" };
-    format!("{} {activation}{ramps}, {}", network.shape, counted(network.weights.len(), "weight"))
+    format!("{} {activation}{ramps}, {}", network.sizes(), counted(network.weight_count(), "weight"))
 }
 
 /// Whether one of its networks takes ramps.
 pub fn has_ramps(model: &Model, network: &Network) -> bool {
-    network.shape.inputs() > model.schema().plain_width()
+    network.feature_count() > model.schema().plain_width()
 }
 
 /// The networks of one shape.
@@ -100,7 +104,10 @@ pub struct Group<'a> {
 pub fn groups(model: &Model) -> Vec<Group<'_>> {
     let mut groups: Vec<Group> = Vec::new();
     for network in model.networks() {
-        match groups.iter_mut().find(|group| group.first.shape == network.shape) {
+        match groups
+            .iter_mut()
+            .find(|group| group.first.sizes() == network.sizes() && group.first.bases == network.bases)
+        {
             Some(group) => {
                 group.count += 1;
                 group.share += network.share;
@@ -135,6 +142,9 @@ fn transforms(model: &Model, wording: Wording) -> Option<String> {
     if !logged.is_empty() {
         lines += &format!("in logarithms: {}\n", listed(&logged));
     }
+    if model.chose_log_targets() {
+        lines += &format!("target in logarithms: {}\n", listed(&model.schema().targets.names()));
+    }
     if !compressed.is_empty() {
         lines += &format!("with outliers compressed: {}\n", listed(&compressed));
     }
@@ -150,7 +160,9 @@ fn numeric_inputs(model: &Model) -> impl Iterator<Item = &NumericColumn> {
 
 fn noise(model: &Model) -> Option<String> {
     let line = |(target, noise): (&NumericColumn, f64)| match target.transform {
-        Some(Transform::Log) => format!("{}% of {}", rounded(100.0 * noise, 2), printable(&target.name)),
+        Some(Transform::Log) if !model.chose_log_targets() => {
+            format!("{}% of {}", rounded(100.0 * noise, 2), printable(&target.name))
+        }
         _ => format!("{} in {}", rounded(noise, 2), printable(&target.name)),
     };
     let lines: Vec<String> =
@@ -224,7 +236,10 @@ pub fn overlap(share: f64) -> Option<String> {
 /// A sentence for each of the first few sets of inputs that depend on each other.
 pub fn dependences(influence: &PermutationImportance) -> impl Iterator<Item = String> {
     let sentence = |set: &Vec<String>| {
-        format!("{} depend exactly on each other, so only their joint influence counts", listed(set))
+        format!(
+            "{} depend on each other exactly or nearly, so only their joint influence counts",
+            listed(set)
+        )
     };
     influence.dependent.iter().take(5).map(sentence)
 }

@@ -77,6 +77,7 @@ pub fn average(
         add_scaled(&mut linear_path, share, of_linear);
         if let Some(shape) = &architecture.network {
             networks.push(Network {
+                bases: Vec::new(),
                 shape: shape.clone(),
                 weights: of_network.to_vec(),
                 share,
@@ -86,6 +87,7 @@ pub fn average(
     }
     let shape = architecture.linear.clone();
     networks.push(Network {
+        bases: Vec::new(),
         shape,
         weights: linear_path,
         share: 1.0,

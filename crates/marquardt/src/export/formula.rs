@@ -3,7 +3,7 @@
 use super::expression::Expr::{self, Argument, Number};
 use super::expression::Op;
 use crate::data::{Operation, inverse_scale};
-use crate::network::Activation;
+use crate::network::{Activation, Bump};
 
 /// A value, and its derivative by whatever it is a function of.
 #[derive(Clone)]
@@ -93,6 +93,18 @@ impl Formula {
             }
         };
         Self { value, slope: product(slope, self.slope) }
+    }
+
+    /// How far a bump has fallen, where the [`Argument`] is the squared distance from its center.
+    pub fn of_bump(bump: Bump) -> Self {
+        // Not every language has expm1, and 1 − exp would lose the digits of a small argument.
+        let tanh = || Op::Tanh.of([Argument * 0.5]);
+        let denominator = || Argument + 1.0;
+        let (value, slope) = match bump {
+            Bump::Cauchy => (Argument / denominator(), Number(1.0) / (denominator() * denominator())),
+            Bump::Gaussian => (tanh() * 2.0 / (tanh() + 1.0), Op::Exp.of([Number(0.0) - Argument])),
+        };
+        Self { value, slope }
     }
 
     /// An activation of the [`Argument`]; the identity for none.

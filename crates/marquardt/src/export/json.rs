@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use crate::data::{FeatureNode, Input, NumericColumn, Operation, Targets, Transform};
 use crate::likelihood::Link;
-use crate::model::{FoldedLayer, Model, Network};
+use crate::model::{Basis, FoldedLayer, Model, Network};
 
-/// One network's [folded layers](Model::folded_layers). The first also has its `inputs`.
+/// One network's [folded layers](Model::folded_layers). The first also has its `inputs`, and any `bases` whose units those are.
 pub fn layers_json(model: &Model, network: &Network) -> Value {
     let layer = |layer: FoldedLayer| {
         let weights: Vec<_> = layer.weights.rows().into_iter().map(|row| row.to_vec()).collect();
@@ -14,6 +14,13 @@ pub fn layers_json(model: &Model, network: &Network) -> Value {
     };
     let mut layers = Value::from_iter(model.folded_layers(network).into_iter().map(layer));
     layers[0]["inputs"] = json!(model.folded_inputs(network));
+    let basis = |basis: Basis| {
+        let centers = Vec::from_iter(basis.units());
+        json!({"bump": basis.bump, "lengths": basis.lengths, "amplitudes": basis.amplitudes, "centers": centers})
+    };
+    if !network.bases.is_empty() {
+        layers[0]["bases"] = model.folded_bases(network).into_iter().map(basis).collect();
+    }
     layers
 }
 

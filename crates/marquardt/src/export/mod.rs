@@ -7,6 +7,7 @@ mod onnx;
 mod port;
 mod probe;
 mod program;
+mod rounding;
 mod source;
 mod workbook;
 
@@ -154,7 +155,10 @@ impl Model {
     /// call costs.
     pub fn export(&self, export: &Export) -> Result<(Vec<u8>, Cost)> {
         export.check()?;
-        let program = Program::new(self);
+        let mut program = Program::new(self);
+        if export.float {
+            program.refit_for_single_precision();
+        }
         let code = |language| source::write(self, &program, export, language).map(String::into_bytes);
         let contents = match export.to {
             Format::Json => json::write(self),

@@ -6,8 +6,10 @@ use self::proto::{
     Attribute, Dimension, Graph, Node, OperatorSet, Shape, Tensor, TensorType, Type, ValueInfo,
 };
 use super::expression::{Expr, Op};
+use super::formula::Formula;
 use super::port::Port;
 use super::program::{Program, ProgramNetwork};
+use crate::network::Basis;
 
 mod proto;
 
@@ -113,8 +115,12 @@ impl Builder {
 
     /// One network's outputs, times its share.
     fn network(&mut self, program: &Program, network: &ProgramNetwork, features: &[String]) -> String {
-        let mut values =
-            self.node("Concat", &features[..network.layers[0].inputs], Attribute::int("axis", 1));
+        let sources = if network.bases.is_empty() {
+            features[..network.layers[0].inputs].to_vec()
+        } else {
+            network.bases.iter().map(|basis| self.basis(basis, features)).collect()
+        };
+        let mut values = self.node("Concat", &sources, Attribute::int("axis", 1));
         for layer in &network.layers {
             let units = layer.units.len();
             let biases = self.tensor(&[units], layer.units.iter().map(|unit| unit[0]));
@@ -124,6 +130,23 @@ impl Builder {
             values = self.formula(&program.activations[layer.activation].value, &sums);
         }
         self.formula(&(Expr::Argument * network.share), &values)
+    }
+
+    /// The values of a basis's units, as rows × units.
+    fn basis(&mut self, basis: &Basis, features: &[String]) -> String {
+        let mut values = self.scalar(0.0);
+        for (index, feature) in features[..basis.inputs()].iter().enumerate() {
+            let coordinates = self.tensor(&[basis.units().len()], basis.units().map(|center| center[index]));
+            let offsets = self.node("Sub", &[feature.clone(), coordinates], None);
+            let distances = self.formula(&(Expr::Argument / basis.lengths[index]), &offsets);
+            let squares = self.formula(&(Expr::Argument * Expr::Argument), &distances);
+            let falls =
+                self.formula(&(Formula::of_bump(basis.bump).value * basis.amplitudes[index]), &squares);
+            let products = self.formula(&(Expr::Argument + 1.0), &values);
+            let changes = self.node("Mul", &[falls, products], None);
+            values = self.node("Sub", &[values, changes], None);
+        }
+        values
     }
 
     /// The sums over the networks as probabilities, or in the targets' units.

@@ -7,14 +7,18 @@ use super::port::Port;
 use super::program::{Program, ProgramNetwork};
 use crate::data::{Chain, Input, NumericColumn};
 use crate::error::{Error, Result};
+use crate::message::{Message, Remedy};
 use crate::model::Model;
+use crate::network::Basis;
 use crate::random::{Stream, generator};
 use crate::text::{printable, rounded};
 
 /// Rows on which the loss of precision is measured.
 const PRECISION_ROWS: usize = 200;
 /// The share of an output's scale that single precision may lose.
-pub const SINGLE_TOLERANCE: f64 = 1e-3;
+const SINGLE_TOLERANCE: f64 = 1e-3;
+/// It may also lose this share of the error that the model has anyway.
+const SHARE_OF_ERROR: f64 = 0.25;
 /// Made-up numbers lie within this many standard deviations of their mean.
 const REACH: f64 = 1.5;
 
@@ -65,28 +69,48 @@ pub fn scales(model: &Model, outputs: &[f64]) -> Vec<f64> {
     outputs.iter().enumerate().map(scale).collect()
 }
 
+/// By how much single precision may change each of these outputs.
+pub fn single_tolerances(model: &Model, outputs: &[f64]) -> Vec<f64> {
+    let mut tolerances: Vec<f64> =
+        scales(model, outputs).iter().map(|scale| SINGLE_TOLERANCE * scale).collect();
+    if let Some(estimate) = &model.summary().estimate
+        && !model.schema().targets.quantities().is_empty()
+    {
+        for (tolerance, error) in tolerances.iter_mut().zip(&estimate.errors) {
+            *tolerance = tolerance.max(SHARE_OF_ERROR * error.unwrap_or(0.0));
+        }
+    }
+    tolerances
+}
+
 /// The largest error of single precision, as a share of an output's scale. One that would spoil the model
 /// is refused.
 pub fn single_precision_loss(model: &Model, program: &Program) -> Result<f64> {
     let mut loss = 0.0f64;
+    let mut is_tolerable = true;
     for probe in probes(model, program, PRECISION_ROWS)? {
         let found = in_single_precision(program, &probe.inputs);
         let scales = scales(model, &probe.outputs);
-        for ((found, expected), scale) in found.into_iter().zip(&probe.outputs).zip(scales) {
-            let error = (f64::from(found) - expected).abs();
-            loss = if error.is_nan() { f64::INFINITY } else { loss.max(error / scale) };
+        let tolerances = single_tolerances(model, &probe.outputs);
+        for (output, expected) in probe.outputs.iter().enumerate() {
+            let error = (f64::from(found[output]) - expected).abs();
+            loss = if error.is_nan() { f64::INFINITY } else { loss.max(error / scales[output]) };
+            is_tolerable &= error <= tolerances[output];
         }
     }
-    if loss <= SINGLE_TOLERANCE {
+    if is_tolerable {
         return Ok(loss);
     }
-    let remedy = offset_remedy(model);
     let size =
         if loss < 1.0 { format!("up to {}% of", rounded(100.0 * loss, 2)) } else { "more than".to_owned() };
-    Err(Error::option(
-        "float",
-        format!("single precision would change predictions by {size} their spread; leave it out{remedy}"),
-    ))
+    let found = format!("single precision would change predictions by {size} their spread; leave it out");
+    let mut problem = Message::from(found + &offset_remedy(model));
+    if program.basis_width() > 0 {
+        problem = problem
+            + ". For a dense network, which needs fewer digits, train again and "
+            + Remedy::LimitWeights;
+    }
+    Err(Error::option("float", problem))
 }
 
 /// Advice on the column whose offset costs the most digits; empty if none costs many.
@@ -114,8 +138,14 @@ fn in_single_precision(program: &Program, inputs: &[f64]) -> Vec<f32> {
     let features: Vec<f32> =
         program.features.iter().map(|feature| feature.formula.value.evaluate(&values, 0.0)).collect();
     let mut sums = vec![0.0f32; program.outputs.len()];
-    for ProgramNetwork { share, layers } in &program.networks {
+    for ProgramNetwork { share, bases, layers } in &program.networks {
         let mut below = features.clone();
+        if !bases.is_empty() {
+            below = bases
+                .iter()
+                .flat_map(|basis| basis.units().map(|center| unit_value(basis, center, &features)))
+                .collect();
+        }
         for layer in layers {
             let activation = &program.activations[layer.activation].value;
             let unit = |weights: &Vec<f64>| {
@@ -139,6 +169,16 @@ fn in_single_precision(program: &Program, inputs: &[f64]) -> Vec<f32> {
             .collect();
     }
     softmax(&sums)
+}
+
+fn unit_value(basis: &Basis, center: &[f64], features: &[f32]) -> f32 {
+    let mut value = 0.0;
+    for (index, &coordinate) in center.iter().enumerate() {
+        let distance = (features[index] - coordinate as f32) / basis.lengths[index] as f32;
+        let fall = basis.bump.fall(f64::from(distance * distance)) as f32;
+        value -= basis.amplitudes[index] as f32 * fall * (1.0 + value);
+    }
+    value
 }
 
 fn softmax(logits: &[f32]) -> Vec<f32> {

@@ -1,7 +1,7 @@
 //! A model's graph as a list of formulas and layers, from which code, ONNX and workbooks are written:
 //!
 //! 1. `steps` find the missing values and scale the inputs, and `features` are made of those;
-//! 2. each network's layers turn the first so many features into outputs, which are summed;
+//! 2. each network's bases, if it has any, and then its layers turn the first so many features into outputs, which are summed;
 //! 3. each sum goes through its output's formula, and for classes through softmax;
 //! 4. all results are NaN unless `fault` is 0.
 
@@ -13,7 +13,10 @@ use super::{Cost, Export};
 use crate::data::{Chain, FeatureNode, Operation, Sentinels, Targets};
 use crate::likelihood::Link;
 use crate::model::{Model, Network};
-use crate::network::Activation;
+use crate::network::{Activation, Basis, unit_count};
+
+/// Its two divisions count as one each.
+const MULTIPLY_ADDS_PER_BUMP: usize = 6;
 
 pub struct Dense {
     pub inputs: usize,
@@ -26,6 +29,8 @@ pub struct Dense {
 pub struct ProgramNetwork {
     /// Its weight in the sum over the networks.
     pub share: f64,
+    /// If there are any, the first layer takes their units in place of the features.
+    pub bases: Vec<Basis>,
     pub layers: Vec<Dense>,
 }
 
@@ -100,6 +105,7 @@ impl Program {
         let mut activations = vec![None];
         let of_network = |network: &Network| ProgramNetwork {
             share: network.share,
+            bases: network.bases.clone(),
             layers: layers(network, &graph.link, &mut activations),
         };
         let networks = graph.networks().iter().map(of_network).collect();
@@ -122,6 +128,15 @@ impl Program {
         self.networks.iter().flat_map(|network| &network.layers)
     }
 
+    pub fn bases(&self) -> impl Iterator<Item = &Basis> {
+        self.networks.iter().flat_map(|network| &network.bases)
+    }
+
+    /// The most units in the bases of a network.
+    pub fn basis_width(&self) -> usize {
+        self.networks.iter().map(|network| unit_count(&network.bases)).max().unwrap_or(0)
+    }
+
     /// The most units in a layer.
     pub fn width(&self) -> usize {
         self.layers().map(|layer| layer.units.len()).max().unwrap_or(0)
@@ -129,16 +144,18 @@ impl Program {
 
     pub fn cost(&self, export: &Export) -> Cost {
         let weights: usize = self.layers().map(|layer| (layer.inputs + 1) * layer.units.len()).sum();
-        let values = self.features.len() + 2 * self.width();
+        let bumps: usize = self.bases().map(|basis| basis.centers.len()).sum();
+        let shapes: usize = self.bases().map(|basis| 2 * basis.inputs()).sum();
+        let values = self.features.len() + self.basis_width() + 2 * self.width();
         let derivatives = if export.derivatives { values } else { 0 };
         let room = values + derivatives + self.steps.len();
         let size = if export.float { 4 } else { 8 };
         let activations =
             self.layers().filter(|layer| layer.activation > 0).map(|layer| layer.units.len()).sum();
         Cost {
-            constants: size * weights,
+            constants: size * (weights + bumps + shapes),
             stack: size * room,
-            multiply_adds: weights,
+            multiply_adds: weights + MULTIPLY_ADDS_PER_BUMP * bumps,
             activations,
             precision_loss: None,
         }

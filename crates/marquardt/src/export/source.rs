@@ -6,22 +6,24 @@ use serde_json::{Value, json};
 use super::expression::{Expr, Patterns, Syntax};
 use super::formula::Formula;
 use super::port::{Port, TRUTHS, missing_words_among_numbers};
-use super::probe::{self, Probe, SINGLE_TOLERANCE};
+use super::probe::{self, Probe};
 use super::program::{Dense, Program, ProgramFeature, ProgramNetwork, ProgramOutput};
 use super::{Export, Format};
 use crate::data::Tap;
 use crate::error::Result;
-use crate::model::{Model, Series};
+use crate::model::{Basis, Model, Series};
 
 /// Made-up rows that the C file tests itself on.
 const CASES: usize = 3;
 const NUMBERS_ON_A_LINE: usize = 4;
 /// The share of an output's scale, and of its size, by which the self-test may miss in double precision.
 const DOUBLE_TOLERANCE: f64 = 1e-9;
+/// It may also miss by this many times the usual rounding error of a basis-function network.
+const ROUNDINGS: f64 = 30.0;
 /// The keywords of MATLAB and Octave, and every function that the exported code calls or defines.
 const MATLAB_WORDS: &str = "break case catch classdef continue do else elseif end endfor endfunction endif \
     endswitch endwhile for function global if otherwise parfor persistent return spmd switch try until while \
-    Inf NaN abs any asinh char double error exp find iscell isempty islogical isnan isnumeric log max min \
+    Inf NaN abs any asinh basis char double error exp find iscell isempty islogical isnan isnumeric log max min \
     native2unicode number ones pick size sqrt str2double strcmp strtrim sum tanh uint8 zeros";
 
 pub struct Language {
@@ -182,6 +184,7 @@ impl Writer<'_> {
     /// All that a template is given.
     fn context(&self, model: &Model, program: &Program) -> Result<Value> {
         let cases = probe::probes(model, program, CASES)?;
+        let magnifications = program.magnifications();
         let truths = TRUTHS.map(|(text, value)| vec![self.string(text), self.number(value)]);
         Ok(json!({
             "name": self.export.name,
@@ -202,9 +205,10 @@ impl Writer<'_> {
             "activations": Value::from_iter(program.activations.iter().map(|formula| self.formula(formula))),
             "networks": Value::from_iter(program.networks.iter().map(|network| self.network(network))),
             "width": program.width(),
+            "basis_width": program.basis_width(),
             "outputs": Value::from_iter(program.outputs.iter().map(|output| self.output(output))),
             "class": program.class.as_deref().map(remark),
-            "cases": Value::from_iter(cases.iter().map(|case| self.case(model, case))),
+            "cases": Value::from_iter(cases.iter().map(|case| self.case(model, case, &magnifications))),
             "series": model.series().map(series),
         }))
     }
@@ -234,12 +238,26 @@ impl Writer<'_> {
 
     fn network(&self, network: &ProgramNetwork) -> Value {
         let layers = Value::from_iter(network.layers.iter().map(|layer| self.layer(layer)));
-        json!({"share": self.number(network.share), "layers": layers})
+        let bases = Value::from_iter(network.bases.iter().map(|basis| self.basis(basis)));
+        json!({"share": self.number(network.share), "bases": bases, "layers": layers})
+    }
+
+    fn basis(&self, basis: &Basis) -> Value {
+        json!({
+            "inputs": basis.inputs(),
+            "fall": self.formula(&Formula::of_bump(basis.bump)),
+            "lengths": self.lines(&basis.lengths),
+            "amplitudes": self.lines(&basis.amplitudes),
+            "centers": Value::from_iter(basis.units().map(|center| self.lines(center))),
+        })
+    }
+
+    fn lines(&self, numbers: &[f64]) -> Vec<String> {
+        numbers.chunks(NUMBERS_ON_A_LINE).map(|line| self.list(line)).collect()
     }
 
     fn layer(&self, layer: &Dense) -> Value {
-        let lines = |unit: &Vec<f64>| unit.chunks(NUMBERS_ON_A_LINE).map(|line| self.list(line)).collect();
-        let units: Vec<Vec<String>> = layer.units.iter().map(lines).collect();
+        let units: Vec<Vec<String>> = layer.units.iter().map(|unit| self.lines(unit)).collect();
         json!({"inputs": layer.inputs, "units": units, "activation": layer.activation})
     }
 
@@ -248,8 +266,8 @@ impl Writer<'_> {
     }
 
     /// A row of the self-test: its inputs, outputs and tolerances.
-    fn case(&self, model: &Model, case: &Probe) -> Vec<String> {
-        let tolerances = tolerances(model, case, self.export);
+    fn case(&self, model: &Model, case: &Probe, magnifications: &[f64]) -> Vec<String> {
+        let tolerances = tolerances(model, case, magnifications, self.export);
         vec![self.list(&case.inputs), self.list(&case.outputs), self.list(&tolerances)]
     }
 
@@ -328,10 +346,13 @@ fn about(port: &Port) -> String {
 
 /// By how much each output of the self-test may miss. Other compilers round otherwise, so in single precision
 /// it is allowed twice what the export was.
-fn tolerances(model: &Model, case: &Probe, export: &Export) -> Vec<f64> {
-    let scales = probe::scales(model, &case.outputs).into_iter().zip(&case.outputs);
-    let tolerance = |(scale, output): (f64, &f64)| {
-        if export.float { 2.0 * SINGLE_TOLERANCE * scale } else { DOUBLE_TOLERANCE * (scale + output.abs()) }
+fn tolerances(model: &Model, case: &Probe, magnifications: &[f64], export: &Export) -> Vec<f64> {
+    if export.float {
+        return probe::single_tolerances(model, &case.outputs).iter().map(|allowed| 2.0 * allowed).collect();
+    }
+    let scales = probe::scales(model, &case.outputs).into_iter().zip(&case.outputs).zip(magnifications);
+    let tolerance = |((scale, output), magnification): ((f64, &f64), &f64)| {
+        DOUBLE_TOLERANCE * (scale + output.abs()) + ROUNDINGS * f64::EPSILON * magnification * scale
     };
     scales.map(tolerance).collect()
 }

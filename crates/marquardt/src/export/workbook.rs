@@ -8,9 +8,11 @@ use rust_xlsxwriter::utility::row_col_to_cell_absolute as cell;
 use rust_xlsxwriter::{DataValidation, Format, Formula, Workbook, Worksheet, XlsxError};
 
 use super::expression::{Expr, Patterns, Syntax};
+use super::formula;
 use super::port::{Port, missing_words_among_numbers};
 use super::program::{Dense, Program, ProgramOutput};
 use crate::error::{Error, Result};
+use crate::network::Basis;
 
 /// Excel's limit on a formula's characters.
 const LONGEST_FORMULA: usize = 8192;
@@ -160,6 +162,16 @@ impl Sheets<'_> {
         for (number, network) in self.program.networks.iter().enumerate() {
             let feature_cell = |feature: usize| format!("Steps!B{}", self.feature_row(feature) + 1);
             let mut sources: Vec<String> = (0..network.layers[0].inputs).map(feature_cell).collect();
+            if !network.bases.is_empty() {
+                sources.clear();
+            }
+            for (index, basis) in network.bases.iter().enumerate() {
+                sheet.write_string(row as u32, 0, format!("Network {}, basis {}", number + 1, index + 1))?;
+                let features = (0..basis.inputs()).map(feature_cell).collect();
+                sources.extend(self.write_basis(&mut sheet, row + 1, basis, features)?);
+                // The heading, the features, the lengths, the amplitudes, the units and an empty row.
+                row += basis.units().len() + 5;
+            }
             for (index, layer) in network.layers.iter().enumerate() {
                 sheet.write_string(row as u32, 0, format!("Network {}, layer {}", number + 1, index + 1))?;
                 sources = self.write_layer(&mut sheet, row, layer, sources)?;
@@ -175,6 +187,42 @@ impl Sheets<'_> {
             put(&mut sheet, row, output + 1, terms.join("+"))?;
         }
         Ok((sheet, row))
+    }
+
+    /// Writes a basis's block from row `first` on, and gives the cell that has each unit's value.
+    ///
+    /// The `features`, lengths and amplitudes have a row each. Then each unit has one, with its center, and beside that its
+    /// value after each feature in turn.
+    fn write_basis(
+        &self,
+        sheet: &mut Worksheet,
+        first: usize,
+        basis: &Basis,
+        features: Vec<String>,
+    ) -> Written<Vec<String>> {
+        let top = first as u32;
+        sheet.write_column(top, 0, ["Features", "Lengths", "Amplitudes"])?;
+        for (index, feature) in features.into_iter().enumerate() {
+            put(sheet, first, 1 + index, feature)?;
+        }
+        sheet.write_row(top + 1, 1, basis.lengths.iter().copied())?;
+        sheet.write_row(top + 2, 1, basis.amplitudes.iter().copied())?;
+        let fall = formula::Formula::of_bump(basis.bump).value;
+        let mut values = Vec::new();
+        for (center, row) in basis.units().zip(top + 3..) {
+            sheet.write_row(row, 1, center.iter().copied())?;
+            let mut value = "0".to_owned();
+            for index in 1..=basis.inputs() {
+                let [feature, length, amplitude, coordinate] =
+                    [top, top + 1, top + 2, row].map(|row| cell(row, index as u16));
+                let fall = self.formula(&fall, "", &format!("((({feature}-{coordinate})/{length})^2)"));
+                let column = basis.inputs() + index;
+                put(sheet, row as usize, column, format!("{value}-{amplitude}*{fall}*(1+{value})"))?;
+                value = cell(row, column_number(column)?);
+            }
+            values.push(value);
+        }
+        Ok(values)
     }
 
     /// Writes a layer's block with its sums in `row`, and gives a formula for each unit's output.

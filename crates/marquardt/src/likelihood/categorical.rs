@@ -139,10 +139,11 @@ impl Likelihood for Categorical {
 
 /// Temperature scaling (Guo and others 2017): the β for which softmax(β·z) has the least cross-entropy.
 ///
-/// As in Platt's method, the labels are smoothed by ε = 1/(n + 2), so that none is taken as certain. The loss's
-/// derivative by β is Σ w·(Σₖ pₖ·zₖ − (1 − ε)·z of the class − ε·mean z), which only rises.
+/// As in Platt's method, the labels are smoothed by ε = 1/(Σw + 2), so that none is taken as certain. The loss's
+/// derivative by β is Σ w·(Σₖ pₖ·zₖ − (1 − ε)·z of the class − ε·mean z), which only rises. A prior keeps β near 1
+/// unless there are rows enough to move it.
 pub fn inverse_temperature(cases: &Cases, policy: &CalibrationPolicy) -> f64 {
-    let smoothing = 1.0 / (cases.weights.len() + 2) as f64;
+    let smoothing = 1.0 / (cases.weights.iter().sum::<f64>() + 2.0);
     let derivative = |factor: f64, case: Case| {
         let logits = || case.outputs.iter().copied();
         let largest = logits().fold(f64::MIN, f64::max);
@@ -153,8 +154,11 @@ pub fn inverse_temperature(cases: &Cases, policy: &CalibrationPolicy) -> f64 {
         let of_all = smoothing * logits().sum::<f64>() / case.outputs.len() as f64;
         case.weight * (expected - of_class - of_all)
     };
-    let is_too_low =
-        |exponent: f64| cases.iter().map(|case| derivative(exponent.exp2(), case)).sum::<f64>() < 0.0;
+    let is_too_low = |exponent: f64| {
+        let factor = exponent.exp2();
+        let of_prior = factor.ln() / (policy.log_factor_deviation.powi(2) * factor);
+        cases.iter().map(|case| derivative(factor, case)).sum::<f64>() + of_prior < 0.0
+    };
     bisect(policy.lowest_logit_exponent, policy.highest_logit_exponent, HALVINGS, is_too_low).exp2()
 }
 

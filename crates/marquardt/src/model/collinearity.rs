@@ -1,14 +1,15 @@
-//! Finds inputs that are exact linear functions of each other, by Gram-Schmidt.
+//! Finds inputs that are linear functions of each other, or nearly so, by Gram-Schmidt.
 
 use crate::data::Column;
 use crate::simd::vectors::{add_scaled, dot, norm, scale};
 use crate::stats::mean;
 use crate::tiles::Rows;
 
-/// A column depends on others if they leave less than this share of its deviation unexplained.
-const EXACT: f64 = 1e-6;
+/// A column depends on others if they leave less than this share of its deviation unexplained. That is a variance
+/// inflation factor of 100, or for two columns a correlation of 0.995.
+const UNEXPLAINED: f64 = 0.1;
 /// A smaller coefficient than this in that relation is rounding.
-const LEAST_COEFFICIENT: f64 = 100.0 * EXACT;
+const LEAST_COEFFICIENT: f64 = 1e-4;
 
 /// A unit vector over the rows, and its coefficients on the original columns.
 struct Direction {
@@ -33,8 +34,10 @@ pub fn collinear_sets(columns: &[&Column], rows: &Rows) -> Vec<Vec<String>> {
             add_scaled(&mut coefficients, -part, &direction.coefficients);
         }
         let left = norm(&values);
-        if left < EXACT {
-            let members = (0..=index).filter(|&other| coefficients[other].abs() > LEAST_COEFFICIENT);
+        if left < UNEXPLAINED {
+            // A column that adds less than is left unexplained may be there by chance.
+            let members =
+                (0..=index).filter(|&other| coefficients[other].abs() > left.max(LEAST_COEFFICIENT));
             sets.push(members.map(|member| columns[member].name.clone()).collect());
         } else {
             scale(&mut values, 1.0 / left);

@@ -7,7 +7,7 @@ use ndarray::{Array1, Array2, ArrayView2, s};
 use super::{Model, Network};
 use crate::data::{Input, NumericColumn, Operation, inverse_scale};
 use crate::likelihood::Link;
-use crate::network::{Activation, Layer};
+use crate::network::{Activation, Basis, Layer};
 
 /// One layer in the user's units: `activation(inputs · weights + biases)`.
 #[derive(Clone, Debug)]
@@ -86,7 +86,7 @@ impl Model {
 
     fn folded_features(&self, network: &Network) -> impl Iterator<Item = FoldedValue> {
         let features = &self.graph.features;
-        features.nodes[..network.shape.inputs()].iter().map(|node| {
+        features.nodes[..network.feature_count()].iter().map(|node| {
             let scaling = if node.is_scaled { &features.scalings[node.input].0[..] } else { &[] };
             FoldedValue::of(&self.schema.inputs[node.input], scaling.iter().copied().chain(node.operation))
         })
@@ -94,9 +94,50 @@ impl Model {
 
     /// A formula for each input of a network's [folded layers](Model::folded_layers). `ramp(v, a, b)`
     /// climbs from −1 to 1 as `v` goes from `a` to `b`, and is flat elsewhere. `fill(v, c)` is `c` for a missing
-    /// value; `missing(x)` and `x == "level"` are 1 or 0.
+    /// value; `missing(x)` and `x == "level"` are 1 or 0. The layer of a basis-function network takes its units, in
+    /// which, with `u = (v − c)/l`, `cauchy(v, c, l, a)` is `1 − a + a/(1 + u²)` and `gaussian(v, c, l, a)` is
+    /// `1 − a + a·exp(−u²)`.
     pub fn folded_inputs(&self, network: &Network) -> Vec<String> {
-        self.folded_features(network).map(|feature| feature.formula).collect()
+        let features: Vec<String> = self.folded_features(network).map(|feature| feature.formula).collect();
+        if network.bases.is_empty() {
+            return features;
+        }
+        let mut units = Vec::new();
+        for basis in self.folded_bases(network) {
+            for center in basis.units() {
+                let bump = |(index, feature): (usize, &String)| {
+                    let Basis { bump, lengths, amplitudes, .. } = &basis;
+                    format!(
+                        "{bump}({feature}, {:?}, {:?}, {:?})",
+                        center[index], lengths[index], amplitudes[index]
+                    )
+                };
+                let bumps: Vec<String> = features.iter().enumerate().map(bump).collect();
+                units.push(bumps.join(" * ") + " - 1");
+            }
+        }
+        units
+    }
+
+    /// A network's bases, in the units of its features' formulas.
+    pub(crate) fn folded_bases(&self, network: &Network) -> Vec<Basis> {
+        let features: Vec<FoldedValue> = self.folded_features(network).collect();
+        let mut bases = network.bases.clone();
+        for Basis { lengths, amplitudes, centers, .. } in &mut bases {
+            for (index, feature) in features.iter().enumerate() {
+                // A constant input is always zero to the network, which has no length in the user's units. Its centers
+                // are there too, so its bump is 1.
+                if feature.scale == 0.0 {
+                    amplitudes[index] = 0.0;
+                } else {
+                    lengths[index] *= feature.scale;
+                }
+                for coordinate in centers[index..].iter_mut().step_by(features.len()) {
+                    *coordinate = feature.unscaled(*coordinate);
+                }
+            }
+        }
+        bases
     }
 
     /// The layers of one of its networks, from raw inputs to raw targets or to the classes' coding.
@@ -104,9 +145,11 @@ impl Model {
     pub fn folded_layers(&self, network: &Network) -> Vec<FoldedLayer> {
         let mut layers = unfolded_layers(network);
         let FoldedLayer { weights, biases, .. } = &mut layers[0];
-        for (mut row, feature) in weights.rows_mut().into_iter().zip(self.folded_features(network)) {
-            row *= inverse_scale(feature.scale);
-            biases.scaled_add(-feature.center, &row);
+        if network.bases.is_empty() {
+            for (mut row, feature) in weights.rows_mut().into_iter().zip(self.folded_features(network)) {
+                row *= inverse_scale(feature.scale);
+                biases.scaled_add(-feature.center, &row);
+            }
         }
         if let Link::Elementwise(chains) = &self.graph.link {
             // Scaling cannot be folded through an activation, so there it takes a layer of its own.

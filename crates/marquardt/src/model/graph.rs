@@ -11,7 +11,7 @@ use ndarray::{Array2, ArrayViewMut3, Axis};
 use super::Training;
 use crate::data::{FeatureMap, Table};
 use crate::likelihood::Link;
-use crate::network::{NetworkSum, Order, Shape, SumPass};
+use crate::network::{Addend, Basis, NetworkSum, Order, Shape, SumPass};
 use crate::parallel;
 use crate::simd::vectors::add_scaled;
 use crate::simd::{Strip, interleave, multiply_strips};
@@ -20,6 +20,9 @@ use crate::tiles::{Rows, Tile};
 /// One trained network. It works on standardised inputs and targets.
 #[derive(Clone, Debug)]
 pub struct Network {
+    /// If there are any, it is a basis-function network: their units come first, and its one layer takes those in
+    /// place of the features.
+    pub bases: Vec<Basis>,
     /// Its layers.
     pub shape: Shape,
     /// Its weights, layer by layer.
@@ -30,9 +33,37 @@ pub struct Network {
     pub training: Training,
 }
 
+impl Network {
+    /// How many of its model's features it takes.
+    pub fn feature_count(&self) -> usize {
+        self.bases.first().map_or(self.shape.inputs(), Basis::inputs)
+    }
+
+    /// Its weights and biases, and the coordinates of any centers.
+    pub fn weight_count(&self) -> usize {
+        self.weights.len() + self.bases.iter().map(|basis| basis.centers.len()).sum::<usize>()
+    }
+
+    /// The units in each hidden layer.
+    pub fn hidden_sizes(&self) -> Vec<usize> {
+        if self.bases.is_empty() { self.shape.hidden_sizes() } else { vec![self.shape.inputs()] }
+    }
+
+    /// Its inputs and each layer's units, such as `8-30-1`.
+    pub fn sizes(&self) -> String {
+        if self.bases.is_empty() {
+            self.shape.to_string()
+        } else {
+            format!("{}-{}", self.feature_count(), self.shape)
+        }
+    }
+}
+
 /// The networks' sum by their shares, packed for the kernels.
 pub fn sum_of(networks: &[Network]) -> NetworkSum {
-    NetworkSum::new(networks.iter().map(|network| (network.share, &network.shape, &network.weights[..])))
+    let addend =
+        |network: &Network| Addend::new(network.share, &network.bases, &network.shape, &network.weights);
+    NetworkSum::new(networks.iter().map(addend))
 }
 
 #[derive(Clone, Debug)]
@@ -67,6 +98,7 @@ impl Graph {
             pass: self.sum.pass(),
             columns: Strip::zeros(self.link.width()),
             spare: Vec::new(),
+            leverages: Vec::new(),
         }
     }
 
@@ -126,6 +158,8 @@ pub struct Evaluator<'a> {
     columns: Vec<Strip<f64>>,
     /// Room for derivatives or leverage, which grows on first use.
     pub spare: Vec<Strip<f64>>,
+    /// Room for the leverage under each basis, likewise.
+    pub leverages: Vec<Strip<f64>>,
 }
 
 impl Evaluator<'_> {
@@ -167,7 +201,7 @@ impl Evaluator<'_> {
         let (by_features, by_inputs) = rest.split_at_mut(features.nodes.len());
         features.slopes_in_tile(&self.inputs, feature_slopes, rows);
         for output in 0..sum.outputs() {
-            self.pass.input_slopes(output, by_features, rows);
+            self.pass.input_slopes(&self.tile, output, by_features);
             multiply_strips(by_features, feature_slopes, rows);
             for slopes in by_inputs.iter_mut() {
                 slopes[..rows].fill(0.0);

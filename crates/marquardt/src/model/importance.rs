@@ -20,8 +20,8 @@ pub struct PermutationImportance {
     /// Each input with its influence, the largest first: the root mean square change in the prediction
     /// when that input alone is taken from another row, over the change when all are.
     pub ranking: Vec<(String, f64)>,
-    /// Sets of inputs in which one is a linear function of the others. Their separate influences mean
-    /// nothing.
+    /// Sets of inputs in which one is a linear function of the others, or nearly so. Their separate
+    /// influences and slopes mean little.
     pub dependent: Vec<Vec<String>>,
 }
 

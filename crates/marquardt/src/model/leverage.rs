@@ -33,6 +33,8 @@ pub struct Leverage {
     /// The entries of φ: the constant 1 and so many features, and then hidden values up to `size`.
     pub features: usize,
     pub size: usize,
+    /// The first of those hidden values.
+    pub first_unit: usize,
     /// λ.
     pub ridge: f64,
     /// The leverage above which a row is far from the data.
@@ -64,7 +66,7 @@ impl Factor {
 
 /// The units in a network's last hidden layer; none in a linear model.
 fn last_hidden_units(network: &Network) -> usize {
-    network.shape.hidden_sizes().last().copied().unwrap_or(0)
+    network.hidden_sizes().last().copied().unwrap_or(0)
 }
 
 impl Leverage {
@@ -78,14 +80,15 @@ impl Leverage {
         wanted: &Rows,
         policy: &CalibrationPolicy,
     ) -> (Self, Vec<f64>) {
-        let index = graph.networks().iter().position(|network| !network.shape.is_linear()).unwrap_or(0);
+        let index = graph.networks().iter().position(|network| last_hidden_units(network) > 0).unwrap_or(0);
         let network = &graph.networks()[index];
         let hidden = last_hidden_units(network).min(policy.leverage_terms / 2);
         let features = graph.features.plain_width.min(policy.leverage_terms - hidden - 1);
         let size = 1 + features + hidden;
         // The other networks would only cost time.
         let alone = Graph::new(graph.features.clone(), vec![network.clone()], graph.link.clone());
-        let mut leverage = Self { network: 0, features, size, ridge, limit: 0.0, factor: Factor::default() };
+        let mut leverage =
+            Self { network: 0, features, size, first_unit: 0, ridge, limit: 0.0, factor: Factor::default() };
 
         let sample = rows.sample(policy.leverage_rows, 0);
         let products = leverage.products(&alone, inputs, &sample);
@@ -101,6 +104,22 @@ impl Leverage {
         let limit = policy.far * *usual.select_nth_unstable_by(rank, f64::total_cmp).1;
         let wanted = leverage.left_out(&alone, inputs, wanted);
         (Self { network: index, limit, ..leverage }, wanted)
+    }
+
+    /// On so many `units` of a basis, whose training has given the `factor`, row by row.
+    pub fn of_basis(network: usize, units: Range<usize>, factor: Vec<f64>) -> Self {
+        let size = 1 + units.len();
+        let mut leverage = Self {
+            network,
+            features: 0,
+            size,
+            first_unit: units.start,
+            ridge: 0.0,
+            limit: 0.0,
+            factor: Factor::default(),
+        };
+        leverage.set_factor(factor);
+        leverage
     }
 
     /// ΦᵀΦ. It is summed on one thread, in order, so that it has the same bits on any number.
@@ -159,13 +178,15 @@ impl Leverage {
     pub fn fits(&self, networks: &[Network], plain_width: usize) -> bool {
         let Some(network) = networks.get(self.network) else { return false };
         self.features <= plain_width
-            && (1..=1 + last_hidden_units(network)).contains(&self.size.wrapping_sub(self.features))
+            && self.first_unit <= last_hidden_units(network)
+            && (1..=1 + last_hidden_units(network).saturating_sub(self.first_unit))
+                .contains(&self.size.wrapping_sub(self.features))
     }
 
     /// φ, in its two parts.
     fn terms<'t>(&self, tile: &'t Tile<f64>, pass: &'t SumPass) -> [&'t [Strip<f64>]; 2] {
         let hidden = self.size - 1 - self.features;
-        [&tile.inputs[..=self.features], &pass.network(self.network).last_hidden()[..hidden]]
+        [&tile.inputs[..=self.features], &pass.last_hidden(self.network)[self.first_unit..][..hidden]]
     }
 
     /// The leverage of each row of a tile that has been through the networks.

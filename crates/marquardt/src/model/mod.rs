@@ -30,9 +30,9 @@ pub(crate) use self::series::{ErrorSums, Simulation};
 pub use self::series::{Forecast, Series, SeriesErrors, SeriesScore};
 pub use self::summary::{Estimate, Summary};
 pub use self::training::{Evidence, Training};
-pub(crate) use self::uncertainty::{Calibration, HeldOutError, Uncertainty};
+pub(crate) use self::uncertainty::{BasisPosterior, Calibration, HeldOutError, Uncertainty, mixed_leverage};
 pub use crate::likelihood::{ClassScore, Interval, QuantityScore, Score, WorstRow};
-pub use crate::network::{Layer, Shape};
+pub use crate::network::{Basis, Bump, Layer, Shape};
 use std::sync::Arc;
 
 use crate::data::{Dataset, Schema, Table};
@@ -85,15 +85,28 @@ impl Model {
         &self.networks()[0].training
     }
 
-    /// Each target's noise, as a standard deviation in its own units or, for a log target, as a share.
+    /// Each target's noise, as a standard deviation in its own units or, with `log_target`, as a share.
     /// Empty for classes, and unless the evidence set the decay.
     pub fn noise(&self) -> Vec<f64> {
         let Some(noise) = self.likelihood.noise_model() else { return Vec::new() };
         let of_target = |target: usize| {
             let variance = self.mean_evidence(|evidence| evidence.reported_variance(target))?;
-            Some(noise.reported_noise(target, variance))
+            let reported = noise.reported_noise(target, variance);
+            if !self.chose_log_targets() {
+                return Some(reported);
+            }
+            // The root mean square of a log-normal target turns a share of it into its own units.
+            let column = &self.schema.targets.quantities()[target];
+            Some(reported * (column.center + column.scale.powi(2)).exp().min(column.highest))
         };
         (0..noise.targets()).filter_map(of_target).collect()
+    }
+
+    /// Whether the fit took the targets in logarithms without being asked to. Its predictions are then means, and its
+    /// loss and noise are in the targets' own units.
+    pub fn chose_log_targets(&self) -> bool {
+        !self.options.log_target
+            && self.schema.targets.quantities().iter().any(|target| target.transform.is_some())
     }
 
     /// How many weights the data determine, on average over the networks whose decay the evidence set.

@@ -184,7 +184,7 @@ impl Model {
                     *flag = Some(Flag::Far);
                 }
             }
-            uncertainty.write_variances(&*self.likelihood, &evaluator.pass, &leverages, variances);
+            uncertainty.write_variances(&*self.likelihood, evaluator, &leverages, variances);
         }
         let rows = flags.len();
         for row in (0..rows).filter(|&row| flags[row] == Some(Flag::Empty)) {

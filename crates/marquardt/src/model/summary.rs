@@ -36,6 +36,8 @@ pub struct Estimate {
     pub split: SplitKind,
     /// How often the whole fit was repeated for it; 0 if it comes from the fit's own folds.
     pub refits: usize,
+    /// Whether every input had only a few levels, so that it says nothing of the error between them.
+    pub on_levels: bool,
     /// Whether it is that of the model from which this one went on.
     pub inherited: bool,
 }
@@ -58,6 +60,15 @@ impl fmt::Display for Estimate {
         if self.refits > 0 {
             write!(out, ", in {}", counted(self.refits, "separate fit"))?;
         }
-        if self.inherited { write!(out, ", before training was resumed") } else { Ok(()) }
+        if self.inherited {
+            write!(out, ", before training was resumed")?;
+        }
+        if self.on_levels {
+            write!(
+                out,
+                "; it holds at the inputs' few levels, and the error between those may be far larger"
+            )?;
+        }
+        Ok(())
     }
 }

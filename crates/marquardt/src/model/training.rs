@@ -7,7 +7,8 @@ use crate::stop::{Iteration, Stop};
 pub struct Training {
     /// The method that ran.
     pub solver: String,
-    /// The weight decay; if the evidence set it, a typical value.
+    /// The weight decay; if the evidence set it, a typical value. For a basis-function network, the noise variance over
+    /// that of its first kernel.
     pub alpha: f64,
     /// What the evidence found, if it set the decay.
     pub evidence: Option<Evidence>,
@@ -37,7 +38,8 @@ impl Training {
 /// What Bayesian regularisation found for one network.
 #[derive(Clone, Debug)]
 pub struct Evidence {
-    /// For each row of each layer's matrix, one over the variance expected of its weights.
+    /// For each row of each layer's matrix, one over the variance expected of its weights; empty for a
+    /// basis-function network.
     pub precisions: Vec<f64>,
     /// Each standardised target's noise variance, as the network was trained with it; empty for classes.
     pub noise: Vec<f64>,
@@ -48,7 +50,7 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    pub(super) fn reported_variance(&self, target: usize) -> Option<f64> {
+    pub(crate) fn reported_variance(&self, target: usize) -> Option<f64> {
         self.final_noise.get(target).or(self.noise.get(target)).copied()
     }
 }

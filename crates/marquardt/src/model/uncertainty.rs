@@ -2,18 +2,19 @@
 //!
 //! A standardised target's variance in a row is s²·(1 + leverage), plus the variance between the networks. As in
 //! conformal prediction, an interval reaches as many deviations as the matching quantile of the held-out errors did,
-//! so those need not be normal.
+//! so those need not be normal. If a basis-function network leads, the leverage is that of its own posterior, which on
+//! noiseless data is next to nothing at the rows beside what it is between them.
 
 use ndarray::Array2;
 
+use super::graph::Evaluator;
 use super::{Intervals, Leverage, Model, ModelKind, Prediction};
 use crate::error::{Error, Result, require};
 use crate::likelihood::{Interval, Likelihood, NoiseModel};
 use crate::message::{Message, Remedy};
-use crate::network::SumPass;
 use crate::policy::CalibrationPolicy;
 use crate::simd::Strip;
-use crate::stats::{mean, normal_quantile};
+use crate::stats::{mean, normal_quantile, student_quantile};
 
 /// The least deviation that an error is divided by, when all errors are zero.
 const LEAST_DEVIATION: f64 = 1e-150;
@@ -22,24 +23,58 @@ const LEAST_DEVIATION: f64 = 1e-150;
 #[derive(Clone, Debug)]
 pub struct Uncertainty {
     pub leverage: Leverage,
+    /// If there are any, they take the place of that leverage in intervals.
+    pub posteriors: Vec<BasisPosterior>,
     /// For each target of the likelihood's noise model.
     pub calibrations: Vec<Calibration>,
 }
 
+/// The leverage under one basis of a basis-function network.
+#[derive(Clone, Debug)]
+pub struct BasisPosterior {
+    pub leverage: Leverage,
+    /// Its share of each target's noise, and so of that target's leverage.
+    pub shares: Vec<f64>,
+}
+
+/// A target's leverage, from that under each of the `posteriors`.
+pub fn mixed_leverage(
+    posteriors: &[BasisPosterior],
+    target: usize,
+    leverage_under: impl Fn(usize) -> f64,
+) -> f64 {
+    let part =
+        |(index, posterior): (usize, &BasisPosterior)| posterior.shares[target] * leverage_under(index);
+    posteriors.iter().enumerate().map(part).sum()
+}
+
 impl Uncertainty {
-    /// Fills `variances` row by row, for the tile that `pass` has taken.
+    /// Fills `variances` row by row, for the tile that `evaluator` has taken. `leverages` are those for its flags.
     pub(super) fn write_variances(
         &self,
         likelihood: &dyn Likelihood,
-        pass: &SumPass,
+        evaluator: &mut Evaluator,
         leverages: &Strip<f64>,
         variances: &mut [f64],
     ) {
-        for (row, variances) in variances.chunks_mut(self.calibrations.len().max(1)).enumerate() {
+        if variances.is_empty() {
+            return;
+        }
+        evaluator.leverages.clear();
+        for posterior in &self.posteriors {
+            let measured = posterior.leverage.measure(evaluator);
+            evaluator.leverages.push(measured);
+        }
+        for (row, variances) in variances.chunks_mut(self.calibrations.len()).enumerate() {
             for (target, (variance, calibration)) in variances.iter_mut().zip(&self.calibrations).enumerate()
             {
-                let between_networks = pass.variance(likelihood.location(target), row);
-                *variance = calibration.variance_at(leverages[row], between_networks);
+                let leverage = if self.posteriors.is_empty() {
+                    leverages[row]
+                } else {
+                    mixed_leverage(&self.posteriors, target, |index| evaluator.leverages[index][row])
+                };
+                let between_networks = evaluator.pass.variance(likelihood.location(target), row);
+                *variance = calibration.variance_at(leverage, between_networks);
             }
         }
     }
@@ -82,31 +117,53 @@ impl Calibration {
         };
         let mut sizes: Vec<f64> = rows.iter().map(in_deviations).collect();
         sizes.sort_by(f64::total_cmp);
-        let count = sizes.len().min(policy.quantiles);
-        let at_rank = |rank: usize| sizes[(rank * (sizes.len() + 1)).div_ceil(count + 1) - 1];
-        calibration.conformal_quantiles = (1..=count).map(at_rank).collect();
+        calibration.conformal_quantiles = if sizes.len() < policy.fewest_quantiles {
+            let level = |rank: usize| rank as f64 / (policy.fewest_quantiles + 1) as f64;
+            let mut highest = 0.0f64;
+            let rising = |rank| {
+                highest = highest.max(quantile_of_few(&sizes, level(rank), policy));
+                highest
+            };
+            (1..=policy.fewest_quantiles).map(rising).collect()
+        } else {
+            let count = sizes.len().min(policy.quantiles);
+            let at_rank = |rank: usize| sizes[(rank * (sizes.len() + 1)).div_ceil(count + 1) - 1];
+            (1..=count).map(at_rank).collect()
+        };
         calibration
     }
 
     fn variance_at(&self, leverage: f64, between_networks: f64) -> f64 {
         self.variance * (1.0 + leverage) + between_networks
     }
+}
 
-    /// The deviations within which a share `level` of new errors fall. Past the largest error that was
-    /// seen, it grows as a normal distribution's would.
-    fn quantile(&self, level: f64) -> f64 {
-        let count = self.conformal_quantiles.len();
-        if count == 0 {
-            return f64::NAN;
-        }
-        let at = |rank: usize| if rank == 0 { 0.0 } else { self.conformal_quantiles[rank - 1] };
-        let place = level * (count + 1) as f64;
-        let rank = place as usize;
-        if rank < count {
-            return at(rank) + place.fract() * (at(rank + 1) - at(rank));
-        }
-        at(count) * normal_quantile(level) / normal_quantile(count as f64 / (count + 1) as f64)
+/// The size within which a share `level` of new errors fall, given these `sizes` in order. Past the largest, it grows as
+/// the quantiles of the `tail` do.
+fn quantile(sizes: &[f64], level: f64, tail: impl Fn(f64) -> f64) -> f64 {
+    let count = sizes.len();
+    if count == 0 {
+        return f64::NAN;
     }
+    let at = |rank: usize| if rank == 0 { 0.0 } else { sizes[rank - 1] };
+    let place = level * (count + 1) as f64;
+    let rank = place as usize;
+    if rank < count {
+        return at(rank) + place.fract() * (at(rank + 1) - at(rank));
+    }
+    at(count) * tail(level) / tail(count as f64 / (count + 1) as f64)
+}
+
+/// The last few errors of a few rows say little of the tail. So where there are too few beyond the level, the quantile is
+/// at least Student's for errors of that size.
+fn quantile_of_few(sizes: &[f64], level: f64, policy: &CalibrationPolicy) -> f64 {
+    let count = sizes.len() as f64;
+    let student = |level: f64| student_quantile(level, (policy.freedom_per_error * count).ceil() as usize);
+    let conformal = quantile(sizes, level, student);
+    if (1.0 - level) * count >= policy.tail_errors {
+        return conformal;
+    }
+    conformal.max(student(level) * mean(sizes.iter().map(|size| size * size)).sqrt())
 }
 
 /// Makes a model's intervals of one level.
@@ -123,7 +180,7 @@ impl IntervalRule<'_> {
     }
 
     pub fn quantile(&self, target: usize) -> f64 {
-        self.calibrations[target].quantile(self.level)
+        quantile(&self.calibrations[target].conformal_quantiles, self.level, normal_quantile)
     }
 
     /// `values` are one row's prediction.
@@ -187,7 +244,8 @@ mod tests {
         let calibration =
             Calibration::new(&(1..1000).map(row).collect::<Vec<_>>(), &CalibrationPolicy::default());
         for level in [0.5, 0.9, 0.99] {
-            let reach = calibration.quantile(level) * calibration.variance.sqrt();
+            let reach = quantile(&calibration.conformal_quantiles, level, normal_quantile)
+                * calibration.variance.sqrt();
             assert!((reach.cbrt() - 1000.0 * level).abs() < 1.0, "{reach} at {level}");
         }
     }

@@ -1,6 +1,7 @@
 //! Feedforward networks as objectives: their shape, passes over tiles of rows, and curvature.
 
 mod activation;
+mod basis;
 mod dual;
 mod effective_parameters;
 mod kronecker;
@@ -16,10 +17,11 @@ mod sum;
 mod tests;
 
 pub use activation::Activation;
+pub use basis::{Basis, Bump, unit_count};
 pub use kronecker::Kronecker;
 pub use objective::{NetworkObjective, has_uniform_curvature, matrix_cost};
 pub use pairs::pair_count;
 pub use pass::{Order, Packed, Pass};
 pub use shape::{Layer, Shape};
 pub use start::Initialization;
-pub use sum::{NetworkSum, SumPass};
+pub use sum::{Addend, NetworkSum, SumPass};

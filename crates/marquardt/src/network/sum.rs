@@ -1,15 +1,29 @@
 //! A weighted sum of networks that share their inputs, in double precision. Predictions and simulations both run it.
 
-use super::{Order, Packed, Pass, Shape};
+use super::{Basis, Order, Packed, Pass, Shape, unit_count};
 use crate::simd::Strip;
-use crate::simd::vectors::add_scaled;
+use crate::simd::vectors::{add_scaled, scale};
 use crate::tiles::Tile;
 
+/// One network of a sum.
 #[derive(Clone, Debug)]
-struct Addend {
+pub struct Addend {
     share: f64,
+    /// If there are any, the dense layers take their units in place of the inputs.
+    bases: Vec<Basis>,
     shape: Shape,
     weights: Packed<f64>,
+}
+
+impl Addend {
+    pub fn new(share: f64, bases: &[Basis], shape: &Shape, weights: &[f64]) -> Self {
+        Self {
+            share,
+            bases: bases.to_vec(),
+            shape: shape.clone(),
+            weights: Packed::with_inputs(shape, weights),
+        }
+    }
 }
 
 /// Networks with as many outputs each, packed for the kernels. Each takes the first so many inputs of a tile.
@@ -21,14 +35,8 @@ pub struct NetworkSum {
 }
 
 impl NetworkSum {
-    /// Takes each network's share, shape and weights.
-    pub fn new<'a>(networks: impl IntoIterator<Item = (f64, &'a Shape, &'a [f64])>) -> Self {
-        let pack = |(share, shape, weights): (f64, &Shape, &[f64])| Addend {
-            share,
-            shape: shape.clone(),
-            weights: Packed::with_inputs(shape, weights),
-        };
-        let addends: Vec<Addend> = networks.into_iter().map(pack).collect();
+    pub fn new(addends: impl IntoIterator<Item = Addend>) -> Self {
+        let addends: Vec<Addend> = addends.into_iter().collect();
         let outputs = addends[0].shape.outputs();
         let weight_count = addends.iter().map(|addend| addend.shape.weight_count()).sum();
         Self { addends, outputs, weight_count }
@@ -45,11 +53,16 @@ impl NetworkSum {
 
     /// Multiply-adds that one row is worth.
     pub fn row_cost(&self) -> f64 {
-        self.addends.iter().map(|addend| addend.shape.row_cost()).sum()
+        let of_bases = self.addends.iter().flat_map(|addend| &addend.bases).map(Basis::row_cost);
+        self.addends.iter().map(|addend| addend.shape.row_cost()).chain(of_bases).sum()
     }
 
     pub fn pass(&self) -> SumPass<'_> {
+        let units = |addend: &Addend| {
+            if addend.bases.is_empty() { None } else { Some(Tile::sized(unit_count(&addend.bases), 0)) }
+        };
         SumPass {
+            units: self.addends.iter().map(units).collect(),
             addends: &self.addends,
             passes: self.addends.iter().map(|addend| Pass::new(&addend.shape)).collect(),
             sums: Strip::zeros(self.outputs()),
@@ -62,6 +75,8 @@ impl NetworkSum {
 pub struct SumPass<'a> {
     addends: &'a [Addend],
     passes: Vec<Pass<'a, f64>>,
+    /// For each network that has bases, the values of their units.
+    units: Vec<Option<Tile<f64>>>,
     sums: Vec<Strip<f64>>,
     /// Room for one network's derivatives by its inputs.
     slopes: Vec<Strip<f64>>,
@@ -73,8 +88,16 @@ impl<'a> SumPass<'a> {
         for sum in &mut self.sums {
             sum[..rows].fill(0.0);
         }
-        for (pass, addend) in self.passes.iter_mut().zip(self.addends) {
-            pass.forward(&addend.weights, tile, order);
+        for ((pass, units), addend) in self.passes.iter_mut().zip(&mut self.units).zip(self.addends) {
+            if let Some(units) = units {
+                units.rows = rows;
+                let mut first = 1;
+                for basis in &addend.bases {
+                    basis.forward(&tile.inputs[1..], &mut units.inputs[first..], rows);
+                    first += basis.units().len();
+                }
+            }
+            pass.forward(&addend.weights, units.as_ref().unwrap_or(tile), order);
             for (sum, output) in self.sums.iter_mut().zip(pass.outputs()) {
                 // A simulation has one row at a time, for which choosing a vector kernel would cost more than it saves.
                 for (sum, output) in sum[..rows].iter_mut().zip(&output[..rows]) {
@@ -89,9 +112,12 @@ impl<'a> SumPass<'a> {
         &self.sums
     }
 
-    /// The pass through one network.
-    pub fn network(&self, index: usize) -> &Pass<'a, f64> {
-        &self.passes[index]
+    /// The values that one network's output layer takes, unless those are the inputs.
+    pub fn last_hidden(&self, network: usize) -> &[Strip<f64>] {
+        match &self.units[network] {
+            Some(units) => &units.inputs[1..],
+            None => self.passes[network].last_hidden(),
+        }
     }
 
     /// The variance of the networks' outputs about their sum, in one row. Their shares must sum to 1.
@@ -105,22 +131,36 @@ impl<'a> SumPass<'a> {
     }
 
     /// Writes one output's derivative by each input. It follows a forward pass of [`Order::First`].
-    pub fn input_slopes(&mut self, output: usize, slopes: &mut [Strip<f64>], rows: usize) {
-        self.slopes.resize_with(slopes.len(), || Strip::filled(0.0));
+    pub fn input_slopes(&mut self, tile: &Tile<f64>, output: usize, slopes: &mut [Strip<f64>]) {
+        let rows = tile.rows;
+        let widest = self.addends.iter().map(|addend| addend.shape.inputs()).max().unwrap_or(0);
+        self.slopes.resize_with(widest, || Strip::filled(0.0));
         for slope in slopes.iter_mut() {
             slope[..rows].fill(0.0);
         }
-        for (pass, addend) in self.passes.iter_mut().zip(self.addends) {
+        for ((pass, units), addend) in self.passes.iter_mut().zip(&self.units).zip(self.addends) {
             let of_network = &mut self.slopes[..addend.shape.inputs()];
             pass.input_slopes(&addend.weights, output, of_network, rows);
-            for (sum, slope) in slopes.iter_mut().zip(of_network) {
-                add_scaled(&mut sum[..rows], addend.share, &slope[..rows]);
+            let Some(units) = units else {
+                for (sum, slope) in slopes.iter_mut().zip(of_network) {
+                    add_scaled(&mut sum[..rows], addend.share, &slope[..rows]);
+                }
+                continue;
+            };
+            for slope in of_network.iter_mut() {
+                scale(&mut slope[..rows], addend.share);
+            }
+            let mut first = 0;
+            for basis in &addend.bases {
+                let values = &units.inputs[1 + first..];
+                basis.add_input_slopes(&tile.inputs[1..], values, &of_network[first..], slopes, rows);
+                first += basis.units().len();
             }
         }
     }
 
     /// After [`SumPass::input_slopes`], writes that output's derivatives in one row by the networks' weights, which
-    /// lie end to end.
+    /// lie end to end. The networks must have no bases.
     pub fn weight_slopes(&self, tile: &Tile<f64>, row: usize, mut slopes: &mut [f64]) {
         for (pass, addend) in self.passes.iter().zip(self.addends) {
             let (of_network, rest) = slopes.split_at_mut(addend.shape.weight_count());

@@ -37,7 +37,7 @@ pub struct Options {
     pub task: Option<Task>,
     /// What the user says of the columns.
     pub columns: ColumnOptions,
-    /// Check the estimate of the error on new data by training afresh on this many folds.
+    /// Check the estimate of the error on new data by training afresh on this many folds; 0 never trains afresh for it.
     pub folds: Option<usize>,
     /// Take the rows as independent, even if their dates or errors show an order in time.
     pub independent: bool,
@@ -98,7 +98,7 @@ impl Options {
             0.0 < *share && *share < 1.0
         })?;
         require("patience", self.patience, "1 or more", |patience| *patience > 0)?;
-        require("folds", self.folds, "from 2 to 100", |folds| (2..=100).contains(folds))?;
+        require("folds", self.folds, "from 2 to 100, or 0", |&folds| folds != 1 && folds <= 100)?;
         self.settings.check()?;
         require("n_networks", self.n_networks, &format!("from 1 to {MAX_NETWORKS}"), |count| {
             (1..=MAX_NETWORKS).contains(count)

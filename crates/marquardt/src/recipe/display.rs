@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Candidates, Recipe, Selection, TrainingRecipe, WorkLimit};
+use super::{Candidates, Recipe, Refits, Selection, TrainingRecipe, WorkLimit};
 use crate::data::Scaling;
 use crate::optimize::Solver;
 use crate::train::Regularizer;
@@ -14,6 +14,11 @@ impl Recipe {
         let decay = match regularization.regularizer {
             Regularizer::Fixed(alpha) => format!("fixed at {alpha}"),
             Regularizer::Evidence => "from the evidence, but fixed in most classifiers that race".to_owned(),
+        };
+        let refits = match self.holdout.refits {
+            Refits::Never => "none".to_owned(),
+            Refits::IfNeeded => "if needed".to_owned(),
+            Refits::Asked(count) => count.to_string(),
         };
         let Scaling { transform_inputs, ramps, .. } = self.preprocessing.scaling;
         vec![
@@ -27,6 +32,8 @@ impl Recipe {
             ("budget of work", self.describe_budget().to_owned()),
             ("transforms inputs", yes_or_no(transform_inputs)),
             ("adds ramps", yes_or_no(ramps)),
+            ("tries basis functions", yes_or_no(self.tries_basis)),
+            ("tries logarithms", yes_or_no(self.preprocessing.tries_logarithms)),
             ("merges copied rows", yes_or_no(self.preprocessing.merges_copies)),
             ("starts on a sample", yes_or_no(regularization.starts_on_sample && solver.solver.is_none())),
             ("holds rows out", yes_or_no(self.holdout.is_used)),
@@ -38,7 +45,7 @@ impl Recipe {
                 "scales temperature",
                 yes_or_no(self.scales_temperature && self.holdout.validation_fraction.is_none()),
             ),
-            ("refits for the estimate", self.holdout.refit_folds.unwrap_or(0).to_string()),
+            ("refits for the estimate", refits),
         ]
     }
 
@@ -92,14 +99,19 @@ mod tests {
     fn each_option_changes_just_these_lines_of_the_default_recipe() {
         let fixed_decay = "merges copied rows: no; starts on a sample: yes; ";
         let no_early_stopping = "stops on a fold: no; scales temperature: no";
-        let plain = "transforms inputs: no; adds ramps: no";
+        let dense = "tries basis functions: no; tries logarithms: no";
+        let plain = format!("transforms inputs: no; adds ramps: no; {dense}");
+        let refits = "refits for the estimate: if needed";
         let table = [
-            (r#""alpha": 0.1"#, format!("decay: fixed at 0.1; {fixed_decay}{no_early_stopping}")),
-            (r#""hidden_layer_sizes": [5]"#, format!("networks: layers [5]; selection: only one; {plain}")),
+            (r#""alpha": 0.1"#, format!("decay: fixed at 0.1; {dense}; {fixed_decay}{no_early_stopping}")),
+            (
+                r#""hidden_layer_sizes": [5]"#,
+                format!("networks: layers [5]; selection: only one; {plain}; {refits}"),
+            ),
             (
                 r#""solver": "lm""#,
                 format!(
-                    "networks: one hidden layer; selection: only one; solver: lm; most iterations: 300; {plain}"
+                    "networks: one hidden layer; selection: only one; solver: lm; most iterations: 300; {plain}; {refits}"
                 ),
             ),
             (
@@ -113,22 +125,22 @@ mod tests {
                 r#""solver": "scg""#,
                 format!(
                     "networks: one hidden layer; selection: only one; decay: fixed at 0; solver: scg; most iterations: 2000; \
-                     budget of work: none; {plain}; merges copied rows: no; holds rows out: no; {no_early_stopping}"
+                     budget of work: none; {plain}; merges copied rows: no; {no_early_stopping}; {refits}"
                 ),
             ),
-            (r#""n_networks": 1"#, "selection: the best".into()),
-            (r#""n_networks": 4"#, "selection: mean of 4".into()),
+            (r#""n_networks": 1"#, format!("selection: the best; {dense}")),
+            (r#""n_networks": 4"#, format!("selection: mean of 4; {dense}; {refits}")),
             (
                 r#""max_weights": 50"#,
-                "networks: up to 50 weights; selection: the best; adds ramps: no".into(),
+                format!("networks: up to 50 weights; selection: the best; adds ramps: no; {dense}"),
             ),
             (r#""smooth": true"#, "adds ramps: no".into()),
-            (r#""raw_inputs": true"#, "transforms inputs: no".into()),
+            (r#""raw_inputs": true"#, "transforms inputs: no; tries logarithms: no".into()),
             (r#""max_iter": 20"#, "most iterations: 20".into()),
             (r#""max_time": 2"#, "budget of work: from the time".into()),
             (r#""folds": 5"#, "refits for the estimate: 5".into()),
             (r#""validation_fraction": 0.2"#, no_early_stopping.into()),
-            (r#""loss": "huber""#, "loss: huber".into()),
+            (r#""loss": "huber""#, format!("loss: huber; {dense}")),
             (r#""classic": {"check_gradient": true}"#, String::new()),
         ];
         let default = Recipe::new(&Options::default()).unwrap().lines();

@@ -39,6 +39,8 @@ pub struct Recipe {
     pub(crate) classic: ClassicLayout,
     pub(crate) candidates: Candidates,
     pub(crate) selection: Selection,
+    /// Whether a basis-function network joins the candidates, if the targets suit one.
+    pub(crate) tries_basis: bool,
     pub(crate) work_limit: WorkLimit,
     pub(crate) holdout: Holdout,
     /// Whether held-out rows may rescale a classifier's logits.
@@ -58,9 +60,11 @@ pub struct Preprocessing {
     pub task: Option<Task>,
     pub columns: ColumnOptions,
     pub scaling: Scaling,
-    /// Whether copies of a row become one weighted row. The evidence would take them for further observations.
+    /// Whether copies of a row become one weighted row, and weights are scaled to what the rows can tell.
     pub merges_copies: bool,
     pub class_weight: Option<ClassWeight>,
+    /// Whether positive columns are taken in logarithms if a basis-function network's evidence is then higher.
+    pub tries_logarithms: bool,
 }
 
 /// Which networks are trained.
@@ -95,6 +99,13 @@ pub enum Selection {
     Uniform(usize),
 }
 
+impl Selection {
+    /// Whether rows that are held out decide between the candidates.
+    pub fn races(self) -> bool {
+        matches!(self, Self::Weighted | Self::Best)
+    }
+}
+
 /// Whether networks that do not race are held to a budget of flops. A fixed objective has a minimum to converge to,
 /// but the evidence's moves, so that needs a budget unless the user has set another.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -114,8 +125,17 @@ pub struct Holdout {
     pub detects_time: bool,
     /// The share that decides when to stop, in place of folds.
     pub validation_fraction: Option<f64>,
-    /// The folds without each of which the whole fit is done again, for its estimate.
-    pub refit_folds: Option<usize>,
+    pub refits: Refits,
+}
+
+/// Whether the whole fit is done again without some rows, for its estimate.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Refits {
+    Never,
+    /// If the rows are few, or if the fit held none out.
+    IfNeeded,
+    /// Once for each of so many folds.
+    Asked(usize),
 }
 
 impl Recipe {
@@ -147,14 +167,27 @@ impl Recipe {
             WorkLimit::Budgeted
         };
         let training = TrainingRecipe::of(options, &policy);
-        let races = matches!(selection, Selection::Weighted | Selection::Best);
-        let is_asked_for = options.folds.is_some() || options.validation_fraction.is_some();
+        // Whoever limits the time, or the way to a fixed objective, has asked for just that work.
+        let is_limited = options.max_time.is_some()
+            || (has_fixed_decay && (options.goal.is_some() || options.max_iter.is_some()));
+        let refits = match options.folds {
+            Some(0) => Refits::Never,
+            Some(count) => Refits::Asked(count),
+            None if selection.races() || is_limited => Refits::Never,
+            None => Refits::IfNeeded,
+        };
+        let is_asked_for = refits != Refits::Never || options.validation_fraction.is_some();
         let holdout = Holdout {
-            is_used: races || training.regularization.holds_out_fold || is_asked_for,
+            is_used: selection.races() || training.regularization.holds_out_fold || is_asked_for,
             detects_time: !options.independent,
             validation_fraction: options.validation_fraction,
-            refit_folds: options.folds,
+            refits,
         };
+        // Whoever names a decay or an activation has asked for dense networks. A Gaussian process is not robust.
+        let tries_basis = selection == Selection::Weighted
+            && !has_fixed_decay
+            && options.activation == Activation::default()
+            && !options.loss.resists_outliers();
         let classic = ClassicLayout::of(&options.classic);
         let preprocessing = Preprocessing {
             task: options.task.or(classic.task()),
@@ -167,6 +200,7 @@ impl Recipe {
             },
             merges_copies: !has_fixed_decay,
             class_weight: options.class_weight.clone(),
+            tries_logarithms: tries_basis && !options.raw_inputs,
         };
         Ok(Self {
             preprocessing,
@@ -175,6 +209,7 @@ impl Recipe {
             classic,
             candidates,
             selection,
+            tries_basis,
             work_limit,
             holdout,
             // Whoever sets the decay or a goal has asked for that objective's own minimum.

@@ -23,10 +23,10 @@ pub fn check_resumable(model: &Model, options: &Options) -> Result<()> {
 fn first_conflict(model: &Model, options: &Options) -> Option<(&'static str, String)> {
     let kept = model.options();
     let schema = model.schema();
-    let shape = &model.networks()[0].shape;
+    let first = &model.networks()[0];
     let count = model.networks().len();
-    if options.hidden_layer_sizes.as_ref().is_some_and(|asked| *asked != shape.hidden_sizes()) {
-        return Some(("hidden_layer_sizes", shape.to_string()));
+    if options.hidden_layer_sizes.as_ref().is_some_and(|asked| *asked != first.hidden_sizes()) {
+        return Some(("hidden_layer_sizes", first.sizes()));
     }
     if options.activation != kept.activation {
         return Some(("activation", kept.activation.to_string()));
@@ -37,7 +37,7 @@ fn first_conflict(model: &Model, options: &Options) -> Option<(&'static str, Str
     if options.n_networks.is_some_and(|asked| asked != count) {
         return Some(("n_networks", count.to_string()));
     }
-    if options.max_weights.is_some_and(|most| count > 1 || most < shape.weight_count()) {
+    if options.max_weights.is_some_and(|most| count > 1 || most < first.weight_count()) {
         return Some((
             "max_weights",
             kept.max_weights.map_or("no limit".to_owned(), |most| most.to_string()),

@@ -2,7 +2,7 @@
 //! whose residuals show whether rows are in an order in time.
 
 use super::context::FitContext;
-use super::cross_validation::FoldRows;
+use super::folds::FoldRows;
 use super::out_of_fold::OutOfFold;
 use crate::data::RowDependence;
 use crate::error::{Error, Result};

@@ -2,6 +2,7 @@
 
 use super::context::FitContext;
 use super::folds::NetworkRows;
+use super::out_of_fold::OutOfFold;
 use crate::error::{Error, Result};
 use crate::model::Network;
 use crate::network::Shape;
@@ -46,8 +47,10 @@ impl<'a> Candidate<'a> {
     pub fn new(context: &'a FitContext<'a>, spec: CandidateSpec, trained: Option<&Network>) -> Result<Self> {
         let CandidateSpec { number, shape, regularizer, flops, fold } = spec;
         let fold = if context.folds.are_used() { fold } else { None };
-        let rows = fold.map_or_else(|| context.folds.without_fold(), |fold| context.folds.rows_of(fold));
         let regularization = Regularization::of(regularizer, context.policy());
+        let stops_early = regularization.fold_picks_weights && !shape.is_linear();
+        let rows = fold
+            .map_or_else(|| context.folds.without_fold(), |fold| context.folds.rows_of(fold, stops_early));
         let training = TrainingRecipe { regularization, ..context.recipe.training.clone() };
         let config = context.space.config(&training, shape, flops);
         let start = match trained {
@@ -86,9 +89,15 @@ impl<'a> Candidate<'a> {
         self.stop == Some(Stop::Effort) && self.learner.is_still_gaining()
     }
 
-    /// The rows that it is evaluated on: those held out, or if none could be spared, its own.
-    pub fn evaluation_rows(&self) -> &Subset<'a> {
-        self.rows.evaluation.as_ref().unwrap_or(&self.rows.training)
+    /// Which of the different sets of held-out rows it has. Validation rows are the first and only one.
+    pub fn fold_number(&self) -> usize {
+        self.fold.map_or(0, |fold| fold % self.context.folds.count())
+    }
+
+    /// Its outputs on the rows that it is evaluated on: those held out, or if none could be spared, its own.
+    pub fn out_of_fold(&self) -> OutOfFold<'a> {
+        let rows = self.rows.evaluation.as_ref().unwrap_or(&self.rows.training);
+        OutOfFold::of_one(rows.clone(), self.outputs(rows)).on_fold(self.fold_number())
     }
 
     /// Its outputs, row by row.
@@ -193,7 +202,13 @@ impl<'a> Candidate<'a> {
             return None;
         }
         let training = self.learner.outline(Stop::Cancelled);
-        Some(Network { shape: self.shape().clone(), weights: Vec::new(), share: self.share, training })
+        Some(Network {
+            bases: Vec::new(),
+            shape: self.shape().clone(),
+            weights: Vec::new(),
+            share: self.share,
+            training,
+        })
     }
 }
 

@@ -22,7 +22,7 @@ struct Kept {
 
 impl<'a> BestNetworks<'a> {
     pub fn new(builder: &'a ModelBuilder<'a>, start: Option<&Model>) -> Self {
-        let networks = start.map_or_else(Vec::new, |model| model.networks().to_vec());
+        let networks = start.map_or_else(Vec::new, |model| builder.as_trained(model));
         let kept = Kept { networks, leader: None, score: f64::INFINITY, is_saved: true };
         Self { builder, is_resumed: start.is_some(), kept: Mutex::new(kept) }
     }

@@ -3,11 +3,14 @@
 use super::baseline::linear_errors;
 use super::context::FitContext;
 use super::ensemble::Ensemble;
+use super::folds::FoldRows;
 use super::out_of_fold::OutOfFold;
-use crate::data::{Split, SplitKind};
+use crate::data::SplitKind;
 use crate::error::{Error, Result};
 use crate::model::Estimate;
-use crate::train::Subset;
+use crate::parallel;
+use crate::recipe::Refits;
+use crate::train::Monitor;
 
 /// Held-out rows with a fit's outputs, and a linear model's errors on the same.
 pub struct CrossValidation<'a> {
@@ -15,20 +18,28 @@ pub struct CrossValidation<'a> {
     pub kind: SplitKind,
     linear_errors: Vec<Option<f64>>,
     refits: usize,
-}
-
-/// One fold's rows.
-pub struct FoldRows<'a> {
-    pub training: Subset<'a>,
-    pub held_out: Subset<'a>,
+    on_levels: bool,
 }
 
 impl<'a> CrossValidation<'a> {
-    /// From refits if the recipe asks for those, and else from what the fit's own networks held out; `None` if they
+    /// From refits if the recipe calls for those, and else from what the fit's own networks held out; `None` if they
     /// held nothing out.
-    pub fn of_fit(context: &FitContext<'a>, out_of_fold: Option<OutOfFold<'a>>) -> Result<Option<Self>> {
-        if let Some(count) = context.recipe.holdout.refit_folds {
-            match Self::of_refits(context, count, count) {
+    pub fn of_fit(
+        context: &FitContext<'a>,
+        out_of_fold: Option<OutOfFold<'a>>,
+        is_resumed: bool,
+    ) -> Result<Option<Self>> {
+        let needs_refits =
+            || context.folds.has_few_rows() || (out_of_fold.is_none() && context.folds.are_used());
+        let folds = match context.recipe.holdout.refits {
+            Refits::Asked(count) => asked_folds(context, count)?,
+            Refits::IfNeeded if !is_resumed && context.folds.validation.is_none() && needs_refits() => {
+                needed_folds(context)
+            }
+            Refits::IfNeeded | Refits::Never => Vec::new(),
+        };
+        if !folds.is_empty() {
+            match Self::of_refits(context, &folds) {
                 // The model itself is whole.
                 Err(Error::Cancelled) => {}
                 refits => return refits.map(Some),
@@ -38,49 +49,44 @@ impl<'a> CrossValidation<'a> {
     }
 
     fn of_own_folds(context: &FitContext<'a>, out_of_fold: OutOfFold<'a>) -> Self {
-        let rows_of = |&fold: &usize| {
-            let rows = context.folds.rows_of(fold);
-            Some(FoldRows { training: rows.training, held_out: rows.evaluation? })
-        };
-        let folds: Vec<FoldRows> = out_of_fold.folds.iter().filter_map(rows_of).collect();
+        let folds: Vec<FoldRows> =
+            out_of_fold.folds.iter().filter_map(|&fold| context.folds.judged_on(fold)).collect();
         Self {
             out_of_fold,
             kind: context.folds.kind(),
             linear_errors: linear_errors(context, &folds),
             refits: 0,
+            on_levels: context.folds.stay_on_levels(context.builder.schema),
         }
     }
 
-    /// From the whole fit, done afresh without each of the first `refits` of `count` folds.
-    pub fn of_refits(context: &FitContext<'a>, refits: usize, count: usize) -> Result<Self> {
-        let splitter = context.folds.splitter();
-        let most = splitter.most_folds();
-        if count > most {
-            return Err(Error::option(
-                "folds",
-                format!("these rows make at most {most} folds; ask for fewer"),
-            ));
-        }
-        let all = &context.folds.training;
-        let rows_of = |Split { training, held_out }| FoldRows {
-            training: all.with_rows(training),
-            held_out: all.with_rows(held_out),
-        };
-        let folds: Vec<FoldRows> = (0..refits).map(|fold| rows_of(splitter.split(fold, count))).collect();
-        let mut parts = Vec::new();
-        for fold in &folds {
-            let refit = context.for_refit(fold.training.clone());
+    /// From the whole fit, done afresh without each of these folds.
+    pub fn of_refits(context: &FitContext<'a>, folds: &[FoldRows<'a>]) -> Result<Self> {
+        // Those who watch the fit see only the refits that they asked for.
+        let unwatched = Monitor { clock: context.clock.clone(), observer: None, checkpointer: None };
+        let is_asked_for = matches!(context.recipe.holdout.refits, Refits::Asked(_));
+        let monitor = if is_asked_for { context.monitor } else { &unwatched };
+        let refit = |index: usize| {
+            let refit = FitContext { monitor, ..context.for_refit(folds[index].training.clone()) };
             let (ensemble, _) = Ensemble::train(&refit, None)?;
             if context.clock.cancel.is_cancelled() {
                 return Err(Error::Cancelled);
             }
-            parts.push(ensemble.evaluate(fold.held_out.clone(), context));
-        }
+            Ok(ensemble.evaluate(folds[index].held_out.clone(), context))
+        };
+        let too_few_rows = || Error::option("folds", "no rows can be held out; give more rows");
+        // Larger fits keep the threads busy by themselves, and would need memory for all at once.
+        let parts: Result<Vec<OutOfFold>> = if context.folds.has_few_rows() && !is_asked_for {
+            parallel::side_by_side(folds.len(), refit).into_iter().collect()
+        } else {
+            (0..folds.len()).map(refit).collect()
+        };
         Ok(Self {
-            out_of_fold: parts.into_iter().reduce(OutOfFold::joined).ok_or(Error::Cancelled)?,
+            out_of_fold: parts?.into_iter().reduce(OutOfFold::joined).ok_or_else(too_few_rows)?,
             kind: context.folds.dependence.map_or(SplitKind::Rows, |dependence| dependence.kind.clone()),
-            linear_errors: linear_errors(context, &folds),
-            refits,
+            linear_errors: linear_errors(context, folds),
+            refits: folds.len(),
+            on_levels: context.folds.stay_on_levels(context.builder.schema),
         })
     }
 
@@ -99,7 +105,26 @@ impl<'a> CrossValidation<'a> {
             rows: self.out_of_fold.rows.count(),
             split: self.kind.clone(),
             refits: self.refits,
+            on_levels: self.on_levels && self.kind == SplitKind::Rows,
             inherited: false,
         }
     }
+}
+
+fn asked_folds<'a>(context: &FitContext<'a>, count: usize) -> Result<Vec<FoldRows<'a>>> {
+    let splitter = context.folds.splitter();
+    let most = splitter.most_folds();
+    if count > most {
+        return Err(Error::option("folds", format!("these rows make at most {most} folds; ask for fewer")));
+    }
+    Ok((0..count).map(|fold| context.folds.subsets(splitter.split(fold, count))).collect())
+}
+
+/// All the folds of a few rows, or else just one.
+pub fn needed_folds<'a>(context: &FitContext<'a>) -> Vec<FoldRows<'a>> {
+    let splitter = context.folds.splitter();
+    let count = context.policy().splits.few_row_folds.min(splitter.most_folds());
+    let taken = if context.folds.has_few_rows() { count } else { count.min(1) };
+    let splits = (0..taken).map(|fold| splitter.split(fold, count));
+    splits.filter(|split| !split.has_an_empty_side()).map(|split| context.folds.subsets(split)).collect()
 }

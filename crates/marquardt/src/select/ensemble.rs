@@ -3,53 +3,93 @@
 use super::candidate::{Candidate, CandidateSpec, run_phase};
 use super::context::FitContext;
 use super::out_of_fold::OutOfFold;
+use super::race::{self, Winners};
 use super::search_space::Architecture;
-use super::{race, resume};
+use super::{basis, families, resume};
 use crate::error::{Error, Result};
 use crate::model::{Model, Network};
+use crate::parallel;
 use crate::recipe::{Regularization, Selection, WorkLimit};
-use crate::simd::vectors::add_scaled;
+use crate::stats::mean;
 use crate::stop::Stop;
-use crate::train::{Span, Subset};
+use crate::train::{BasisSolution, BasisUncertainty, Span, Subset};
 
-/// At least one network, the best first, with shares that sum to 1.
-pub struct Ensemble<'a>(pub Vec<Candidate<'a>>);
+/// At least one network. Once it is trained, their shares sum to 1.
+pub struct Ensemble<'a> {
+    /// The best first.
+    pub dense: Vec<Candidate<'a>>,
+    pub basis: Option<BasisSolution>,
+}
 
 impl<'a> Ensemble<'a> {
+    pub fn of_dense(dense: Vec<Candidate<'a>>) -> Self {
+        Self { dense, basis: None }
+    }
+
+    /// The networks of several, each of which has the share beside it.
+    pub fn mixed(mut parts: Vec<(Self, f64)>) -> Self {
+        parts.retain(|&(_, share)| share > 0.0);
+        parts.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+        let mut mixed = Self::of_dense(Vec::new());
+        for (mut part, share) in parts {
+            part.scale_shares_to(share);
+            mixed.dense.extend(part.dense);
+            mixed.basis = mixed.basis.or(part.basis);
+        }
+        mixed
+    }
+
     /// Trains and chooses networks, or trains those of `start` further, and refits them on all rows. With them comes
     /// what they made of the rows that they had held out.
     pub fn train(
         context: &'a FitContext<'a>,
         start: Option<&Model>,
     ) -> Result<(Self, Option<OutOfFold<'a>>)> {
-        let mut candidates = match (start, context.recipe.selection) {
-            (Some(model), _) => resume::run(context, model)?,
-            (None, Selection::Weighted) => race::run(context, false)?,
-            (None, Selection::Best) => race::run(context, true)?,
-            (None, Selection::Uniform(count)) => uniform(context, count)?,
+        let with_own_folds = |ensemble: Self| {
+            let folds = OutOfFold::of_folds(&ensemble.dense, context);
+            (ensemble, folds)
         };
-        let out_of_fold = OutOfFold::of_folds(&candidates, context);
+        let (mut ensemble, folds) = match (start, context.recipe.selection) {
+            (Some(model), _) => with_own_folds(resume::run(context, model)?),
+            (None, Selection::Weighted) => families::train(context)?,
+            (None, Selection::Best) => {
+                let Winners { candidates, folds } = race::run(context, true)?;
+                (Self::of_dense(candidates), folds)
+            }
+            (None, Selection::Uniform(count)) => with_own_folds(Self::of_dense(uniform(context, count)?)),
+        };
         let span = Span { from: context.policy().race.refining_end, to: 1.0 };
-        run_phase(&mut candidates, span, Candidate::refit)?;
-        if candidates.is_empty() {
+        run_phase(&mut ensemble.dense, span, Candidate::refit)?;
+        if ensemble.dense.is_empty() && ensemble.basis.is_none() {
             return Err(Error::Cancelled);
         }
-        let total: f64 = candidates.iter().map(|candidate| candidate.share).sum();
-        for candidate in &mut candidates {
-            candidate.share /= total;
+        ensemble.scale_shares_to(1.0);
+        Ok((ensemble, folds.into_iter().reduce(OutOfFold::joined)))
+    }
+
+    fn shares(&mut self) -> impl Iterator<Item = &mut f64> {
+        let of_basis = self.basis.iter_mut().map(|basis| &mut basis.network.share);
+        self.dense.iter_mut().map(|candidate| &mut candidate.share).chain(of_basis)
+    }
+
+    fn scale_shares_to(&mut self, sum: f64) {
+        let total: f64 = self.shares().map(|share| *share).sum();
+        for share in self.shares() {
+            *share = *share / total * sum;
         }
-        // A model reports the stop of its best network, and must not pass for whole if any other was cut short.
-        let any_was_cancelled = candidates.iter().any(|candidate| candidate.stop == Some(Stop::Cancelled));
-        if any_was_cancelled || (candidates.len() > 1 && context.clock.cancel.is_cancelled()) {
-            candidates[0].stop = Some(Stop::Cancelled);
-        }
-        Ok((Self(candidates), out_of_fold))
     }
 
     /// Its outputs on these rows.
     pub fn evaluate<'r>(&self, rows: Subset<'r>, context: &FitContext) -> OutOfFold<'r> {
-        let networks: Vec<_> = self.0.iter().map(|candidate| (candidate.share, candidate)).collect();
-        OutOfFold::of_mean(&networks, rows, &context.policy().calibration)
+        let mut outputs = parallel::side_by_side(self.dense.len(), |index| self.dense[index].outputs(&rows));
+        let mut shares: Vec<f64> = self.dense.iter().map(|candidate| candidate.share).collect();
+        if let Some(BasisSolution { network, .. }) = &self.basis {
+            outputs.push(basis::outputs(network, &rows));
+            shares.push(network.share);
+        }
+        let each: Vec<OutOfFold> =
+            outputs.into_iter().map(|outputs| OutOfFold::of_one(rows.clone(), outputs)).collect();
+        OutOfFold::mixed(&Vec::from_iter(&each), &shares, &context.policy().calibration)
     }
 
     /// Its errors on a sample of its training rows.
@@ -58,35 +98,55 @@ impl<'a> Ensemble<'a> {
         self.evaluate(sample, context).errors()
     }
 
-    /// Its loss on all the training rows, as users see it.
-    pub fn training_loss(&self, context: &FitContext) -> Result<f64> {
-        let loss = match &self.0[..] {
-            [only] => only.exact_loss()?,
-            all => {
-                let rows = &context.folds.training;
-                let mut outputs = vec![0.0; rows.count() * context.likelihood().outputs()];
-                for candidate in all {
-                    add_scaled(&mut outputs, candidate.share, &candidate.outputs(rows));
-                }
-                let criterion = context.likelihood().criterion();
-                criterion.reported_loss(&rows.totals(&criterion, &outputs))
+    /// With the model comes the uncertainty of a basis-function network, if that has the larger part of it and so is
+    /// its first network.
+    pub fn into_model(self, context: &FitContext) -> Result<(Model, Vec<BasisUncertainty>)> {
+        let lone_loss = match (&self.dense[..], &self.basis) {
+            ([only], None) if !context.builder.chose_log_targets() => {
+                // After cancellation no pass runs, and the last stage's figure has to do.
+                let loss = only.exact_loss()?;
+                Some(if loss.is_finite() { loss } else { only.learner.state.loss })
             }
+            _ => None,
         };
-        // After cancellation no pass runs, and the last stage's figure has to do.
-        Ok(if loss.is_finite() { loss } else { self.0[0].learner.state.loss })
-    }
-
-    pub fn into_model(self, context: &FitContext) -> Result<Model> {
-        let loss = self.training_loss(context)?;
         let network = |candidate: Candidate| {
             candidate.learner.into_network(candidate.share, candidate.stop.unwrap_or(Stop::Cancelled))
         };
-        let mut networks: Vec<Network> = self.0.into_iter().map(network).collect();
+        let mut networks: Vec<Network> = self.dense.into_iter().map(network).collect();
+        let mut leading = Vec::new();
+        match self.basis {
+            Some(BasisSolution { network, uncertainties }) if network.share >= 0.5 => {
+                networks.insert(0, network);
+                leading = uncertainties;
+            }
+            Some(BasisSolution { network, .. }) => networks.push(network),
+            None => {}
+        }
+        // A model reports the stop of its best network, and must not pass for whole if any other was cut short.
+        let any_was_cancelled = networks.iter().any(|network| network.training.stop == Stop::Cancelled);
+        let had_rivals = networks.len() > 1 || context.recipe.selection.races();
+        if any_was_cancelled || (had_rivals && context.clock.cancel.is_cancelled()) {
+            networks[0].training.stop = Stop::Cancelled;
+        }
         for network in &mut networks[1..] {
             network.training.keep_last_iteration();
         }
-        Ok(context.builder.model(networks, loss))
+        let mut model = context.builder.model(networks, 0.0);
+        model.summary.loss = lone_loss.unwrap_or_else(|| training_loss(&model, &context.folds.training));
+        Ok((model, leading))
     }
+}
+
+/// A model's loss on these rows, as users see it.
+pub fn training_loss(model: &Model, rows: &Subset) -> f64 {
+    let likelihood = rows.encoded.likelihood;
+    let outputs: Vec<f64> = model.graph.outputs(&rows.encoded.data.inputs, &rows.rows).into_iter().collect();
+    if model.chose_log_targets() {
+        let errors = likelihood.errors(&rows.cases(outputs));
+        return mean(errors.into_iter().flatten().map(|rmse| rmse * rmse));
+    }
+    let criterion = likelihood.criterion();
+    criterion.reported_loss(&rows.totals(&criterion, &outputs))
 }
 
 /// So many networks with equal shares, of each of the recipe's architectures in turn.

@@ -5,52 +5,86 @@
 
 use super::candidate::Candidate;
 use super::context::FitContext;
+use super::out_of_fold::OutOfFold;
 use crate::likelihood::Likelihood;
 use crate::loss::Criterion;
-use crate::parallel;
 use crate::policy::RacePolicy;
+use crate::train::Subset;
 use crate::value_scale::ValueScale;
 
-/// A weight for each team of networks, of which the best has 1 and a dropped one 0. The nth network of every team must
-/// hold out the same rows.
-pub fn ensemble_weights(context: &FitContext, teams: &[Vec<&Candidate>]) -> Vec<f64> {
-    let policy = &context.policy().race;
-    let shared_folds = teams.iter().map(Vec::len).min().unwrap_or(0);
-    let rows = teams[0][..shared_folds].iter().flat_map(|candidate| candidate.evaluation_rows().rows.iter());
-    let held_out = teams[0][0].evaluation_rows().with_rows(rows.collect());
-    let criterion = shared_criterion(context.likelihood(), teams);
-    let loss_of_team = |index: usize| {
-        let networks = &teams[index][..shared_folds];
-        let mut outputs: Vec<f64> =
-            networks.iter().flat_map(|candidate| candidate.outputs(candidate.evaluation_rows())).collect();
+/// The loss by which rivals are compared on held-out rows.
+pub struct HeldOutLoss<'a> {
+    likelihood: &'a dyn Likelihood,
+    /// The likelihood's, with the lowest threshold that any network found for each target.
+    criterion: Criterion,
+    rows_are_dependent: bool,
+    policy: &'a RacePolicy,
+}
+
+impl<'a> HeldOutLoss<'a> {
+    pub fn new<'c>(context: &FitContext<'a>, candidates: impl IntoIterator<Item = &'c Candidate<'a>>) -> Self
+    where
+        'a: 'c,
+    {
+        let likelihood = context.likelihood();
+        let mut criterion = likelihood.criterion();
+        for candidate in candidates {
+            let found = &candidate.learner.hyperparameters.criterion.thresholds;
+            for (threshold, found) in criterion.thresholds.iter_mut().zip(found) {
+                *threshold = threshold.min(*found);
+            }
+        }
+        Self {
+            likelihood,
+            criterion,
+            rows_are_dependent: context.folds.dependence.is_some(),
+            policy: &context.policy().race,
+        }
+    }
+
+    pub fn of(&self, rival: &OutOfFold) -> f64 {
+        self.of_outputs(&rival.rows, rival.outputs().to_vec())
+    }
+
+    /// The logarithm of the probability of these rows' targets, but for a constant. Any noise is at its likeliest.
+    pub fn log_likelihood(&self, rows: &Subset, outputs: Vec<f64>) -> f64 {
+        let loss = self.of_outputs(rows, outputs);
+        let per_row = if self.likelihood.has_noise() { 0.5 * loss.max(f64::MIN_POSITIVE).ln() } else { loss };
+        (-per_row * self.telling_rows(rows) as f64).max(f64::MIN)
+    }
+
+    /// A weight for each of these rivals on the same rows, of which the best has 1 and a dropped one 0.
+    pub fn weights(&self, rivals: &[OutOfFold]) -> Vec<f64> {
+        let losses: Vec<f64> = rivals.iter().map(|rival| self.of(rival)).collect();
+        weights_of_losses(
+            &losses,
+            self.telling_rows(&rivals[0].rows),
+            self.criterion.form().value_scale,
+            self.policy,
+        )
+    }
+
+    /// How many independent rows these are worth.
+    fn telling_rows(&self, rows: &Subset) -> usize {
+        if self.rows_are_dependent { rows.count().min(self.policy.dependent_rows) } else { rows.count() }
+    }
+
+    fn of_outputs(&self, rows: &Subset, mut outputs: Vec<f64>) -> f64 {
         // Every network misses an outlier by as much, and that would make all their losses alike.
-        if let Some(robust) = context.likelihood().robust() {
-            let limits: Vec<f64> =
-                criterion.thresholds.iter().map(|threshold| policy.largest_error * threshold).collect();
-            let mut cases = held_out.cases(outputs);
+        if let Some(robust) = self.likelihood.robust() {
+            let limits: Vec<f64> = self
+                .criterion
+                .thresholds
+                .iter()
+                .map(|threshold| self.policy.largest_error * threshold)
+                .collect();
+            let mut cases = rows.cases(outputs);
             robust.limit_errors(&mut cases, &limits);
             outputs = cases.outputs.into_iter().collect();
         }
         // `min` also turns NaN into the worst loss.
-        criterion.balanced_loss(&held_out.totals(&criterion, &outputs)).min(f64::MAX)
-    };
-    let losses = parallel::side_by_side(teams.len(), loss_of_team);
-    let rows_are_dependent = context.folds.dependence.is_some();
-    let rows =
-        if rows_are_dependent { held_out.count().min(policy.dependent_rows) } else { held_out.count() };
-    weights_of_losses(&losses, rows, criterion.form().value_scale, policy)
-}
-
-/// The likelihood's, with the lowest threshold that any network found for each target.
-fn shared_criterion(likelihood: &dyn Likelihood, teams: &[Vec<&Candidate>]) -> Criterion {
-    let mut criterion = likelihood.criterion();
-    for candidate in teams.iter().flatten() {
-        let found = &candidate.learner.hyperparameters.criterion.thresholds;
-        for (threshold, found) in criterion.thresholds.iter_mut().zip(found) {
-            *threshold = threshold.min(*found);
-        }
+        self.criterion.balanced_loss(&rows.totals(&self.criterion, &outputs)).min(f64::MAX)
     }
-    criterion
 }
 
 fn weights_of_losses(losses: &[f64], rows: usize, scale: ValueScale, policy: &RacePolicy) -> Vec<f64> {

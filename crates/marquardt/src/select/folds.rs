@@ -2,27 +2,42 @@
 
 use std::sync::OnceLock;
 
-use crate::data::{RowDependence, SplitKind, Splitter};
+use crate::data::{Column, Input, RowDependence, Schema, Split, SplitKind, Splitter};
 use crate::error::Result;
-use crate::policy::SplitPolicy;
+use crate::policy::{RepeatPolicy, SplitPolicy};
 use crate::recipe::Recipe;
 use crate::train::Subset;
+
+/// Two rows to learn from, and one to hold out.
+const FEWEST_NESTED_ROWS: usize = 3;
 
 pub struct Folds<'a> {
     pub training: Subset<'a>,
     /// The user's rows to stop on. They take the place of all folds.
     pub validation: Option<Subset<'a>>,
     pub dependence: Option<&'a RowDependence>,
+    /// Whether held-out rows decide between networks.
+    races: bool,
+    /// Whether every input takes only a few values.
+    has_few_levels: bool,
     seed: u64,
     policy: &'a SplitPolicy,
+    repeats: &'a RepeatPolicy,
     /// A fit that holds nothing out never pays for them.
     splitters: OnceLock<Splitters>,
 }
 
 struct Splitters {
     random: Splitter,
-    /// By groups or time, if there are at least two of those.
-    dependent: Option<Splitter>,
+    /// By groups or time, if there are at least two of those; or else at random, if folds are nested.
+    outer: Option<Splitter>,
+    is_dependent: bool,
+}
+
+/// One fold's rows.
+pub struct FoldRows<'a> {
+    pub training: Subset<'a>,
+    pub held_out: Subset<'a>,
 }
 
 /// The rows of one network.
@@ -41,12 +56,22 @@ impl<'a> Folds<'a> {
         all: Subset<'a>,
         validation: Option<Subset<'a>>,
         dependence: Option<&'a RowDependence>,
+        has_few_levels: bool,
         recipe: &'a Recipe,
     ) -> Result<Self> {
         let seed = recipe.training.seed;
         let policy = &recipe.policy.splits;
-        let mut folds =
-            Self { training: all, validation, dependence, seed, policy, splitters: OnceLock::new() };
+        let mut folds = Self {
+            training: all,
+            validation,
+            dependence,
+            races: recipe.selection.races(),
+            has_few_levels,
+            seed,
+            policy,
+            repeats: &recipe.policy.repeats,
+            splitters: OnceLock::new(),
+        };
         if folds.validation.is_none()
             && let Some(share) = recipe.holdout.validation_fraction
         {
@@ -69,35 +94,82 @@ impl<'a> Folds<'a> {
     pub fn splitter(&self) -> Splitter {
         match self.dependence {
             Some(dependence) => Splitter::dependent(dependence, &self.training.rows, self.seed),
-            None => self.random_splitter(),
+            None => self.random_splitter(self.seed),
         }
     }
 
-    fn random_splitter(&self) -> Splitter {
+    fn random_splitter(&self, seed: u64) -> Splitter {
         let Subset { encoded, rows, .. } = &self.training;
-        Splitter::stratified(&encoded.data.inputs, rows, &|row| encoded.class(row), self.seed, self.policy)
+        let points_recur =
+            |points| self.repeats.points_recur(rows.count() as f64, points, self.has_few_levels);
+        Splitter::stratified(&encoded.data.inputs, rows, &|row| encoded.class(row), seed, points_recur)
+    }
+
+    /// Whether the inputs have only levels that stay in training when a row is held out, though they could lie between.
+    pub fn stay_on_levels(&self, schema: &Schema) -> bool {
+        let Subset { encoded, rows, .. } = &self.training;
+        let has_no_between = |(input, column): (&Input, &Column)| {
+            input.numeric().is_none() || rows.iter().all(|row| [0.0, 1.0].contains(&column.number(row)))
+        };
+        if !self.has_few_levels || schema.inputs.iter().zip(encoded.data.inputs.columns()).all(has_no_between)
+        {
+            return false;
+        }
+        // A lone input's level is a point, which is held out whole if there are enough.
+        schema.inputs.len() > 1 || self.splitters().random.units == self.training.count()
     }
 
     fn splitters(&self) -> &Splitters {
         self.splitters.get_or_init(|| {
             let dependent = self.dependence.map(|_| self.splitter()).filter(|splitter| splitter.units > 1);
-            Splitters { random: self.random_splitter(), dependent }
+            let is_dependent = dependent.is_some();
+            let random = self.random_splitter(self.seed);
+            let outer = match dependent {
+                // The complement of the seed deals the rows otherwise.
+                None if self.races && self.are_few(&random) => Some(self.random_splitter(!self.seed)),
+                dependent => dependent,
+            };
+            Splitters { random, outer, is_dependent }
         })
+    }
+
+    /// Whether networks race on so few rows that one fold could not both decide and judge. Every row is then held out
+    /// in turn, from networks that neither train nor stop on it.
+    pub fn are_nested(&self) -> bool {
+        self.races && self.validation.is_none() && self.has_few_rows()
+    }
+
+    /// Whether there are so few rows that it takes all of them to judge a fit, yet enough to hold one out. Replicates
+    /// count as one.
+    pub fn has_few_rows(&self) -> bool {
+        self.are_few(&self.splitters().random)
+    }
+
+    fn are_few(&self, random: &Splitter) -> bool {
+        (FEWEST_NESTED_ROWS..=self.policy.few_rows).contains(&random.units)
     }
 
     /// Whether networks hold out folds of their own.
     pub fn are_used(&self) -> bool {
-        self.validation.is_none() && self.training.count() >= self.policy.fewest_rows
+        self.are_nested() || (self.validation.is_none() && self.has_rows_to_stop_on())
     }
 
-    /// How many folds there are of groups or of time, if networks are evaluated on those.
-    pub fn dependent_count(&self) -> Option<usize> {
-        let most =
-            if self.dependence?.has_groups() { self.policy.group_folds } else { self.policy.time_folds };
+    fn has_rows_to_stop_on(&self) -> bool {
+        self.training.count() >= self.policy.fewest_rows
+    }
+
+    /// How many *outer* folds there are, if networks are evaluated on other rows than they stop on.
+    pub fn outer_count(&self) -> Option<usize> {
         if !self.are_used() {
             return None;
         }
-        Some(self.splitters().dependent.as_ref()?.most_folds().min(most))
+        let Splitters { outer, is_dependent, .. } = self.splitters();
+        let most = match self.dependence {
+            Some(dependence) if *is_dependent && dependence.has_groups() => self.policy.group_folds,
+            Some(_) if *is_dependent => self.policy.time_folds,
+            _ => self.policy.few_row_folds,
+        };
+        Some(outer.as_ref()?.most_folds().min(most))
     }
 
     fn random_count(&self) -> usize {
@@ -106,14 +178,14 @@ impl<'a> Folds<'a> {
 
     /// How many different sets of rows there are to be evaluated on.
     pub fn count(&self) -> usize {
-        self.dependent_count().unwrap_or(self.random_count())
+        self.outer_count().unwrap_or(self.random_count())
     }
 
     /// How the rows that networks are evaluated on are chosen.
     pub fn kind(&self) -> SplitKind {
         match self.dependence {
             _ if self.validation.is_some() => SplitKind::Validation,
-            Some(dependence) if self.dependent_count().is_some() => dependence.kind.clone(),
+            Some(dependence) if self.are_used() && self.splitters().is_dependent => dependence.kind.clone(),
             _ => SplitKind::Rows,
         }
     }
@@ -127,30 +199,60 @@ impl<'a> Folds<'a> {
         }
     }
 
+    /// The rows that this fold is judged on, and all that may be learned from then; `None` if none are held out.
+    pub fn judged_on(&self, fold: usize) -> Option<FoldRows<'a>> {
+        if !self.are_used() {
+            return Some(FoldRows { training: self.training.clone(), held_out: self.validation.clone()? });
+        }
+        let Splitters { random, outer, .. } = self.splitters();
+        Some(self.subsets(outer.as_ref().unwrap_or(random).split(fold % self.count(), self.count())))
+    }
+
+    /// The same rows in up to `count` parts, each of which may also be learned from for the others. That is worth its
+    /// cost only with few rows, and keeps their order only if they are independent.
+    pub fn parts_of(&self, fold: usize, count: usize) -> Option<Vec<FoldRows<'a>>> {
+        if !self.are_nested() || self.splitters().is_dependent {
+            return Some(vec![self.judged_on(fold)?]);
+        }
+        let outer = self.splitters().outer.as_ref()?;
+        let folds = self.count();
+        let parts = (0..count).map(|part| outer.split(fold + part * folds, count * folds));
+        Some(parts.filter(|split| !split.has_an_empty_side()).map(|split| self.subsets(split)).collect())
+    }
+
+    pub fn subsets(&self, Split { training, held_out }: Split) -> FoldRows<'a> {
+        FoldRows { training: self.training.with_rows(training), held_out: self.training.with_rows(held_out) }
+    }
+
     /// The rows of a network that holds out this fold, if folds are used.
     ///
-    /// A few groups, or one block of time, would flatter a network that had also stopped at its best there.
-    /// So it is only evaluated on those, and stops on a random fold of the other rows.
-    pub fn rows_of(&self, fold: usize) -> NetworkRows<'a> {
-        if !self.are_used() {
-            return self.without_fold();
+    /// A few rows, a few groups or one block of time would flatter a network that had also stopped at its best there.
+    /// So it is only evaluated on those, and if it `stops_early`, it does so on a random fold of the other rows.
+    pub fn rows_of(&self, fold: usize, stops_early: bool) -> NetworkRows<'a> {
+        let FoldRows { training, held_out } = match self.judged_on(fold) {
+            Some(rows) if self.are_used() => rows,
+            _ => return self.without_fold(),
+        };
+        if self.outer_count().is_none() {
+            return NetworkRows {
+                training,
+                early_stopping: Some(held_out.clone()),
+                evaluation: Some(held_out),
+            };
         }
-        let Splitters { random, dependent } = self.splitters();
-        let mut inner = random.split(fold % self.random_count(), self.random_count());
-        let mut evaluation = inner.held_out.clone();
-        if let (Some(splitter), Some(count)) = (dependent, self.dependent_count()) {
-            let outer = splitter.split(fold % count, count);
-            evaluation = outer.held_out.clone();
-            inner.training = inner.training.filter(|row| outer.training.contains(row));
-            inner.held_out = inner.held_out.filter(|row| outer.training.contains(row));
-            if inner.has_an_empty_side() {
-                inner = outer;
-            }
+        let random = self.splitters().random.split(fold % self.random_count(), self.random_count());
+        let inner = Split {
+            training: random.training.filter(|row| training.rows.contains(row)),
+            held_out: random.held_out.filter(|row| training.rows.contains(row)),
+        };
+        if !stops_early || !self.has_rows_to_stop_on() || inner.has_an_empty_side() {
+            return NetworkRows { training, early_stopping: None, evaluation: Some(held_out) };
         }
+        let inner = self.subsets(inner);
         NetworkRows {
-            training: self.training.with_rows(inner.training),
-            early_stopping: Some(self.training.with_rows(inner.held_out)),
-            evaluation: Some(self.training.with_rows(evaluation)),
+            training: inner.training,
+            early_stopping: Some(inner.held_out),
+            evaluation: Some(held_out),
         }
     }
 }
@@ -172,10 +274,11 @@ mod tests {
         let recipe = Recipe::new(&Options::default()).unwrap();
         let keys = (0..200).map(|row| f64::from(row % 10)).collect();
         let groups = RowDependence { kind: SplitKind::Groups { column: "g".into() }, keys };
-        let folds = Folds::new(Subset::new(&encoded, Rows::All(200)), None, Some(&groups), &recipe).unwrap();
+        let folds =
+            Folds::new(Subset::new(&encoded, Rows::All(200)), None, Some(&groups), false, &recipe).unwrap();
         let mut evaluated = Vec::new();
         for fold in 0..folds.count() {
-            let NetworkRows { training, early_stopping, evaluation } = folds.rows_of(fold);
+            let NetworkRows { training, early_stopping, evaluation } = folds.rows_of(fold, true);
             let early_stopping = early_stopping.unwrap().rows;
             let evaluation = evaluation.unwrap().rows;
             let is_of_another_group = |row: usize| evaluation.iter().all(|held| held % 10 != row % 10);

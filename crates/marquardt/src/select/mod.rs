@@ -3,6 +3,7 @@
 //! [`fit`] is the whole procedure, step by step. `ARCHITECTURE.md` tells it in words.
 
 mod baseline;
+mod basis;
 mod builder;
 mod calibrate;
 mod candidate;
@@ -12,17 +13,20 @@ mod context;
 mod cross_validation;
 mod ensemble;
 mod ensemble_weights;
+mod families;
 mod folds;
+mod logarithms;
 mod out_of_fold;
 mod prepare;
 mod race;
 mod resume;
 mod search_space;
+mod stacking;
 
 use self::builder::ModelBuilder;
 use self::checkpoint::BestNetworks;
 use self::context::FitContext;
-use self::cross_validation::CrossValidation;
+use self::cross_validation::{CrossValidation, needed_folds};
 use self::ensemble::Ensemble;
 use self::folds::Folds;
 use self::prepare::Prepared;
@@ -51,17 +55,18 @@ pub struct Given<'a> {
 pub fn fit(given: &Given, recipe: &Recipe) -> Result<Model> {
     with_context(given, recipe, |context| {
         let (mut ensemble, out_of_fold) = Ensemble::train(context, given.start)?;
-        let Some(validation) = CrossValidation::of_fit(context, out_of_fold)? else {
-            let model = ensemble.into_model(context)?;
+        let Some(validation) = CrossValidation::of_fit(context, out_of_fold, given.start.is_some())? else {
+            let (model, of_bases) = ensemble.into_model(context)?;
             return Ok(match given.start {
-                Some(start) => calibrate::inherit(model, start, context),
+                Some(start) => calibrate::inherit(model, &of_bases, start, context),
                 None => model,
             });
         };
         calibrate::scale_temperature(&mut ensemble, &validation, context);
         let estimate = validation.estimate(&ensemble.training_errors(context));
-        let mut model = ensemble.into_model(context)?;
-        model.kind = ModelKind::Table(Some(calibrate::uncertainty(&model.graph, &validation, context)));
+        let (mut model, of_bases) = ensemble.into_model(context)?;
+        model.kind =
+            ModelKind::Table(Some(calibrate::uncertainty(&model.graph, &of_bases, &validation, context)));
         model.summary.estimate = Some(estimate);
         Ok(model)
     })
@@ -69,13 +74,17 @@ pub fn fit(given: &Given, recipe: &Recipe) -> Result<Model> {
 
 /// Fits a model and no more, for timing its solver.
 pub fn fit_without_estimate(given: &Given, recipe: &Recipe) -> Result<Model> {
-    with_context(given, recipe, |context| Ensemble::train(context, given.start)?.0.into_model(context))
+    with_context(given, recipe, |context| {
+        let (ensemble, _) = Ensemble::train(context, given.start)?;
+        ensemble.into_model(context).map(|(model, _)| model)
+    })
 }
 
-/// Estimates the error of a recipe by fitting it without one fold.
+/// Estimates the error of a recipe by fitting it without some rows.
 pub fn estimate(given: &Given, recipe: &Recipe) -> Result<Estimate> {
-    let folds = recipe.policy.splits.estimate_folds;
-    with_context(given, recipe, |context| Ok(CrossValidation::of_refits(context, 1, folds)?.estimate(&[])))
+    with_context(given, recipe, |context| {
+        Ok(CrossValidation::of_refits(context, &needed_folds(context))?.estimate(&[]))
+    })
 }
 
 /// Prepares the rows, finds how they are to be held out and sizes the networks; and then runs `job` with threads at
@@ -85,13 +94,17 @@ fn with_context<R: Send>(
     recipe: &Recipe,
     job: impl FnOnce(&FitContext) -> Result<R> + Send,
 ) -> Result<R> {
-    let prepared = Prepared::new(given.data, recipe, given.start)?;
+    let mut prepared = Prepared::new(given.data, recipe, given.start)?;
+    if given.start.is_none() {
+        prepared = logarithms::choose(prepared, given.validation, recipe, &given.monitor.clock);
+    }
     let dependence = prepared.dependence(given.data, &recipe.holdout)?;
     let encoded = prepared.encode()?;
     let encoded_validation = given.validation.map(|data| prepared.encode_other(data)).transpose()?;
     let all = Subset::new(&encoded, prepared.rows.clone());
     let validation = encoded_validation.as_ref().map(|(encoded, rows)| Subset::new(encoded, rows.clone()));
-    let folds = Folds::new(all, validation, dependence.as_ref(), recipe)?;
+    let has_few_levels = recipe.holdout.is_used && prepared.has_few_levels(recipe);
+    let folds = Folds::new(all, validation, dependence.as_ref(), has_few_levels, recipe)?;
     if let Some(checked) = given.checked {
         prepared.schema.align(checked)?;
     }

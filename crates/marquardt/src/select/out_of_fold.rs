@@ -10,6 +10,7 @@ use crate::policy::CalibrationPolicy;
 use crate::simd::vectors::add_scaled;
 use crate::train::Subset;
 
+#[derive(Clone)]
 pub struct OutOfFold<'a> {
     /// In the order of the outputs, which is not that of the table.
     pub rows: Subset<'a>,
@@ -30,34 +31,60 @@ impl<'a> OutOfFold<'a> {
         Self { rows, folds: Vec::new(), variances: vec![0.0; outputs.len()], outputs }
     }
 
-    /// The weighted mean of at least one network.
-    pub fn of_mean(networks: &[Weighted], rows: Subset<'a>, policy: &CalibrationPolicy) -> Self {
-        let total: f64 = networks.iter().map(|(weight, _)| weight).sum();
-        let shares: Vec<f64> = networks.iter().map(|(weight, _)| weight / total).collect();
-        let each = parallel::side_by_side(networks.len(), |index| networks[index].1.outputs(&rows));
-        let (outputs, variances) = mean_and_variance(&each, &shares, policy);
-        Self { rows, folds: Vec::new(), outputs, variances }
+    /// The mean of at least one rival on the same rows, by these `weights`.
+    pub fn mixed(rivals: &[&Self], weights: &[f64], policy: &CalibrationPolicy) -> Self {
+        let total: f64 = weights.iter().sum();
+        let weighed = || rivals.iter().zip(weights).filter(|&(_, &weight)| weight > 0.0);
+        let shares: Vec<f64> = weighed().map(|(_, weight)| weight / total).collect();
+        let each: Vec<&[f64]> = weighed().map(|(rival, _)| rival.outputs()).collect();
+        let (outputs, mut variances) = mean_and_variance(&each, &shares, policy);
+        for ((rival, _), &share) in weighed().zip(&shares) {
+            add_scaled(&mut variances, share, &rival.variances);
+        }
+        Self { rows: rivals[0].rows.clone(), folds: rivals[0].folds.clone(), outputs, variances }
     }
 
-    /// Each fold as the networks that held it out see it; `None` if none held any rows out.
-    pub fn of_folds(candidates: &[Candidate<'a>], context: &FitContext) -> Option<Self> {
+    /// The outputs alone of such a mean, whose `shares` sum to 1.
+    pub fn mean_outputs(rivals: &[Self], shares: &[f64]) -> Vec<f64> {
+        let mut means = vec![0.0; rivals[0].outputs.len()];
+        for (rival, &share) in rivals.iter().zip(shares).filter(|&(_, &share)| share > 0.0) {
+            add_scaled(&mut means, share, &rival.outputs);
+        }
+        means
+    }
+
+    /// Each fold as the networks that held it out see it; none if no network held any rows out.
+    pub fn of_folds(candidates: &[Candidate<'a>], context: &FitContext) -> Vec<Self> {
         let policy = &context.policy().calibration;
         let mut by_fold: BTreeMap<usize, Vec<Weighted>> = BTreeMap::new();
         for candidate in candidates.iter().filter(|candidate| candidate.rows.evaluation.is_some()) {
-            let fold = candidate.fold.map_or(0, |fold| fold % context.folds.count());
-            by_fold.entry(fold).or_default().push((candidate.architecture_share, candidate));
+            by_fold
+                .entry(candidate.fold_number())
+                .or_default()
+                .push((candidate.architecture_share, candidate));
         }
         let coverage = |networks: &[Weighted]| networks.iter().map(|(share, _)| share).sum::<f64>();
         // Folds of time or of groups are few, and each counts, however many networks came back to it.
-        if context.folds.dependent_count().is_none() {
+        if context.folds.outer_count().is_none() {
             let best = by_fold.values().map(|networks| coverage(networks)).fold(0.0, f64::max);
             by_fold.retain(|_, networks| coverage(networks) >= policy.fold_coverage * best);
         }
-        let of_fold = |(fold, networks): (usize, Vec<Weighted<'_, 'a>>)| {
-            let (_, first) = networks[0];
-            Self { folds: vec![fold], ..Self::of_mean(&networks, first.evaluation_rows().clone(), policy) }
+        let of_fold = |networks: Vec<Weighted<'_, 'a>>| {
+            let each = parallel::side_by_side(networks.len(), |index| networks[index].1.out_of_fold());
+            let weights: Vec<f64> = networks.iter().map(|(weight, _)| *weight).collect();
+            Self::mixed(&Vec::from_iter(&each), &weights, policy)
         };
-        by_fold.into_iter().map(of_fold).reduce(Self::joined)
+        by_fold.into_values().map(of_fold).collect()
+    }
+
+    /// The same, as the outputs on this fold.
+    pub fn on_fold(self, fold: usize) -> Self {
+        Self { folds: vec![fold], ..self }
+    }
+
+    /// Row by row.
+    pub fn outputs(&self) -> &[f64] {
+        &self.outputs
     }
 
     pub fn joined(mut self, other: Self) -> Self {
@@ -85,11 +112,7 @@ impl<'a> OutOfFold<'a> {
 
 /// Over networks with these shares. A few networks vary less about their own mean than the whole ensemble will, so the
 /// variance is divided by 1 − Σ share², as an unbiased one is.
-fn mean_and_variance(
-    outputs: &[Vec<f64>],
-    shares: &[f64],
-    policy: &CalibrationPolicy,
-) -> (Vec<f64>, Vec<f64>) {
+fn mean_and_variance(outputs: &[&[f64]], shares: &[f64], policy: &CalibrationPolicy) -> (Vec<f64>, Vec<f64>) {
     let mut means = vec![0.0; outputs[0].len()];
     for (outputs, &share) in outputs.iter().zip(shares) {
         add_scaled(&mut means, share, outputs);
@@ -98,7 +121,7 @@ fn mean_and_variance(
         (1.0 - shares.iter().map(|share| share * share).sum::<f64>()).max(policy.least_ensemble_freedom);
     let mut variances = vec![0.0; means.len()];
     for (outputs, share) in outputs.iter().zip(shares) {
-        for ((variance, output), mean) in variances.iter_mut().zip(outputs).zip(&means) {
+        for ((variance, output), mean) in variances.iter_mut().zip(*outputs).zip(&means) {
             *variance += share * ((output - mean).powi(2) / freedom);
         }
     }
@@ -112,7 +135,7 @@ mod tests {
 
     #[test]
     fn equal_shares_give_the_sample_variance() {
-        let outputs = [vec![1.0], vec![3.0], vec![5.0], vec![7.0]];
+        let outputs = [&[1.0][..], &[3.0], &[5.0], &[7.0]];
         let (means, variances) = mean_and_variance(&outputs, &[0.25; 4], &CalibrationPolicy::default());
         assert_eq!(means, [4.0]);
         assert!((variances[0] - 20.0 / 3.0).abs() < 1e-14);

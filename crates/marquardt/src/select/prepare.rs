@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use super::class_weight;
-use crate::data::{Column, Dataset, FeatureMap, Overview, RowDependence, Schema, SchemaBuilder};
+use crate::data::{
+    Column, Dataset, FeatureMap, Logarithms, Observations, Overview, RowDependence, Schema, SchemaBuilder,
+    Task, has_few_levels,
+};
 use crate::error::{Error, Result};
 use crate::likelihood::{self, Likelihood};
 use crate::model::Model;
@@ -17,37 +20,17 @@ use crate::train::Encoded;
 const FLOPS_PER_CELL: f64 = 16.0;
 
 /// A dataset as its schema takes it, with every row's weight settled.
+#[derive(Clone)]
 pub struct Prepared<'a> {
     pub schema: Schema,
     pub features: FeatureMap,
     pub likelihood: Arc<dyn Likelihood>,
     pub data: Dataset<'a>,
     pub rows: Rows,
-    /// How many rows there were before copies were merged.
-    pub usable_rows: usize,
-    /// How many of those each row stands for, if any were merged.
+    /// How many further rows were copies of those.
+    pub copies: usize,
+    /// How many of the given rows each stands for, if any were merged.
     counts: Option<Column<'static>>,
-}
-
-/// The rows of a dataset on their way to being [`Prepared`].
-struct Usable<'a> {
-    data: Dataset<'a>,
-    rows: Rows,
-    before_merging: usize,
-    counts: Option<Column<'static>>,
-}
-
-impl<'a> Usable<'a> {
-    fn new(mut data: Dataset<'a>, rows: Rows, recipe: &Recipe) -> Self {
-        let before_merging = rows.count();
-        if !recipe.preprocessing.merges_copies {
-            return Self { data, rows, before_merging, counts: None };
-        }
-        let merged = data.merge_copies(&rows, &recipe.policy.preprocessing);
-        data.weights = Some(merged.weights);
-        let counts = if merged.rows.count() < before_merging { Some(merged.counts) } else { None };
-        Self { data, rows: merged.rows, before_merging, counts }
-    }
 }
 
 impl<'a> Prepared<'a> {
@@ -55,23 +38,36 @@ impl<'a> Prepared<'a> {
     pub fn new(data: &Dataset<'a>, recipe: &Recipe, start: Option<&Model>) -> Result<Self> {
         check_memory(data)?;
         let cells = data.inputs.rows() * data.inputs.columns().len();
-        let (schema, usable) = parallel::run(FLOPS_PER_CELL * cells as f64, || match start {
+        let (schema, observations) = parallel::run(FLOPS_PER_CELL * cells as f64, || match start {
             Some(model) => adopt_schema(data, recipe, model.schema()),
             None => learn_schema(data, recipe),
         })?;
-        let Usable { mut data, mut rows, before_merging, counts } = usable;
+        let Observations { mut data, mut rows, copies, counts } = observations;
         let likelihood = likelihood::of(&schema.targets, recipe.loss)?;
         if let Some(rule) = &recipe.preprocessing.class_weight {
             data.weights = Some(class_weight::row_weights(rule, &*likelihood, &data, &rows)?);
             rows = data.usable_rows()?;
         }
         let features = FeatureMap::new(&schema);
-        Ok(Self { schema, features, likelihood, data, rows, usable_rows: before_merging, counts })
+        Ok(Self { schema, features, likelihood, data, rows, copies, counts })
+    }
+
+    /// The same with those columns in logarithms; `None` if it has none such.
+    pub fn in_logarithms(&self, which: Logarithms, recipe: &Recipe) -> Option<Self> {
+        let schema =
+            self.schema.in_logarithms(which, &self.data, &self.rows, &recipe.policy.preprocessing)?;
+        Some(Self {
+            features: FeatureMap::new(&schema),
+            likelihood: likelihood::of(&schema.targets, recipe.loss).ok()?,
+            schema,
+            ..self.clone()
+        })
     }
 
     /// The groups or times of the dataset as it was `given`, if rows are to be held out by those.
     pub fn dependence(&self, given: &Dataset, holdout: &Holdout) -> Result<Option<RowDependence>> {
-        if !holdout.is_used {
+        // Counts that were listed out are in no order.
+        if !holdout.is_used || self.data.inputs.rows() != given.inputs.rows() {
             return Ok(None);
         }
         let declared = RowDependence::declared(given, &self.rows)?;
@@ -79,6 +75,11 @@ impl<'a> Prepared<'a> {
             return Ok(RowDependence::of_dates(&given.inputs, &self.schema, &self.rows));
         }
         Ok(declared)
+    }
+
+    /// Whether every input is a category, or a number that takes only a few values.
+    pub fn has_few_levels(&self, recipe: &Recipe) -> bool {
+        has_few_levels(&self.data.inputs, &are_categories(&self.schema), &self.rows, &recipe.policy.repeats)
     }
 
     pub fn encode(&self) -> Result<Encoded<'_>> {
@@ -92,32 +93,61 @@ impl<'a> Prepared<'a> {
     }
 
     pub fn overview(&self) -> Overview<'_> {
-        Overview { schema: &self.schema, data: &self.data, rows: &self.rows, usable_rows: self.usable_rows }
+        Overview {
+            schema: &self.schema,
+            data: &self.data,
+            rows: &self.rows,
+            usable_rows: self.rows.count() + self.copies,
+        }
     }
 }
 
-fn learn_schema<'a>(data: &Dataset<'a>, recipe: &Recipe) -> Result<(Schema, Usable<'a>)> {
+fn learn_schema<'a>(data: &Dataset<'a>, recipe: &Recipe) -> Result<(Schema, Observations<'a>)> {
     let Preprocessing { task, columns, scaling, .. } = &recipe.preprocessing;
     let (builder, data, rows) = SchemaBuilder::new(data, columns, *task)?;
     if rows.count() < 2 {
         let problem = "there is only one sample to learn from; give at least two rows";
         return Err(data.inputs.place(None, None).error(problem));
     }
-    let usable = Usable::new(data, rows, recipe);
+    let usable = observations(data, rows, &builder.are_categories(), builder.is_regression(), recipe);
     let mut schema =
         builder.finish(&usable.data, &usable.rows, columns, *scaling, &recipe.policy.preprocessing)?;
     recipe.classic.adapt_schema(&mut schema)?;
     Ok((schema, usable))
 }
 
-fn adopt_schema<'a>(data: &Dataset<'a>, recipe: &Recipe, schema: &Schema) -> Result<(Schema, Usable<'a>)> {
+fn adopt_schema<'a>(
+    data: &Dataset<'a>,
+    recipe: &Recipe,
+    schema: &Schema,
+) -> Result<(Schema, Observations<'a>)> {
     let (aligned, rows) = schema.align(data)?;
     // It would be trained on as a missing value, and its name forgotten.
     if let Some((place, label)) = schema.unseen(&data.inputs, &rows) {
         let found = format!("the model has no category {}", quoted(&label));
         return Err(place.error(found + "; train afresh on rows that include it"));
     }
-    Ok((schema.clone(), Usable::new(aligned, rows, recipe)))
+    let is_regression = schema.targets.task() == Task::Regress;
+    Ok((schema.clone(), observations(aligned, rows, &are_categories(schema), is_regression, recipe)))
+}
+
+fn are_categories(schema: &Schema) -> Vec<bool> {
+    schema.inputs.iter().map(|input| input.numeric().is_none()).collect()
+}
+
+fn observations<'a>(
+    data: Dataset<'a>,
+    rows: Rows,
+    are_categories: &[bool],
+    is_regression: bool,
+    recipe: &Recipe,
+) -> Observations<'a> {
+    if !recipe.preprocessing.merges_copies {
+        return Observations::as_given(data, rows);
+    }
+    let policy = &recipe.policy.repeats;
+    let has_few_levels = has_few_levels(&data.inputs, are_categories, &rows, policy);
+    Observations::settled(data, rows, has_few_levels, is_regression, policy)
 }
 
 /// Refuses rows whose fit would run out of memory in its many small allocations, which cannot fail gracefully.

@@ -3,13 +3,18 @@
 //! 1. *Screening* trains every architecture on the same few folds, and drops the poor ones.
 //! 2. *Refining* spends what is left on the others: on more steps if they were still gaining, as on noiseless or
 //!    plentiful data, and otherwise on more folds.
+//!
+//! With few rows, screening has all the folds and all of that budget, and nothing is refined.
 
 use super::candidate::{Candidate, CandidateSpec, run_phase};
 use super::context::FitContext;
-use super::ensemble_weights::ensemble_weights;
+use super::ensemble_weights::HeldOutLoss;
+use super::out_of_fold::OutOfFold;
 use super::search_space::Architecture;
+use super::stacking::cross_fit;
 use crate::error::{Error, Result};
-use crate::stats::mean;
+use crate::parallel;
+use crate::stats::{argmax, mean};
 use crate::stop::Stop;
 use crate::train::Span;
 
@@ -43,31 +48,63 @@ struct Race<'a> {
     keeps_one: bool,
 }
 
-/// The networks that deserve a share, with that set, and the best architecture's first. With `keeps_one`, just the best
-/// single network.
-pub fn run<'a>(context: &'a FitContext<'a>, keeps_one: bool) -> Result<Vec<Candidate<'a>>> {
+pub struct Winners<'a> {
+    /// With their shares set, and the best architecture's first.
+    pub candidates: Vec<Candidate<'a>>,
+    /// Their mean on each fold that was held out.
+    pub folds: Vec<OutOfFold<'a>>,
+}
+
+/// The networks that deserve a share. With `keeps_one`, just the best single network.
+pub fn run<'a>(context: &'a FitContext<'a>, keeps_one: bool) -> Result<Winners<'a>> {
     let policy = &context.policy().race;
+    let is_nested = context.folds.are_nested();
     let folds = screening_folds(context);
     let networks = context.policy().sizes.architectures.len() * folds;
-    let screening_flops = policy.screening_end * context.space.flops / networks as f64;
+    let screening_end = if is_nested { policy.refining_end } else { policy.screening_end };
+    let screening_flops = screening_end * context.space.flops / networks as f64;
     let others = context.space.architectures(screening_flops)?;
-    let architectures = context.space.linear_rival().into_iter().chain(others).collect();
-    let race = Race { context, architectures, screening_flops, keeps_one };
+    // Averaged with few rows, the linear model is a family of its own, so that the others' number cannot outvote it.
+    let linear = if is_nested && !keeps_one { None } else { context.space.linear_rival() };
+    let race = Race {
+        context,
+        architectures: linear.into_iter().chain(others).collect(),
+        screening_flops,
+        keeps_one,
+    };
 
-    let teams = race.screen(folds)?;
-    let spent: f64 = teams.iter().flatten().map(|entrant| entrant.candidate.flops()).sum();
-    let left = policy.refining_end * context.space.flops - spent;
-    let mut teams = race.retain_good(teams);
-    if left > 0.0 && !context.is_over() {
-        teams = race.refine(teams, left)?;
+    let mut teams = race.screen(folds, screening_end)?;
+    let mut cross_fitted = None;
+    if is_nested {
+        cross_fitted = Some(race.cross_fit(&teams));
+    } else {
+        let spent: f64 = teams.iter().flatten().map(|entrant| entrant.candidate.flops()).sum();
+        let left = policy.refining_end * context.space.flops - spent;
+        teams = race.retain_good(teams);
+        if left > 0.0 && !context.is_over() {
+            teams = race.refine(teams, left)?;
+        }
     }
-    let mut winners: Vec<Candidate> =
+    let mut candidates: Vec<Candidate> =
         race.retain_good(teams).into_iter().flatten().map(|entrant| entrant.candidate).collect();
     if keeps_one {
-        winners.sort_by(|a, b| a.learner.state.loss.total_cmp(&b.learner.state.loss));
-        winners.truncate(1);
+        candidates.sort_by(|a, b| a.learner.state.loss.total_cmp(&b.learner.state.loss));
+        candidates.truncate(1);
     }
-    Ok(winners)
+    let folds = cross_fitted.unwrap_or_else(|| OutOfFold::of_folds(&candidates, context));
+    Ok(Winners { candidates, folds })
+}
+
+/// The networks of a race have numbers below this.
+pub fn numbers_taken(context: &FitContext) -> usize {
+    places(context) * context.folds.count().max(context.policy().race.most_folds)
+}
+
+/// The numbers that each fold has for its networks. Their starting weights then do not depend on whether the linear
+/// model, or a narrow one, was left out.
+fn places(context: &FitContext) -> usize {
+    let sizes = &context.policy().sizes;
+    1 + sizes.architectures.len().max(sizes.limited_architectures.len())
 }
 
 fn screening_folds(context: &FitContext) -> usize {
@@ -77,19 +114,27 @@ fn screening_folds(context: &FitContext) -> usize {
         return 1;
     }
     let fold_rows = (folds.training.count() / folds.count()).max(1);
-    folds.dependent_count().unwrap_or((policy.screening_rows / fold_rows).clamp(1, policy.screening_folds))
+    folds.outer_count().unwrap_or((policy.screening_rows / fold_rows).clamp(1, policy.screening_folds))
+}
+
+/// Each team's outputs on each of the folds that all have held out.
+fn on_shared_folds<'a>(teams: &[Team<'a>]) -> Vec<Vec<OutOfFold<'a>>> {
+    let shared = teams.iter().map(Vec::len).min().unwrap_or(0);
+    parallel::side_by_side(teams.len(), |index| {
+        teams[index][..shared].iter().map(|entrant| entrant.candidate.out_of_fold()).collect()
+    })
 }
 
 impl<'a> Race<'a> {
-    fn screen(&self, folds: usize) -> Result<Vec<Team<'a>>> {
+    /// It takes the fit as far as `end`.
+    fn screen(&self, folds: usize, end: f64) -> Result<Vec<Team<'a>>> {
         let mut entrants = Vec::new();
         for fold in 0..folds {
             for architecture in 0..self.architectures.len() {
                 entrants.push(self.enter(CandidateId { architecture, fold })?);
             }
         }
-        let span = Span { from: 0.0, to: self.context.policy().race.screening_end };
-        self.train(&mut entrants, 0.0, span)?;
+        self.train(&mut entrants, 0.0, Span { from: 0.0, to: end })?;
         let teams = self.teams(entrants);
         if teams.is_empty() { Err(Error::Cancelled) } else { Ok(teams) }
     }
@@ -130,11 +175,8 @@ impl<'a> Race<'a> {
     }
 
     fn enter(&self, id: CandidateId) -> Result<Entrant<'a>> {
-        let sizes = &self.context.policy().sizes;
-        // A network's starting weights then do not depend on whether the linear model, or a narrow one, was left out.
-        let places = 1 + sizes.architectures.len().max(sizes.limited_architectures.len());
         let Architecture { shape, regularizer } = self.architectures[id.architecture].clone();
-        let number = id.fold * places + id.architecture;
+        let number = id.fold * places(self.context) + id.architecture;
         let spec =
             CandidateSpec { number, shape, regularizer, flops: self.screening_flops, fold: Some(id.fold) };
         Ok(Entrant { id, candidate: Candidate::new(self.context, spec, None)? })
@@ -171,17 +213,38 @@ impl<'a> Race<'a> {
         teams
     }
 
+    fn loss(&self, teams: &[Team<'a>]) -> HeldOutLoss<'a> {
+        HeldOutLoss::new(self.context, teams.iter().flatten().map(|entrant| &entrant.candidate))
+    }
+
+    /// Each team's weight in the ensemble, from its outputs on the same rows.
+    fn weights(&self, loss: &HeldOutLoss, teams: &[OutOfFold]) -> Vec<f64> {
+        let weights = loss.weights(teams);
+        if !self.keeps_one {
+            return weights;
+        }
+        let best = argmax(weights[..].into());
+        (0..weights.len()).map(|team| f64::from(team == best)).collect()
+    }
+
+    /// The ensemble's outputs on each fold, as the other folds would weigh its teams.
+    fn cross_fit(&self, teams: &[Team<'a>]) -> Vec<OutOfFold<'a>> {
+        let loss = self.loss(teams);
+        cross_fit(&on_shared_folds(teams), &self.context.policy().calibration, |teams| {
+            self.weights(&loss, teams)
+        })
+        .folds
+    }
+
     /// The teams that have a weight in the ensemble, the best first, with their networks' shares set.
     fn retain_good(&self, teams: Vec<Team<'a>>) -> Vec<Team<'a>> {
-        let candidates: Vec<Vec<&Candidate>> =
-            teams.iter().map(|team| team.iter().map(|entrant| &entrant.candidate).collect()).collect();
-        let weights = ensemble_weights(self.context, &candidates);
+        let joined = on_shared_folds(&teams)
+            .into_iter()
+            .filter_map(|folds| folds.into_iter().reduce(OutOfFold::joined));
+        let weights = self.weights(&self.loss(&teams), &Vec::from_iter(joined));
         let mut ranked: Vec<(Team, f64)> =
             teams.into_iter().zip(weights).filter(|&(_, weight)| weight > 0.0).collect();
         ranked.sort_by(|(_, a), (_, b)| b.total_cmp(a));
-        if self.keeps_one {
-            ranked.truncate(1);
-        }
         for (team, weight) in &mut ranked {
             let networks = team.len() as f64;
             for Entrant { candidate, .. } in team {

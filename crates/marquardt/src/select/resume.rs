@@ -1,34 +1,51 @@
 //! Trains the networks of an earlier model further.
 
+use super::basis;
 use super::candidate::{Candidate, CandidateSpec};
 use super::context::FitContext;
-use super::ensemble::{Ensemble, train_all};
+use super::ensemble::{Ensemble, train_all, training_loss};
 use crate::error::{Error, Result};
-use crate::model::{Model, Training};
+use crate::model::{Model, Network, Training};
 use crate::recipe::regularizer_of;
 use crate::stop::Stop;
-use crate::train::Regularizer;
+use crate::train::{BasisSolution, Regularizer};
 
 /// The relative difference within which a loss is the one that the model recorded.
 const SAME_LOSS: f64 = 1e-9;
 
-pub fn run<'a>(context: &'a FitContext<'a>, model: &Model) -> Result<Vec<Candidate<'a>>> {
-    let mut ensemble = resumed(context, model, false)?;
+pub fn run<'a>(context: &'a FitContext<'a>, model: &Model) -> Result<Ensemble<'a>> {
     // On the same rows, more training can only undo the early stopping that a fold decided, unless a fold
     // shows that there was more to learn.
-    if context.recipe.training.regularization.holds_out_fold && has_same_rows(context, model, &ensemble)? {
-        ensemble = resumed(context, model, true)?;
-    }
-    let Ensemble(mut candidates) = ensemble;
-    train_all(context, &mut candidates)?;
+    let has_same_rows =
+        context.recipe.training.regularization.holds_out_fold && has_same_rows(context, model);
+    let networks = context.builder.as_trained(model);
+    let mut dense = resumed(context, model, &networks, has_same_rows)?;
+    let count = dense.len();
+    train_all(context, &mut dense)?;
     // A part of an ensemble would be a worse model than the one that the user already has.
-    if candidates.len() < model.networks().len() { Err(Error::Cancelled) } else { Ok(candidates) }
+    if dense.len() < count {
+        return Err(Error::Cancelled);
+    }
+    // A basis-function network is solved for exactly, so it is fitted afresh; or kept, if that cannot be done.
+    let afresh = |network: &Network| {
+        let kept = || BasisSolution { network: network.clone(), uncertainties: Vec::new() };
+        let mut solution = basis::fit(context).unwrap_or_else(kept);
+        solution.network.share = network.share;
+        solution
+    };
+    Ok(Ensemble { dense, basis: networks.iter().find(|network| !network.bases.is_empty()).map(afresh) })
 }
 
-fn resumed<'a>(context: &'a FitContext<'a>, model: &Model, has_same_rows: bool) -> Result<Ensemble<'a>> {
-    let flops = context.space.flops / model.networks().len() as f64;
+/// The dense ones among the model's `networks`.
+fn resumed<'a>(
+    context: &'a FitContext<'a>,
+    model: &Model,
+    networks: &[Network],
+    has_same_rows: bool,
+) -> Result<Vec<Candidate<'a>>> {
+    let flops = context.space.flops / networks.len() as f64;
     let mut candidates = Vec::new();
-    for (number, network) in model.networks().iter().enumerate() {
+    for (number, network) in networks.iter().enumerate().filter(|(_, network)| network.bases.is_empty()) {
         let regularizer = regularizer(context, model, &network.training);
         let stop = network.training.stop;
         let was_cut_short = stop.is_out_of_budget() || stop == Stop::Cancelled;
@@ -44,7 +61,7 @@ fn resumed<'a>(context: &'a FitContext<'a>, model: &Model, has_same_rows: bool) 
         candidate.share = network.share;
         candidates.push(candidate);
     }
-    Ok(Ensemble(candidates))
+    Ok(candidates)
 }
 
 /// The recipe's, except that a decay which the policy fixed for a classifier stays. A checkpoint's network has neither
@@ -60,13 +77,13 @@ fn regularizer(context: &FitContext, model: &Model, training: &Training) -> Regu
     }
 }
 
-/// Whether these are the rows that the model was trained on. `ensemble` has its networks.
-fn has_same_rows(context: &FitContext, model: &Model, ensemble: &Ensemble) -> Result<bool> {
+/// Whether these are the rows that the model was trained on.
+fn has_same_rows(context: &FitContext, model: &Model) -> bool {
     let before = model.summary();
     let now = &context.builder.summary;
     if before.rows != now.rows || before.fingerprints != now.fingerprints {
-        return Ok(false);
+        return false;
     }
-    let loss = ensemble.training_loss(context)?;
-    Ok((loss - before.loss).abs() <= SAME_LOSS * loss.abs())
+    let loss = training_loss(model, &context.folds.training);
+    (loss - before.loss).abs() <= SAME_LOSS * loss.abs()
 }

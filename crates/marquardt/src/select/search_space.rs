@@ -92,6 +92,16 @@ impl<'a> SearchSpace<'a> {
         }
     }
 
+    /// The linear model of a few rows. Those often separate their classes, and the evidence would then leave no decay.
+    pub fn linear_family(&self) -> Architecture {
+        let mut architecture = self.as_asked(self.linear());
+        if architecture.regularizer == Regularizer::Evidence && !self.likelihood.is_regression() {
+            let decay = self.recipe.policy.stacking.linear_class_decay * self.features.plain_width as f64;
+            architecture.regularizer = Regularizer::Fixed(decay);
+        }
+        architecture
+    }
+
     pub fn linear(&self) -> Shape {
         self.shape(&[], false)
     }

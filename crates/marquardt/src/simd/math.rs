@@ -94,6 +94,25 @@ pub fn softplus<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(x: V) -> V {
     constant(x, 0.0).max(x) + ln(sum) + lost_in_rounding / sum
 }
 
+/// 1 − e⁻ˣ for x ≥ 0, with all its digits near zero. It has no branch or table, so the compiler vectorizes plain loops
+/// over it. A series gives it for x/2⁸, and 1 − e⁻²ˣ = f·(2 − f) then doubles the argument.
+#[inline(always)]
+pub fn one_minus_exp(x: f64) -> f64 {
+    const DOUBLINGS: u32 = 8;
+    // From here on the result rounds to 1. A NaN passes through.
+    let bounded = if x > 40.0 { 40.0 } else { x };
+    let small = bounded / f64::from(1 << DOUBLINGS);
+    let mut series = 0.0;
+    for coefficient in INVERSE_FACTORIALS[1..10].iter().rev() {
+        series = coefficient - small * series;
+    }
+    let mut fall = small * series;
+    for _ in 0..DOUBLINGS {
+        fall *= 2.0 - fall;
+    }
+    fall
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -125,6 +144,14 @@ mod tests {
                 assert!(single < 6.0 && double < 6.0, "{}: {single}, {double}", stringify!($function));
             }
         }};
+    }
+
+    #[test]
+    fn one_minus_exp_keeps_its_digits_from_tiny_arguments_to_huge_ones() {
+        for step in -3000..1000 {
+            let x = (f64::from(step) / 100.0).exp();
+            assert!((one_minus_exp(x) / -(-x).exp_m1() - 1.0).abs() < 6.0 * f64::EPSILON, "{x}");
+        }
     }
 
     #[test]

@@ -9,6 +9,7 @@
 //! | Stages | One method on one objective | More rows, better curvature or more precision | `continuation.rs` |
 //! | Iterations | One step | The driver checks the limits | `optimize/driver.rs` |
 
+mod basis;
 mod budget;
 mod continuation;
 mod evidence;
@@ -25,6 +26,7 @@ mod state;
 #[cfg(test)]
 pub mod testing;
 
+pub use self::basis::{BasisFit, BasisSolution, BasisUncertainty, Samples};
 pub use self::budget::{Budget, Clock};
 pub use self::fidelity::{Fidelity, SolverConfig};
 pub use self::hyperparameters::Regularizer;

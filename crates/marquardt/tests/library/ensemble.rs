@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use marquardt::internals::Policy;
 use marquardt::ndarray::{Array2, Axis};
 use marquardt::{Cancel, Dataset, Model, Options, Progress, Stop, Trainer, with_threads};
 
@@ -10,6 +11,18 @@ use crate::common::{error, fit, noise, predict, surface, unseen};
 fn data() -> (Array2<f64>, Array2<f64>) {
     let (x, y) = surface(300, 0.0);
     (x, y + 0.05 * noise(300, 1))
+}
+
+/// The race of dense networks as it runs on many rows, which the basis-function network would win on these.
+static DENSE: LazyLock<Policy> = LazyLock::new(|| {
+    Policy::default().with("splits.few_rows=0").unwrap().with("basis.most_features=0").unwrap()
+});
+
+fn fit_dense(options: &Options) -> Model {
+    let (x, y) = data();
+    Trainer { policy: Some(&DENSE), ..Trainer::default() }
+        .fit(&Dataset::new(x.view(), y.view()), options)
+        .unwrap()
 }
 
 fn fit_on(threads: usize) -> Model {
@@ -26,9 +39,12 @@ fn one_thread_gives_the_bytes_of_two() {
 
 #[test]
 fn shares_sum_to_one_and_the_loss_is_the_whole_models() {
-    assert!(MODEL.networks().len() > 1);
-    assert!((MODEL.networks().iter().map(|network| network.share).sum::<f64>() - 1.0).abs() < 1e-12);
-    assert!((MODEL.summary().loss.sqrt() / error(&MODEL, &data()) - 1.0).abs() < 1e-9);
+    let dense = fit_dense(&Options::default());
+    assert!(dense.networks().len() > 1);
+    for model in [&dense, &MODEL] {
+        assert!((model.networks().iter().map(|network| network.share).sum::<f64>() - 1.0).abs() < 1e-12);
+        assert!((model.summary().loss.sqrt() / error(model, &data()) - 1.0).abs() < 1e-9);
+    }
 }
 
 #[test]
@@ -61,7 +77,7 @@ fn resuming_keeps_the_networks_and_their_accuracy() {
 fn resuming_on_the_same_rows_goes_on_where_there_was_more_to_learn() {
     let (x, y) = data();
     // After a few more iterations, the error is near the least that the small networks of a brief fit allow.
-    let brief = fit(&x, &y, &Options { max_iter: Some(1), ..Options::default() });
+    let brief = fit_dense(&Options { max_iter: Some(1), ..Options::default() });
     let before = error(&brief, &unseen(300));
     let after = error(&resume(&brief, &(x, y), &Options::default()), &unseen(300));
     assert!(after < 0.4 * before, "{after} against {before}");
@@ -82,7 +98,7 @@ fn resuming_a_classifier_keeps_each_networks_kind_of_decay() {
 }
 
 /// The error on new rows of a fit that is cancelled once this share of it is done.
-fn error_if_cancelled_at(done: f64) -> f64 {
+fn error_if_cancelled_at(done: f64, policy: &Policy) -> f64 {
     let (x, y) = data();
     let cancel = Cancel::default();
     let observer = |progress: &Progress| {
@@ -90,7 +106,12 @@ fn error_if_cancelled_at(done: f64) -> f64 {
             cancel.cancel();
         }
     };
-    let trainer = Trainer { observer: Some(&observer), cancel: cancel.clone(), ..Trainer::default() };
+    let trainer = Trainer {
+        observer: Some(&observer),
+        cancel: cancel.clone(),
+        policy: Some(policy),
+        ..Trainer::default()
+    };
     let data = Dataset::new(x.view(), y.view());
     let model = with_threads(Some(1), || trainer.fit(&data, &Options::default())).unwrap();
     assert_eq!(model.training().stop, Stop::Cancelled);
@@ -100,18 +121,26 @@ fn error_if_cancelled_at(done: f64) -> f64 {
 
 #[test]
 fn cancelling_the_first_wave_keeps_the_best_so_far() {
-    let error = error_if_cancelled_at(0.3);
+    let error = error_if_cancelled_at(0.3, &DENSE);
     assert!(error < 0.025, "{error}");
 }
 
 #[test]
 fn cancelling_the_second_wave_leaves_out_untrained_networks() {
-    let error = error_if_cancelled_at(0.4001);
+    let error = error_if_cancelled_at(0.4001, &DENSE);
     assert!(error < 0.025, "{error}");
 }
 
 #[test]
 fn cancelling_the_last_wave_keeps_the_ensemble() {
-    let error = error_if_cancelled_at(0.8);
+    let error = error_if_cancelled_at(0.8, &DENSE);
     assert!(error < 0.025, "{error}");
+}
+
+#[test]
+fn cancelling_a_fit_of_few_rows_keeps_the_best_so_far() {
+    for done in [0.3, 0.69] {
+        let error = error_if_cancelled_at(done, &Policy::default());
+        assert!(error < 0.025, "{error} at {done}");
+    }
 }

@@ -9,9 +9,11 @@ use crate::common::surface;
 fn a_fit_follows_the_policy_that_it_is_given() {
     let (x, y) = surface(200, 0.05);
     let mut policy = Policy::default();
-    for assignment in
-        [r#"sizes.architectures=[{"depth": 4, "ramps": false, "size": 1}]"#, "sizes.most_units=3"]
-    {
+    for assignment in [
+        r#"sizes.architectures=[{"depth": 4, "ramps": false, "size": 1}]"#,
+        "sizes.most_units=3",
+        "basis.most_features=0",
+    ] {
         policy = policy.with(assignment).unwrap();
     }
     let trainer = Trainer { policy: Some(&policy), ..Trainer::default() };

@@ -99,7 +99,23 @@ fn it_gives_what_the_whole_table_does_to_the_last_bit() {
 
 #[test]
 fn it_allocates_nothing_for_a_prediction_and_for_the_rest_only_at_first() {
-    let model = fitted(false);
+    count_allocations(&fitted(false));
+}
+
+#[test]
+fn a_basis_function_network_allocates_no_more() {
+    let rows = &rows()[2..62];
+    let y = rows.iter().map(|row| row[0].max(0.0).powi(2) + row[1].ln().sin() + row[2]);
+    let table = Table::new([columns(rows), vec![Column::numbers("y", y.collect())]].concat()).unwrap();
+    let columns = ColumnOptions { missing: vec!["-999".into()], ..ColumnOptions::default() };
+    let model =
+        marquardt::fit(&table.with_targets(&["y"]).unwrap(), &Options { columns, ..Options::default() })
+            .unwrap();
+    assert!(!model.networks()[0].bases.is_empty());
+    count_allocations(&model);
+}
+
+fn count_allocations(model: &Model) {
     let mut predictor = model.predictor();
     let rows = rows();
     let predictions = allocation_counter::measure(|| {

@@ -3,8 +3,8 @@
 use super::description::Parts;
 use crate::data::{Encoding, Feature, Input, MAX_LAG, Schema, Targets};
 use crate::likelihood::Likelihood;
-use crate::model::{Evidence, ModelKind, Network, Series};
-use crate::network::Layer;
+use crate::model::{BasisPosterior, Evidence, ModelKind, Network, Series};
+use crate::network::{Basis, Layer};
 use crate::options::MAX_UNITS;
 
 /// A count of rows that later arithmetic cannot overflow on.
@@ -14,17 +14,29 @@ pub fn is_consistent(parts: &Parts, likelihood: &dyn Likelihood) -> bool {
     let Parts { schema, networks, kind, summary, .. } = parts;
     let has_networks =
         !networks.is_empty() && networks.iter().all(|network| network_fits(network, schema, likelihood));
-    if !has_networks || !schema_is_whole(schema) || summary.rows.max(summary.copies) >= MOST_ROWS {
+    // The exports have room for the bases of one network.
+    let with_bases = networks.iter().filter(|network| !network.bases.is_empty()).count();
+    if !has_networks
+        || with_bases > 1
+        || !schema_is_whole(schema)
+        || summary.rows.max(summary.copies) >= MOST_ROWS
+    {
         return false;
     }
     match kind {
         ModelKind::Table(None) => true,
         ModelKind::Table(Some(uncertainty)) => {
             let targets = likelihood.noise_model().map_or(0, |noise| noise.targets());
+            let posterior_fits = |posterior: &BasisPosterior| {
+                posterior.leverage.fits(networks, 0) && posterior.shares.len() == targets
+            };
             uncertainty.leverage.fits(networks, schema.plain_width())
+                && uncertainty.posteriors.iter().all(posterior_fits)
                 && uncertainty.calibrations.len() == targets
         }
-        ModelKind::Series(series) => series_fits(series, schema),
+        ModelKind::Series(series) => {
+            series_fits(series, schema) && networks.iter().all(|network| network.bases.is_empty())
+        }
     }
 }
 
@@ -52,13 +64,19 @@ fn network_fits(network: &Network, schema: &Schema, likelihood: &dyn Likelihood)
         |layer: &Layer| (1..=MAX_UNITS).contains(&layer.inputs) && (1..=MAX_UNITS).contains(&layer.units);
     let evidence_fits = |evidence: &Evidence| {
         let noises = if likelihood.has_noise() { likelihood.criterion().target_weights.len() } else { 0 };
-        evidence.precisions.len() == shape.layers.iter().map(Layer::fan_in).sum::<usize>()
-            && evidence.noise.len() == noises
+        let precisions =
+            if network.bases.is_empty() { shape.layers.iter().map(Layer::fan_in).sum() } else { 0 };
+        evidence.precisions.len() == precisions && evidence.noise.len() == noises
+    };
+    let basis_fits = |basis: &Basis| {
+        let features = schema.plain_width();
+        features > 0 && basis.inputs() == features && basis.amplitudes.len() == features && shape.is_linear()
     };
     !shape.layers.is_empty()
+        && network.bases.iter().all(basis_fits)
         && shape.layers.iter().all(is_sized)
         && shape.layers.windows(2).all(|pair| pair[0].units == pair[1].inputs)
-        && [schema.plain_width(), schema.features.len()].contains(&shape.inputs())
+        && [schema.plain_width(), schema.features.len()].contains(&network.feature_count())
         && shape.outputs() == likelihood.outputs()
         && network.training.evidence.as_ref().is_none_or(evidence_fits)
 }

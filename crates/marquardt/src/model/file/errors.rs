@@ -2,7 +2,7 @@
 
 use super::saved::{Saved, saved_enum, saved_struct};
 use crate::data::SplitKind;
-use crate::model::{Calibration, Estimate, Leverage, SeriesErrors, Summary, Uncertainty};
+use crate::model::{BasisPosterior, Calibration, Estimate, Leverage, SeriesErrors, Summary, Uncertainty};
 
 saved_struct! {
     SavedSummary for Summary {
@@ -22,6 +22,9 @@ saved_struct! {
         rows: usize => rows,
         holdout: SavedSplitKind => split,
         refits: usize => refits,
+        /// Since format 2.
+        #[serde(default)]
+        on_levels: bool => on_levels,
         inherited: bool => inherited,
     }
 }
@@ -39,7 +42,17 @@ saved_enum! {
 saved_struct! {
     SavedUncertainty for Uncertainty {
         leverage: SavedLeverage => leverage,
+        /// Since format 2.
+        #[serde(default)]
+        posteriors: Vec<SavedPosterior> => posteriors,
         calibrations: Vec<SavedCalibration> => calibrations,
+    }
+}
+
+saved_struct! {
+    SavedPosterior for BasisPosterior {
+        leverage: SavedLeverage => leverage,
+        shares: Vec<f64> => shares,
     }
 }
 
@@ -49,6 +62,9 @@ saved_struct! {
         network: usize => network,
         features: usize => features,
         size: usize => size,
+        /// Since format 2.
+        #[serde(default)]
+        first_unit: usize => first_unit,
         ridge: f64 => ridge,
         limit: f64 => limit,
     } without { factor }

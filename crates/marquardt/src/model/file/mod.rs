@@ -25,12 +25,12 @@ use crate::data::FeatureMap;
 use crate::error::{Error, Result};
 use crate::likelihood;
 use crate::model::{Graph, Model, ModelKind, Uncertainty};
+use crate::network::unit_count;
 use crate::writing;
 
 /// Format 2 only adds to format 1, and each addition has a default that means what format 1 did.
 const FORMAT: u32 = 2;
 const METADATA_KEY: &str = "marquardt";
-const LEVERAGE: &str = "leverage";
 
 #[derive(Deserialize)]
 struct Version {
@@ -40,7 +40,7 @@ struct Version {
 #[derive(Serialize, Deserialize)]
 struct Envelope<'a> {
     format: u32,
-    /// CRC-32 of the text of `model`, then of the layers network by network, and then of any leverage factor.
+    /// CRC-32 of the text of `model`, then of the centers and layers network by network, and then of any leverage factors.
     checksum: u32,
     #[serde(borrow)]
     model: &'a RawValue,
@@ -60,6 +60,15 @@ impl Tensor {
 
 fn layer_name(network: usize, layer: usize) -> String {
     format!("network.{network}.layer.{layer}")
+}
+
+fn centers_name(network: usize, basis: usize) -> String {
+    format!("network.{network}.centers.{basis}")
+}
+
+/// The name of a leverage's factor: first the one for flags, and then those of any posteriors.
+fn factor_name(index: usize) -> String {
+    if index == 0 { "leverage".to_owned() } else { format!("posterior.{}", index - 1) }
 }
 
 impl Model {
@@ -102,6 +111,10 @@ impl Model {
     fn tensors(&self) -> Vec<Tensor> {
         let mut tensors = Vec::new();
         for (number, network) in self.networks().iter().enumerate() {
+            for (index, basis) in network.bases.iter().enumerate() {
+                let shape = [basis.units().len(), basis.inputs()];
+                tensors.push(Tensor::new(centers_name(number, index), shape, &basis.centers));
+            }
             for (index, (layer, span)) in network.shape.spans().enumerate() {
                 tensors.push(Tensor::new(
                     layer_name(number, index),
@@ -110,8 +123,11 @@ impl Model {
                 ));
             }
         }
-        if let Some(Uncertainty { leverage, .. }) = self.uncertainty() {
-            tensors.push(Tensor::new(LEVERAGE.to_owned(), [leverage.size; 2], leverage.factor.entries()));
+        if let Some(Uncertainty { leverage, posteriors, .. }) = self.uncertainty() {
+            let others = posteriors.iter().map(|posterior| &posterior.leverage);
+            for (index, leverage) in [leverage].into_iter().chain(others).enumerate() {
+                tensors.push(Tensor::new(factor_name(index), [leverage.size; 2], leverage.factor.entries()));
+            }
         }
         tensors
     }
@@ -156,12 +172,23 @@ fn decode(text: &str, bytes: &[u8]) -> Option<Model> {
         Some(tensor.data().as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes)).collect())
     };
     for (number, network) in networks.iter_mut().enumerate() {
+        for (index, basis) in network.bases.iter_mut().enumerate() {
+            let name = centers_name(number, index);
+            let units = *tensors.tensor(&name).ok()?.shape().first()?;
+            basis.centers = read(&name, [units, basis.inputs()])?;
+        }
+        if !network.bases.is_empty() && unit_count(&network.bases) != network.shape.inputs() {
+            return None;
+        }
         for (index, layer) in network.shape.layers.iter().enumerate() {
             network.weights.extend(read(&layer_name(number, index), [layer.fan_in(), layer.units])?);
         }
     }
-    if let ModelKind::Table(Some(Uncertainty { leverage, .. })) = &mut kind {
-        leverage.set_factor(read(LEVERAGE, [leverage.size; 2])?);
+    if let ModelKind::Table(Some(Uncertainty { leverage, posteriors, .. })) = &mut kind {
+        let others = posteriors.iter_mut().map(|posterior| &mut posterior.leverage);
+        for (index, leverage) in [leverage].into_iter().chain(others).enumerate() {
+            leverage.set_factor(read(&factor_name(index), [leverage.size; 2])?);
+        }
     }
     if checksum.finalize() != envelope.checksum {
         return None;

@@ -2,7 +2,7 @@
 
 use super::saved::{Saved, saved_enum, saved_struct};
 use crate::model::{Evidence, Network, Training};
-use crate::network::{Activation, Layer, Shape};
+use crate::network::{Activation, Basis, Bump, Layer, Shape};
 use crate::stop::{Iteration, Stop};
 
 /// The most iterations that a file lists. A million would pass the format's limit on its metadata.
@@ -10,10 +10,28 @@ const SAVED_ITERATIONS: usize = 20_000;
 
 saved_struct! {
     SavedNetwork for Network {
+        /// Since format 2.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        bases: Vec<SavedBasis> => bases,
         shape: SavedShape => shape,
         share: f64 => share,
         training: SavedTraining => training,
     } without { weights }
+}
+
+saved_struct! {
+    SavedBasis for Basis {
+        bump: SavedBump => bump,
+        lengths: Vec<f64> => lengths,
+        amplitudes: Vec<f64> => amplitudes,
+    } without { centers }
+}
+
+saved_enum! {
+    SavedBump for Bump {
+        Cauchy => Cauchy,
+        Gaussian => Gaussian,
+    }
 }
 
 saved_struct! {

@@ -92,7 +92,7 @@ impl Simulation<'_> {
             pass.forward(&tile, order);
             for output in 0..self.networks.outputs() {
                 if order == Order::First {
-                    pass.input_slopes(output, &mut tap_slopes, tile.rows);
+                    pass.input_slopes(&tile, output, &mut tap_slopes);
                 }
                 for &lane in &running {
                     let start = lanes.starts[lane];

@@ -1,0 +1,79 @@
+//! Encoded rows as plain matrices.
+
+use faer::Mat;
+
+use crate::network::Basis;
+use crate::tiles::{Field, Source};
+use crate::train::Subset;
+
+pub struct Samples {
+    /// Their places in the user's table.
+    pub rows: Vec<usize>,
+    /// Rows × features.
+    pub features: Mat<f64>,
+    /// Rows × targets. A missing one is NaN.
+    pub targets: Mat<f64>,
+    pub weights: Vec<f64>,
+}
+
+impl Samples {
+    /// These rows, with the features that come before the ramps.
+    pub fn of(subset: &Subset) -> Self {
+        let Subset { encoded, rows, .. } = subset;
+        let source = encoded.source(encoded.features.plain_width);
+        let read = |field: Field, values: &mut [f64]| {
+            for (tile, values) in rows.split_by_tile(values).into_iter().enumerate() {
+                source.read(field, &rows.tile(tile), values);
+            }
+        };
+        let matrix = |columns: usize, field: fn(usize) -> Field| {
+            let mut matrix = Mat::zeros(rows.count(), columns);
+            for column in 0..columns {
+                read(field(column), matrix.col_as_slice_mut(column));
+            }
+            matrix
+        };
+        let mut weights = vec![0.0; rows.count()];
+        read(Field::Weight, &mut weights);
+        Self {
+            rows: rows.iter().collect(),
+            features: matrix(source.inputs(), Field::Input),
+            targets: matrix(source.targets(), Field::Target),
+            weights,
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// The places of the rows in which all these `targets` are known.
+    pub(super) fn complete_in(&self, targets: &[usize]) -> Vec<usize> {
+        let is_complete = |&row: &usize| targets.iter().all(|&target| !self.targets[(row, target)].is_nan());
+        (0..self.count()).filter(is_complete).collect()
+    }
+
+    /// The rows at these `places`, with only these `targets`.
+    pub(super) fn select(&self, places: &[usize], targets: &[usize]) -> Self {
+        let count = places.len();
+        Self {
+            rows: places.iter().map(|&place| self.rows[place]).collect(),
+            features: Mat::from_fn(count, self.features.ncols(), |row, column| {
+                self.features[(places[row], column)]
+            }),
+            targets: Mat::from_fn(count, targets.len(), |row, column| {
+                self.targets[(places[row], targets[column])]
+            }),
+            weights: places.iter().map(|&place| self.weights[place]).collect(),
+        }
+    }
+}
+
+/// Writes the values of a unit with this `center` at `points`, which has a row for each.
+pub(super) fn write_unit(basis: &Basis, center: &[f64], points: &Mat<f64>, values: &mut [f64]) {
+    basis.write_unit(center, |feature| points.col_as_slice(feature), values);
+}
+
+pub(super) fn row_of(points: &Mat<f64>, row: usize) -> Vec<f64> {
+    points.row(row).iter().copied().collect()
+}
