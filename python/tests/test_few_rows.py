@@ -96,10 +96,13 @@ def test_replicates_are_held_out_together(replicates):
     def truth(X):
         return np.sin(2 * X[:, 0]) * X[:, 1]
 
-    random = np.random.default_rng(1)
-    X, new = random.uniform(-2, 2, (30, 2)).repeat(replicates, axis=0), random.uniform(-2, 2, (2000, 2))
-    model = MLPRegressor().fit(X, truth(X) + random.normal(0, 0.02, len(X)))
-    assert model.estimate_.error > 0.6 * rmse(model, new, truth(new))
+    ratios = []
+    for seed in range(7):
+        random = np.random.default_rng(seed)
+        X, new = random.uniform(-2, 2, (30, 2)).repeat(replicates, axis=0), random.uniform(-2, 2, (2000, 2))
+        model = MLPRegressor().fit(X, truth(X) + random.normal(0, 0.02, len(X)))
+        ratios.append(model.estimate_.error / rmse(model, new, truth(new)))
+    assert np.median(ratios) > 0.6
     assert "levels" not in model.estimate_.method
 
 

@@ -67,7 +67,7 @@ impl Trainer<'_> {
     }
 
     /// The error to expect on new data, for options under which a fit gives none, such as a goal. The fit is
-    /// done again without a fifth of the rows; with few rows, without each fifth in turn.
+    /// done once more, without a fifth of the rows.
     pub fn estimate(&self, data: &Dataset, options: &Options) -> Result<Estimate> {
         self.run(select::estimate, data, &self.recipe(options)?.holding_rows_out(true))
     }

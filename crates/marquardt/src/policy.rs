@@ -331,7 +331,7 @@ with_defaults! {
         /// The floor under the nugget, as a share of the kernel's scale. Below it, rounding rules.
         least_nugget: f64 = 1e-13,
         /// The factor on a nugget that the rows show no need of.
-        noiseless_factor: f64 = 1e-3,
+        noiseless_factor: f64 = 1e-4,
         /// The logarithm of all the lengths at each start.
         starts: Vec<f64> = vec![0.5, -0.5],
         /// The logarithm of the nugget at a start.

@@ -51,7 +51,7 @@ fn class_weights_shift_the_odds() {
         "odds.csv",
         "x,size\n".to_owned() + &"0,<=5\n0,>5\n0,>5\n0,>5\n1,<=5\n1,>5\n1,>5\n1,>5\n".repeat(4),
     );
-    let train = "train odds.csv -t size --hidden none --solver lm -o m.mq --class-weight";
+    let train = "train odds.csv -t size --hidden none --solver lm --alpha 0 -o m.mq --class-weight";
     for (weights, share) in [("balanced", 0.5), ("<=5=18,>5=2", 0.75)] {
         folder.run(&format!("{train} {weights}"));
         let found: f64 = cells(&folder.run("predict m.mq odds.csv --probabilities"))[0][1].parse().unwrap();

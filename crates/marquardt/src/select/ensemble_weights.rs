@@ -18,6 +18,7 @@ pub struct HeldOutLoss<'a> {
     /// The likelihood's, with the lowest threshold that any network found for each target.
     criterion: Criterion,
     rows_are_dependent: bool,
+    rows_per_point: f64,
     policy: &'a RacePolicy,
 }
 
@@ -38,6 +39,7 @@ impl<'a> HeldOutLoss<'a> {
             likelihood,
             criterion,
             rows_are_dependent: context.folds.dependence.is_some(),
+            rows_per_point: context.folds.rows_per_point(),
             policy: &context.policy().race,
         }
     }
@@ -64,9 +66,10 @@ impl<'a> HeldOutLoss<'a> {
         )
     }
 
-    /// How many independent rows these are worth.
+    /// How many independent rows these are worth. Replicates share a model's error at their point.
     fn telling_rows(&self, rows: &Subset) -> usize {
-        if self.rows_are_dependent { rows.count().min(self.policy.dependent_rows) } else { rows.count() }
+        let points = (rows.count() as f64 / self.rows_per_point).ceil() as usize;
+        if self.rows_are_dependent { points.min(self.policy.dependent_rows) } else { points }
     }
 
     fn of_outputs(&self, rows: &Subset, mut outputs: Vec<f64>) -> f64 {

@@ -145,6 +145,11 @@ impl<'a> Folds<'a> {
         self.are_few(&self.splitters().random)
     }
 
+    /// How many rows are held out together, on average, for being replicates.
+    pub fn rows_per_point(&self) -> f64 {
+        self.training.count() as f64 / self.splitters().random.units as f64
+    }
+
     fn are_few(&self, random: &Splitter) -> bool {
         (FEWEST_NESTED_ROWS..=self.policy.few_rows).contains(&random.units)
     }

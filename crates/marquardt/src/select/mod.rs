@@ -80,10 +80,12 @@ pub fn fit_without_estimate(given: &Given, recipe: &Recipe) -> Result<Model> {
     })
 }
 
-/// Estimates the error of a recipe by fitting it without some rows.
+/// Estimates the error of a recipe by fitting it without one fold.
 pub fn estimate(given: &Given, recipe: &Recipe) -> Result<Estimate> {
     with_context(given, recipe, |context| {
-        Ok(CrossValidation::of_refits(context, &needed_folds(context))?.estimate(&[]))
+        let mut folds = needed_folds(context);
+        folds.truncate(1);
+        Ok(CrossValidation::of_refits(context, &folds)?.estimate(&[]))
     })
 }
 

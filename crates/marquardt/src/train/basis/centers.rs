@@ -78,15 +78,15 @@ pub fn choose(samples: &Samples, kernel: &Kernel, seed: u64, policy: &BasisPolic
 
 /// Points × features.
 fn pool(samples: &Samples, kernel: &Kernel, seed: u64, policy: &BasisPolicy) -> Mat<f64> {
-    let rows = &samples.features;
-    let size = (policy.pool_per_row * samples.count() + policy.least_pool).min(policy.largest_pool);
-    let origins = size.min(samples.count());
+    let rows = &samples.points();
+    let size = (policy.pool_per_row * rows.nrows() + policy.least_pool).min(policy.largest_pool);
+    let origins = size.min(rows.nrows());
     let mut random = generator(seed, Stream::Centers, 0);
     let mut pool = Mat::zeros(size, rows.ncols());
     let varies: Vec<bool> =
         rows.col_iter().map(|values| values.iter().any(|&value| value != values[0])).collect();
     for origin in 0..origins {
-        let row = origin * samples.count() / origins;
+        let row = origin * rows.nrows() / origins;
         let neighbours = neighbours(rows, row, kernel, policy.neighbours);
         for point in (origin..size).step_by(origins) {
             for feature in 0..rows.ncols() {
@@ -103,7 +103,7 @@ fn pool(samples: &Samples, kernel: &Kernel, seed: u64, policy: &BasisPolicy) -> 
     pool
 }
 
-/// The rows that the kernel finds most like this one, but for its replicates; or itself, if there are no others.
+/// The rows that the kernel finds most like this one; or itself, if there are no others.
 fn neighbours(rows: &Mat<f64>, row: usize, kernel: &Kernel, count: usize) -> Vec<usize> {
     let mut values = vec![0.0; rows.nrows()];
     write_unit(&kernel.basis, &row_of(rows, row), rows, &mut values);

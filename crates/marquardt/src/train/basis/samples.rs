@@ -1,5 +1,7 @@
 //! Encoded rows as plain matrices.
 
+use std::collections::HashSet;
+
 use faer::Mat;
 
 use crate::network::Basis;
@@ -45,6 +47,16 @@ impl Samples {
 
     pub fn count(&self) -> usize {
         self.rows.len()
+    }
+
+    /// Its distinct rows of features.
+    pub(super) fn points(&self) -> Mat<f64> {
+        let mut seen = HashSet::new();
+        let is_new = |&row: &usize| {
+            seen.insert(Vec::from_iter(self.features.row(row).iter().map(|value| value.to_bits())))
+        };
+        let places: Vec<usize> = (0..self.count()).filter(is_new).collect();
+        self.select(&places, &[]).features
     }
 
     /// The places of the rows in which all these `targets` are known.

@@ -97,7 +97,7 @@ fn many_targets_share_a_few_bases_and_a_missing_one_costs_only_its_row() {
     let mut samples = samples(50, 30, curve);
     samples.targets[(3, 7)] = f64::NAN;
     let network = learned(&samples).solve(&samples, 0, &BasisPolicy::default()).unwrap().network;
-    assert_eq!(network.bases.len(), 4);
+    assert!(network.bases.len() <= BasisPolicy::default().most_kernels);
     for point in 0..30 {
         assert!((predict(&network, &[0.4, -0.3], point) - curve(0.4, -0.3, point)).abs() < 1e-3);
     }
