@@ -364,10 +364,12 @@ with_defaults! {
         least_center_variance: f64 = 1e-13,
         /// With few rows, a fold's rows are predicted in this many parts, each with the others among the solved rows.
         parts_of_a_fold: usize = 4,
-        /// By how much the logarithm of the evidence must gain for columns to be taken in logarithms.
-        logarithm_margin: f64 = 3.0,
-        /// Their leave-one-out error must also be below this share of the other.
-        logarithm_error: f64 = 0.9,
+        /// By how much the logarithm of the evidence must gain for inputs to be taken in logarithms.
+        log_input_margin: f64 = 1.0,
+        /// The same for targets,
+        log_target_margin: f64 = 3.0,
+        /// whose leave-one-out error must also fall below this share of the other.
+        log_target_error: f64 = 0.9,
         /// The share of `max_time` within which that must be decided.
         time_share: f64 = 0.3,
     }

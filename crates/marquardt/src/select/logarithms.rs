@@ -4,7 +4,7 @@
 //! are compared as densities of the targets in the user's units, so each counts the slope of its scaling.
 //!
 //! Logarithms are also likelier wherever the noise grows with the target, though they may then predict large values worse.
-//! So they must lower the leave-one-out error in the user's units too.
+//! So those of targets must lower the leave-one-out error in the user's units too.
 
 use super::basis;
 use super::prepare::Prepared;
@@ -44,10 +44,12 @@ pub fn choose<'a>(
     };
     // The principal components of many targets are not the same in logarithms, so their evidences cannot be compared.
     let has_few_targets = plain.likelihood.outputs() <= policy.most_kernels;
-    let mut forms: Vec<Prepared> = match if has_few_targets { form(false, true) } else { None } {
-        Some(of_targets) => [of_targets].into_iter().chain(form(true, true)).collect(),
-        None => form(true, false).into_iter().collect(),
-    };
+    let mut forms: Vec<Prepared> = form(true, false).into_iter().collect();
+    let first_in_log_targets = 1 + forms.len();
+    if has_few_targets && let Some(of_targets) = form(false, true) {
+        forms.push(of_targets);
+        forms.extend(form(true, true));
+    }
     if forms.is_empty() {
         return plain;
     }
@@ -62,14 +64,17 @@ pub fn choose<'a>(
     });
     let Some(of_plain) = merits[0] else { return forms.swap_remove(0) };
     let mut best = 0;
-    let mut to_beat = of_plain.log_evidence + policy.logarithm_margin;
-    for (index, merit) in merits.into_iter().enumerate() {
-        if let Some(Merit { log_evidence, error }) = merit
-            && log_evidence > to_beat
-            && error < policy.logarithm_error * of_plain.error
-        {
+    let mut best_score = of_plain.log_evidence;
+    for (index, merit) in merits.into_iter().enumerate().skip(1) {
+        let Some(Merit { log_evidence, error }) = merit else { continue };
+        let has_log_targets = index >= first_in_log_targets;
+        if has_log_targets && error >= policy.log_target_error * of_plain.error {
+            continue;
+        }
+        let margin = if has_log_targets { policy.log_target_margin } else { policy.log_input_margin };
+        if log_evidence - margin > best_score {
             best = index;
-            to_beat = log_evidence;
+            best_score = log_evidence - margin;
         }
     }
     forms.swap_remove(best)
