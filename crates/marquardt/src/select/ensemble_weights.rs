@@ -8,7 +8,8 @@ use super::context::FitContext;
 use super::out_of_fold::OutOfFold;
 use crate::likelihood::Likelihood;
 use crate::loss::Criterion;
-use crate::policy::RacePolicy;
+use crate::policy::{CalibrationPolicy, RacePolicy};
+use crate::simd::vectors::scale;
 use crate::train::Subset;
 use crate::value_scale::ValueScale;
 
@@ -20,6 +21,7 @@ pub struct HeldOutLoss<'a> {
     rows_are_dependent: bool,
     rows_per_point: f64,
     policy: &'a RacePolicy,
+    calibration: &'a CalibrationPolicy,
 }
 
 impl<'a> HeldOutLoss<'a> {
@@ -41,6 +43,7 @@ impl<'a> HeldOutLoss<'a> {
             rows_are_dependent: context.folds.dependence.is_some(),
             rows_per_point: context.folds.rows_per_point(),
             policy: &context.policy().race,
+            calibration: &context.policy().calibration,
         }
     }
 
@@ -48,8 +51,14 @@ impl<'a> HeldOutLoss<'a> {
         self.of_outputs(&rival.rows, rival.outputs().to_vec())
     }
 
-    /// The logarithm of the probability of these rows' targets, but for a constant. Any noise is at its likeliest.
-    pub fn log_likelihood(&self, rows: &Subset, outputs: Vec<f64>) -> f64 {
+    /// The logarithm of the probability of these rows' targets, but for a constant. Any noise or temperature is at its
+    /// likeliest, or a timid rival would earn a share merely by toning down a bold one.
+    pub fn log_likelihood(&self, rows: &Subset, mut outputs: Vec<f64>) -> f64 {
+        if let Some(factor) =
+            self.likelihood.temperature_scaling(&rows.cases(outputs.clone()), self.calibration)
+        {
+            scale(&mut outputs, factor);
+        }
         let loss = self.of_outputs(rows, outputs);
         let per_row = if self.likelihood.has_noise() { 0.5 * loss.max(f64::MIN_POSITIVE).ln() } else { loss };
         (-per_row * self.telling_rows(rows) as f64).max(f64::MIN)
