@@ -53,6 +53,15 @@ pub struct NormalPrior {
     pub deviation: f64,
 }
 
+/// How much better another form of the columns must fit.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hurdle {
+    /// The least gain in the logarithm of the evidence.
+    pub log_evidence: f64,
+    /// The highest leave-one-out error, over that of the columns as they are.
+    pub error_ratio: f64,
+}
+
 /// One of the networks that a default fit tries.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ArchitecturePolicy {
@@ -364,12 +373,10 @@ with_defaults! {
         least_center_variance: f64 = 1e-13,
         /// With few rows, a fold's rows are predicted in this many parts, each with the others among the solved rows.
         parts_of_a_fold: usize = 4,
-        /// By how much the logarithm of the evidence must gain for inputs to be taken in logarithms.
-        log_input_margin: f64 = 1.0,
-        /// The same for targets,
-        log_target_margin: f64 = 3.0,
-        /// whose leave-one-out error must also fall below this share of the other.
-        log_target_error: f64 = 0.9,
+        /// What it takes for inputs to be put in logarithms.
+        log_inputs: Hurdle = Hurdle { log_evidence: 1.0, error_ratio: 1.0 },
+        /// The same for targets, whose logarithms also change the loss.
+        log_targets: Hurdle = Hurdle { log_evidence: 3.0, error_ratio: 0.9 },
         /// The share of `max_time` within which that must be decided.
         time_share: f64 = 0.3,
     }

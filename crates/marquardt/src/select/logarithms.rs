@@ -4,7 +4,7 @@
 //! are compared as densities of the targets in the user's units, so each counts the slope of its scaling.
 //!
 //! Logarithms are also likelier wherever the noise grows with the target, though they may then predict large values worse.
-//! So those of targets must lower the leave-one-out error in the user's units too.
+//! So they must lower the leave-one-out error in the user's units too.
 
 use super::basis;
 use super::prepare::Prepared;
@@ -67,14 +67,11 @@ pub fn choose<'a>(
     let mut best_score = of_plain.log_evidence;
     for (index, merit) in merits.into_iter().enumerate().skip(1) {
         let Some(Merit { log_evidence, error }) = merit else { continue };
-        let has_log_targets = index >= first_in_log_targets;
-        if has_log_targets && error >= policy.log_target_error * of_plain.error {
-            continue;
-        }
-        let margin = if has_log_targets { policy.log_target_margin } else { policy.log_input_margin };
-        if log_evidence - margin > best_score {
+        let hurdle = if index < first_in_log_targets { policy.log_inputs } else { policy.log_targets };
+        let score = log_evidence - hurdle.log_evidence;
+        if score > best_score && error < hurdle.error_ratio * of_plain.error {
             best = index;
-            best_score = log_evidence - margin;
+            best_score = score;
         }
     }
     forms.swap_remove(best)
