@@ -3,7 +3,7 @@
 //! Training, prediction and derivatives run them here. `model/folded.rs` and `export/program.rs` write the same
 //! operations out as formulas, and do not compile until they know a new one.
 
-use crate::simd::vectorized;
+use crate::simd::{vectorized, vectors};
 
 /// In place of a level's number, for a label that training never saw. A network sees it as a missing value.
 pub const UNSEEN: f64 = -1.0;
@@ -52,7 +52,10 @@ impl Operation {
         match self {
             Self::Log => map_in_place(values, f64::ln),
             Self::Exp => map_in_place(values, f64::exp),
-            Self::Asinh { center, width } => map_in_place(values, |x| ((x - center) / width).asinh()),
+            Self::Asinh { center, width } => {
+                map_in_place(values, |x| (x - center) / width);
+                vectors::asinh(values);
+            }
             Self::Sinh { center, width } => map_in_place(values, |x| center + width * x.sinh()),
             Self::Standardize { center, scale } => {
                 let inv_scale = inverse_scale(scale);

@@ -94,6 +94,19 @@ pub fn softplus<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(x: V) -> V {
     constant(x, 0.0).max(x) + ln(sum) + lost_in_rounding / sum
 }
 
+/// asinh x = ±ln(1 + t) with t = |x| + x²/(1 + √(1 + x²)), which keeps its precision near zero.
+#[inline(always)]
+pub fn asinh<S: Simd, V: SimdFloat<S, Element = f64>>(x: V) -> V {
+    let one = constant(x, 1.0);
+    let size = clamp(x, 0.25 * f64::MAX).abs();
+    // Its square must not overflow, and long before that the fraction is 1.
+    let bounded = clamp(size, 1e100);
+    let t = size + size * (bounded / (one + bounded.mul_add(bounded, one).sqrt()));
+    let sum = one + t;
+    let lost_in_rounding = t - (sum - one);
+    (ln(sum) + lost_in_rounding / sum).copysign(x)
+}
+
 /// 1 − e⁻ˣ for x ≥ 0, with all its digits near zero. It has no branch or table, so the compiler vectorizes plain loops
 /// over it. A series gives it for x/2⁸, and 1 − e⁻²ˣ = f·(2 − f) then doubles the argument.
 #[inline(always)]

@@ -3,7 +3,7 @@
 use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
 
-use super::vectorized;
+use super::{math, vectorized};
 
 /// `a·b`.
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
@@ -40,6 +40,17 @@ pub fn scale(a: &mut [f64], factor: f64) {
     });
 }
 
+/// Replaces each of `a` by its inverse hyperbolic sine.
+pub fn asinh(a: &mut [f64]) {
+    let (whole, rest) = a.as_chunks_mut::<8>();
+    let mut padded = [0.0; 8];
+    padded[..rest.len()].copy_from_slice(rest);
+    vectorized!(simd => for lanes in whole.iter_mut().chain([&mut padded]) {
+        math::asinh(f64x8::from_slice(simd, lanes)).store_slice(lanes);
+    });
+    rest.copy_from_slice(&padded[..rest.len()]);
+}
+
 /// `out = a + factor·b`.
 pub fn assign_sum(out: &mut [f64], a: &[f64], factor: f64, b: &[f64]) {
     out.copy_from_slice(a);
@@ -50,4 +61,27 @@ pub fn assign_sum(out: &mut [f64], a: &[f64], factor: f64, b: &[f64]) {
 pub fn assign_scaled(out: &mut [f64], factor: f64, a: &[f64]) {
     out.copy_from_slice(a);
     scale(out, factor);
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::simd::testing::on_every_level;
+
+    #[test]
+    fn asinh_agrees_with_the_c_library_at_every_size_and_passes_a_missing_value_on() {
+        let sizes = (-7000..7000).map(|step| (f64::from(step) / 10.0).exp());
+        let arguments: Vec<f64> = sizes.flat_map(|size| [size, -size]).chain([0.0, f64::NAN]).collect();
+        let results = on_every_level(|| {
+            let mut values = arguments.clone();
+            super::asinh(&mut values);
+            values
+        });
+        for mut found in results {
+            assert!(found.pop().is_some_and(f64::is_nan));
+            for (found, &x) in found.into_iter().zip(&arguments) {
+                let expected = libm::asinh(x);
+                assert!((found - expected).abs() <= 6.0 * f64::EPSILON * expected.abs(), "{x}");
+            }
+        }
+    }
 }
