@@ -31,17 +31,19 @@ fn fit_on(threads: usize) -> Model {
 }
 
 static MODEL: LazyLock<Model> = LazyLock::new(|| fit_on(2));
+static DENSE_MODEL: LazyLock<Model> =
+    LazyLock::new(|| with_threads(Some(2), || fit_dense(&Options::default())));
 
 #[test]
 fn one_thread_gives_the_bytes_of_two() {
     assert!(fit_on(1).to_bytes() == MODEL.to_bytes());
+    assert!(with_threads(Some(1), || fit_dense(&Options::default())).to_bytes() == DENSE_MODEL.to_bytes());
 }
 
 #[test]
 fn shares_sum_to_one_and_the_loss_is_the_whole_models() {
-    let dense = fit_dense(&Options::default());
-    assert!(dense.networks().len() > 1);
-    for model in [&dense, &MODEL] {
+    assert!(DENSE_MODEL.networks().len() > 1);
+    for model in [&*DENSE_MODEL, &*MODEL] {
         assert!((model.networks().iter().map(|network| network.share).sum::<f64>() - 1.0).abs() < 1e-12);
         assert!((model.summary().loss.sqrt() / error(model, &data()) - 1.0).abs() < 1e-9);
     }
@@ -52,10 +54,12 @@ fn it_survives_saving_and_loading() {
     let folder = tempfile::tempdir().unwrap();
     let (x, _) = unseen(300);
     let path = folder.path().join("m.mq");
-    MODEL.save(&path).unwrap();
-    let loaded = Model::load(&path).unwrap();
-    assert_eq!((predict(&loaded, &x), loaded.noise()), (predict(&MODEL, &x), MODEL.noise()));
-    assert!(loaded.to_bytes() == MODEL.to_bytes());
+    for model in [&*DENSE_MODEL, &*MODEL] {
+        model.save(&path).unwrap();
+        let loaded = Model::load(&path).unwrap();
+        assert_eq!((predict(&loaded, &x), loaded.noise()), (predict(model, &x), model.noise()));
+        assert!(loaded.to_bytes() == model.to_bytes());
+    }
 }
 
 fn resume(model: &Model, (x, y): &(Array2<f64>, Array2<f64>), options: &Options) -> Model {
@@ -65,12 +69,14 @@ fn resume(model: &Model, (x, y): &(Array2<f64>, Array2<f64>), options: &Options)
 
 #[test]
 fn resuming_keeps_the_networks_and_their_accuracy() {
-    let resumed = resume(&MODEL, &data(), &Options::default());
-    let shapes = |model: &Model| model.networks().iter().map(|one| one.shape.clone()).collect::<Vec<_>>();
-    assert_eq!(shapes(&resumed), shapes(&MODEL));
-    let before = error(&MODEL, &unseen(300));
-    let after = error(&resumed, &unseen(300));
-    assert!(after < 1.2 * before, "{after} against {before}");
+    for model in [&*DENSE_MODEL, &*MODEL] {
+        let resumed = resume(model, &data(), &Options::default());
+        let shapes = |model: &Model| model.networks().iter().map(|one| one.shape.clone()).collect::<Vec<_>>();
+        assert_eq!(shapes(&resumed), shapes(model));
+        let before = error(model, &unseen(300));
+        let after = error(&resumed, &unseen(300));
+        assert!(after < 1.2 * before, "{after} against {before}");
+    }
 }
 
 #[test]
