@@ -385,8 +385,6 @@ with_defaults! {
     pub struct StackingPolicy {
         /// The shares that are tried are multiples of one over this.
         steps: usize = 10,
-        /// The power of the held-out likelihood in the shares' posterior.
-        sharpness: f64 = 1.0,
         /// Minus the logarithm of the prior of a share of 1, for the basis-function network. The linear model has 0.
         basis_penalty: f64 = 2.0,
         /// The same for the dense networks.

@@ -62,6 +62,15 @@ impl Rows {
         }
     }
 
+    /// One field of `source` in all these rows.
+    pub fn read(&self, source: &dyn Source, field: Field) -> Vec<f64> {
+        let mut values = vec![0.0; self.count()];
+        for (tile, values) in self.split_by_tile(&mut values).into_iter().enumerate() {
+            source.read(field, &self.tile(tile), values);
+        }
+        values
+    }
+
     /// Whether `row` is among them, if they are in rising order.
     pub fn contains(&self, row: usize) -> bool {
         self.position(row).is_some()

@@ -92,7 +92,7 @@ pub fn json(model: &Model) -> Value {
     let network = |network: &Network| {
         json!({
             "shape": network.sizes(),
-        "basis_functions": !network.bases.is_empty(),
+            "basis_functions": !network.bases.is_empty(),
             "weights": network.weight_count(),
             "ramps": has_ramps(model, network),
             "share": network.share,

@@ -148,10 +148,18 @@ pub(crate) fn is_timestamp(column: &Column, rows: &Rows) -> bool {
         |words: &[&str]| name.split(|c: char| !c.is_alphanumeric()).any(|word| words.contains(&word));
     let values = || rows.iter().map(|row| column.number(row));
     let is_unix_time = |per_second: f64| values().all(|value| THIS_CENTURY.contains(&(value / per_second)));
-    let is_named = has_word(&["timestamp", "stamp", "datetime", "date"])
-        || (has_word(&["time", "t", "ts", "epoch", "unix", "unixtime", "utc", "at"])
-            && [1.0, 1e3, 1e6, 1e9].into_iter().any(is_unix_time));
-    is_named && values().all(f64::is_finite) && column.distinct(rows, 2).is_none() && runs_one_way(values())
+    let is_time = if has_word(&["timestamp", "stamp", "datetime", "date"]) {
+        true
+    } else if has_word(&["time", "t", "ts", "epoch", "unix", "unixtime", "utc", "at"]) {
+        [1.0, 1e3, 1e6, 1e9].into_iter().any(is_unix_time)
+    } else {
+        false
+    };
+    if !is_time || !values().all(f64::is_finite) {
+        return false;
+    }
+    let has_several_values = column.distinct(rows, 2).is_none();
+    has_several_values && runs_one_way(values())
 }
 
 pub(crate) fn runs_one_way(values: impl Iterator<Item = f64>) -> bool {

@@ -64,9 +64,9 @@ impl<'a> Observations<'a> {
         let total_weight: f64 = rows.iter().map(|row| data.weight(row)).sum();
         let observations =
             if is_regression { rows.count() as f64 } else { total_weight.max(rows.count() as f64) };
-        let are_observations = policy.fills_cells(observations, points, has_few_levels)
-            || weight_at_mixed_points(&data, &rows, &of_points)
-                > policy.mixed_share.get(is_regression) * total_weight;
+        let mixed_weight = weight_at_mixed_points(&data, &rows, &of_points);
+        let targets_differ = mixed_weight > policy.mixed_share.get(is_regression) * total_weight;
+        let are_observations = targets_differ || policy.fills_cells(observations, points, has_few_levels);
         let given = Self::as_given(data, rows);
         if !are_observations {
             let merged = if points < given.rows.count() { given.merged() } else { given };

@@ -182,6 +182,11 @@ pub struct Logarithms {
 }
 
 impl Schema {
+    /// Whether the targets are fitted in logarithms, which is the only transform that they can have.
+    pub(crate) fn has_log_targets(&self) -> bool {
+        self.targets.quantities().iter().any(|target| target.transform.is_some())
+    }
+
     /// The same with those columns in logarithms; `None` if it has none such. `data` is aligned with it.
     pub(crate) fn in_logarithms(
         &self,

@@ -161,9 +161,9 @@ impl Sheets<'_> {
         let mut sums = vec![Vec::new(); self.program.outputs.len()];
         for (number, network) in self.program.networks.iter().enumerate() {
             let feature_cell = |feature: usize| format!("Steps!B{}", self.feature_row(feature) + 1);
-            let mut sources: Vec<String> = (0..network.layers[0].inputs).map(feature_cell).collect();
-            if !network.bases.is_empty() {
-                sources.clear();
+            let mut sources = Vec::new();
+            if network.bases.is_empty() {
+                sources.extend((0..network.layers[0].inputs).map(feature_cell));
             }
             for (index, basis) in network.bases.iter().enumerate() {
                 sheet.write_string(row as u32, 0, format!("Network {}, basis {}", number + 1, index + 1))?;

@@ -29,13 +29,7 @@ impl Cases {
     /// At least one of the rows of `source`, whose `outputs` are given row by row. Each stands for one.
     pub fn new(source: &dyn Source, rows: &Rows, outputs: Vec<f64>) -> Self {
         let count = rows.count();
-        let read = |field| {
-            let mut values = vec![0.0; count];
-            for (tile, values) in rows.split_by_tile(&mut values).into_iter().enumerate() {
-                source.read(field, &rows.tile(tile), values);
-            }
-            values
-        };
+        let read = |field| rows.read(source, field);
         let columns: Vec<Vec<f64>> =
             (0..source.targets()).map(|target| read(Field::Target(target))).collect();
         Self {

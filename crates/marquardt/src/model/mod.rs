@@ -105,8 +105,7 @@ impl Model {
     /// Whether the fit took the targets in logarithms without being asked to. Its predictions are then means, and its
     /// loss and noise are in the targets' own units.
     pub fn chose_log_targets(&self) -> bool {
-        !self.options.log_target
-            && self.schema.targets.quantities().iter().any(|target| target.transform.is_some())
+        self.schema.has_log_targets() && !self.options.log_target
     }
 
     /// How many weights the data determine, on average over the networks whose decay the evidence set.

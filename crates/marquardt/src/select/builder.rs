@@ -32,8 +32,7 @@ impl<'a> ModelBuilder<'a> {
 
     /// Whether the targets are in logarithms, though the user did not ask for that.
     pub fn chose_log_targets(&self) -> bool {
-        let has_transforms = self.schema.targets.quantities().iter().any(|target| target.transform.is_some());
-        has_transforms && !self.recipe.preprocessing.scaling.log_targets
+        self.schema.has_log_targets() && !self.recipe.preprocessing.scaling.log_targets
     }
 
     /// A fit to logarithms with the noise σ predicts medians. The means are larger by a factor of exp(σ²/2), and this

@@ -18,7 +18,6 @@ pub struct CrossValidation<'a> {
     pub kind: SplitKind,
     linear_errors: Vec<Option<f64>>,
     refits: usize,
-    on_levels: bool,
 }
 
 impl<'a> CrossValidation<'a> {
@@ -56,7 +55,6 @@ impl<'a> CrossValidation<'a> {
             kind: context.folds.kind(),
             linear_errors: linear_errors(context, &folds),
             refits: 0,
-            on_levels: context.folds.stay_on_levels(context.builder.schema),
         }
     }
 
@@ -86,13 +84,12 @@ impl<'a> CrossValidation<'a> {
             kind: context.folds.dependence.map_or(SplitKind::Rows, |dependence| dependence.kind.clone()),
             linear_errors: linear_errors(context, folds),
             refits: folds.len(),
-            on_levels: context.folds.stay_on_levels(context.builder.schema),
         })
     }
 
     /// A few held-out rows can be easy ones by chance, but new rows are never easier than those trained on.
     /// So the `training_errors`, if they are known, are a floor.
-    pub fn estimate(&self, training_errors: &[Option<f64>]) -> Estimate {
+    pub fn estimate(&self, context: &FitContext, training_errors: &[Option<f64>]) -> Estimate {
         let mut errors = self.out_of_fold.errors();
         for (error, floor) in errors.iter_mut().zip(training_errors) {
             if let (Some(error), Some(floor)) = (error, floor) {
@@ -105,7 +102,7 @@ impl<'a> CrossValidation<'a> {
             rows: self.out_of_fold.rows.count(),
             split: self.kind.clone(),
             refits: self.refits,
-            on_levels: self.on_levels && self.kind == SplitKind::Rows,
+            on_levels: self.kind == SplitKind::Rows && context.folds.stay_on_levels(context.builder.schema),
             inherited: false,
         }
     }

@@ -45,7 +45,6 @@ pub fn choose<'a>(
     // The principal components of many targets are not the same in logarithms, so their evidences cannot be compared.
     let has_few_targets = plain.likelihood.outputs() <= policy.most_kernels;
     let mut forms: Vec<Prepared> = form(true, false).into_iter().collect();
-    let first_in_log_targets = 1 + forms.len();
     if has_few_targets && let Some(of_targets) = form(false, true) {
         forms.push(of_targets);
         forms.extend(form(true, true));
@@ -63,11 +62,12 @@ pub fn choose<'a>(
         parallel::side_by_side(forms.len(), |index| merit(&forms[index], &sample, &budget, recipe))
     });
     let Some(of_plain) = merits[0] else { return forms.swap_remove(0) };
+    let changes_targets = |form: &Prepared| form.schema.targets != forms[0].schema.targets;
     let mut best = 0;
     let mut best_score = of_plain.log_evidence;
     for (index, merit) in merits.into_iter().enumerate().skip(1) {
         let Some(Merit { log_evidence, error }) = merit else { continue };
-        let hurdle = if index < first_in_log_targets { policy.log_inputs } else { policy.log_targets };
+        let hurdle = if changes_targets(&forms[index]) { policy.log_targets } else { policy.log_inputs };
         let score = log_evidence - hurdle.log_evidence;
         if score > best_score && error < hurdle.error_ratio * of_plain.error {
             best = index;

@@ -63,7 +63,7 @@ pub fn fit(given: &Given, recipe: &Recipe) -> Result<Model> {
             });
         };
         calibrate::scale_temperature(&mut ensemble, &validation, context);
-        let estimate = validation.estimate(&ensemble.training_errors(context));
+        let estimate = validation.estimate(context, &ensemble.training_errors(context));
         let (mut model, of_bases) = ensemble.into_model(context)?;
         model.kind =
             ModelKind::Table(Some(calibrate::uncertainty(&model.graph, &of_bases, &validation, context)));
@@ -85,7 +85,7 @@ pub fn estimate(given: &Given, recipe: &Recipe) -> Result<Estimate> {
     with_context(given, recipe, |context| {
         let mut folds = needed_folds(context);
         folds.truncate(1);
-        Ok(CrossValidation::of_refits(context, &folds)?.estimate(&[]))
+        Ok(CrossValidation::of_refits(context, &folds)?.estimate(context, &[]))
     })
 }
 

@@ -46,11 +46,7 @@ impl<'a> OutOfFold<'a> {
 
     /// The outputs alone of such a mean, whose `shares` sum to 1.
     pub fn mean_outputs(rivals: &[Self], shares: &[f64]) -> Vec<f64> {
-        let mut means = vec![0.0; rivals[0].outputs.len()];
-        for (rival, &share) in rivals.iter().zip(shares).filter(|&(_, &share)| share > 0.0) {
-            add_scaled(&mut means, share, &rival.outputs);
-        }
-        means
+        weighted_mean(&Vec::from_iter(rivals.iter().map(Self::outputs)), shares)
     }
 
     /// Each fold as the networks that held it out see it; none if no network held any rows out.
@@ -64,7 +60,7 @@ impl<'a> OutOfFold<'a> {
                 .push((candidate.architecture_share, candidate));
         }
         let coverage = |networks: &[Weighted]| networks.iter().map(|(share, _)| share).sum::<f64>();
-        // Folds of time or of groups are few, and each counts, however many networks came back to it.
+        // Outer folds are few, and each counts, however many networks came back to it.
         if context.folds.outer_count().is_none() {
             let best = by_fold.values().map(|networks| coverage(networks)).fold(0.0, f64::max);
             by_fold.retain(|_, networks| coverage(networks) >= policy.fold_coverage * best);
@@ -110,13 +106,19 @@ impl<'a> OutOfFold<'a> {
     }
 }
 
+/// A network with no share is left out, even if its outputs are not finite.
+fn weighted_mean(outputs: &[&[f64]], shares: &[f64]) -> Vec<f64> {
+    let mut means = vec![0.0; outputs[0].len()];
+    for (outputs, &share) in outputs.iter().zip(shares).filter(|&(_, &share)| share > 0.0) {
+        add_scaled(&mut means, share, outputs);
+    }
+    means
+}
+
 /// Over networks with these shares. A few networks vary less about their own mean than the whole ensemble will, so the
 /// variance is divided by 1 − Σ share², as an unbiased one is.
 fn mean_and_variance(outputs: &[&[f64]], shares: &[f64], policy: &CalibrationPolicy) -> (Vec<f64>, Vec<f64>) {
-    let mut means = vec![0.0; outputs[0].len()];
-    for (outputs, &share) in outputs.iter().zip(shares) {
-        add_scaled(&mut means, share, outputs);
-    }
+    let means = weighted_mean(outputs, shares);
     let freedom =
         (1.0 - shares.iter().map(|share| share * share).sum::<f64>()).max(policy.least_ensemble_freedom);
     let mut variances = vec![0.0; means.len()];

@@ -47,7 +47,7 @@ pub fn posterior_shares(
     let log_posterior = |shares: &Vec<f64>| {
         let penalty: f64 = shares.iter().zip(penalties).map(|(share, penalty)| share * penalty).sum();
         let outputs = OutOfFold::mean_outputs(rivals, shares);
-        policy.sharpness * loss.log_likelihood(&rivals[0].rows, outputs) - penalty
+        loss.log_likelihood(&rivals[0].rows, outputs) - penalty
     };
     let log_posteriors: Vec<f64> = grid.iter().map(log_posterior).collect();
     mean_shares(

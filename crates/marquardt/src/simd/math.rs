@@ -84,14 +84,19 @@ pub fn ln<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(x: V) -> V {
     exponent.mul_add(constant(x, LN_2), series * s)
 }
 
+/// ln(1 + x) for x ≥ 0, precise near zero.
+#[inline(always)]
+fn ln_1p<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(x: V) -> V {
+    let one = constant(x, 1.0);
+    let sum = one + x;
+    let lost_in_rounding = x - (sum - one);
+    ln(sum) + lost_in_rounding / sum
+}
+
 /// ln(1 + eˣ), precise in both tails.
 #[inline(always)]
 pub fn softplus<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(x: V) -> V {
-    let one = constant(x, 1.0);
-    let small = exp(-x.abs());
-    let sum = one + small;
-    let lost_in_rounding = small - (sum - one);
-    constant(x, 0.0).max(x) + ln(sum) + lost_in_rounding / sum
+    constant(x, 0.0).max(x) + ln_1p(exp(-x.abs()))
 }
 
 /// asinh x = ±ln(1 + t) with t = |x| + x²/(1 + √(1 + x²)), which keeps its precision near zero.
@@ -102,9 +107,7 @@ pub fn asinh<S: Simd, V: SimdFloat<S, Element = f64>>(x: V) -> V {
     // Its square must not overflow, and long before that the fraction is 1.
     let bounded = clamp(size, 1e100);
     let t = size + size * (bounded / (one + bounded.mul_add(bounded, one).sqrt()));
-    let sum = one + t;
-    let lost_in_rounding = t - (sum - one);
-    (ln(sum) + lost_in_rounding / sum).copysign(x)
+    ln_1p(t).copysign(x)
 }
 
 /// 1 − e⁻ˣ for x ≥ 0, with all its digits near zero. It has no branch or table, so the compiler vectorizes plain loops

@@ -23,25 +23,18 @@ impl Samples {
     pub fn of(subset: &Subset) -> Self {
         let Subset { encoded, rows, .. } = subset;
         let source = encoded.source(encoded.features.plain_width);
-        let read = |field: Field, values: &mut [f64]| {
-            for (tile, values) in rows.split_by_tile(values).into_iter().enumerate() {
-                source.read(field, &rows.tile(tile), values);
-            }
-        };
         let matrix = |columns: usize, field: fn(usize) -> Field| {
             let mut matrix = Mat::zeros(rows.count(), columns);
             for column in 0..columns {
-                read(field(column), matrix.col_as_slice_mut(column));
+                matrix.col_as_slice_mut(column).copy_from_slice(&rows.read(&source, field(column)));
             }
             matrix
         };
-        let mut weights = vec![0.0; rows.count()];
-        read(Field::Weight, &mut weights);
         Self {
             rows: rows.iter().collect(),
             features: matrix(source.inputs(), Field::Input),
             targets: matrix(source.targets(), Field::Target),
-            weights,
+            weights: rows.read(&source, Field::Weight),
         }
     }
 
