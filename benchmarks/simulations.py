@@ -144,7 +144,7 @@ def reaction(
     return price * (exp(-forming * time) - exp(-decaying * time)) * forming / (decaying - forming) - 0.6
 
 
-# Nothing was tuned on these, and their outputs have both signs.
+# These show whether the defaults carry over, so never tune on them. Their outputs have both signs.
 HELD_OUT = {
     "resonance": Simulator(resonance, [(0.5, 1.5), (0.8, 1.2), (0.8, 1.2), (0.4, 0.8)]),
     "beam margin": Simulator(beam_margin, [(2, 3), (3, 4.5), (300, 700), (800, 1200), (2.6e7, 3.2e7)]),
