@@ -430,8 +430,8 @@ def _why_not_plain(model: _marquardt.Model) -> str | None:
     columns = model.columns()
     if len(model.shares()) > 1:
         return "averages several networks"
-    if model.has_bases():
-        return "is a basis-function network"
+    if not model.is_dense():
+        return "is a network of basis functions or rules"
     if columns.are_encoded:
         return "makes its own inputs of the columns: ramps, categories or gaps"
     if columns.transformed:

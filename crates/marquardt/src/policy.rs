@@ -103,7 +103,11 @@ with_defaults! {
         race: RacePolicy = Default::default(),
         /// How a basis-function network is fitted.
         basis: BasisPolicy = Default::default(),
-        /// How it is averaged with the others.
+        /// The same with Laplace bumps.
+        rough: RoughPolicy = Default::default(),
+        /// How a rule network is grown.
+        rules: RulePolicy = Default::default(),
+        /// How those are averaged with the others.
         stacking: StackingPolicy = Default::default(),
         /// How one network's training is cut into rounds.
         rounds: RoundPolicy = Default::default(),
@@ -204,6 +208,8 @@ with_defaults! {
         least_tiny_share: f64 = 0.1,
         /// Features and outputs past which the flops grow in proportion to them.
         usual_columns: f64 = 40.0,
+        /// Experiment.
+        column_exponent: f64 = 0.0,
         /// The factor for rows in groups or in time, which need more folds.
         dependent_rows: f64 = 2.0,
         /// Flops a second on two ordinary cores, by which `max_time` is turned into flops.
@@ -273,6 +279,12 @@ with_defaults! {
         fewest_units: ByTask<usize> = ByTask::new(4, 32),
         /// The most units in a layer.
         most_units: usize = 256,
+        /// The most weights in a network of rules or of Laplace bumps.
+        most_weights: usize = 100_000,
+        /// Of a category's levels, such a network takes only so many of the commonest.
+        most_levels: usize = 32,
+        /// The fewest rows that it is tried on.
+        fewest_rows_for_corners: usize = 50,
         /// The weights that one known target value supports,
         weights_per_residual: f64 = 0.5,
         /// counting no more outputs than this.
@@ -291,6 +303,8 @@ with_defaults! {
         screening_rows: usize = 500,
         /// and at most this many.
         screening_folds: usize = 3,
+        /// Experiment.
+        deepen_from: f64 = 0.0,
         /// More networks of one architecture than this add next to nothing.
         most_folds: usize = 6,
         /// The decay of most classifiers. Where classes barely overlap, Laplace's approximation fails, and the
@@ -381,22 +395,72 @@ with_defaults! {
         time_share: f64 = 0.3,
     }
 
+    /// See [`Policy::rough`].
+    pub struct RoughPolicy {
+        /// The most features for which one is tried.
+        most_features: usize = 400,
+        /// The most rows that the evidence is computed on,
+        evidence_rows: usize = 1000,
+        /// in blocks of at most this many.
+        block_rows: usize = 200,
+        /// The deviation of the prior on a rate's logarithm.
+        log_rate_deviation: f64 = 1.5,
+        /// The logarithm of the first nugget.
+        first_log_nugget: f64 = -2.0,
+        /// The floor under the nugget.
+        least_nugget: f64 = 1e-3,
+        /// The iterations on the evidence.
+        iterations: usize = 15,
+        /// The weakest features are left out, up to this share of the usual distance between two rows.
+        ignored_distance: f64 = 0.03,
+        /// The most rows that the output weights are solved on.
+        solved_rows: usize = 20_000,
+        /// The most units.
+        most_centers: usize = 800,
+        /// The factor from classes' indicators to their logits, before temperature scaling.
+        logit_factor: f64 = 8.0,
+    }
+
+    /// See [`Policy::rules`].
+    pub struct RulePolicy {
+        /// The most steps in a unit.
+        depth: usize = 6,
+        /// The share of its Newton step that a tree takes.
+        rate: f64 = 0.06,
+        /// The decay of a leaf's outputs.
+        decay: f64 = 1.0,
+        /// What a split must gain, over what one gains by chance.
+        least_gain: f64 = 2.0,
+        /// Experiment.
+        draws: usize = 1,
+        /// Folds that hold about this many rows decide on the trees.
+        judged_rows: usize = 2000,
+        /// A step reaches over this many times the root of the rows, to each side.
+        softness: f64 = 0.7,
+        /// The most trees.
+        most_trees: usize = 800,
+        /// The most rows that they are grown on.
+        most_rows: usize = 100_000,
+    }
+
     /// See [`Policy::stacking`].
     pub struct StackingPolicy {
-        /// The shares that are tried are multiples of one over this.
-        steps: usize = 10,
-        /// Minus the logarithm of the prior of a share of 1, for the basis-function network. The linear model has 0.
-        basis_penalty: f64 = 2.0,
-        /// The same for the dense networks.
-        dense_penalty: ByTask<f64> = ByTask::new(3.0, 1.0),
-        /// The decay of a linear classifier in a family of its own, for each feature. Its logits then have the same prior
-        /// variance for any number of those.
+        /// Minus the logarithm of the prior of a share of 1, for the smooth basis-function network. The linear model has 0.
+        smooth_penalty: f64 = 2.0,
+        /// The same for the other families.
+        penalty: ByTask<f64> = ByTask::new(3.0, 1.0),
+        /// The decay of a linear classifier, for each input. Its logits then have the same prior variance for any number
+        /// of those.
         linear_class_decay: f64 = 0.25,
-        /// With many rows, a basis-function network is given up if its loss on one fold is this many times the others'.
-        hopeless: f64 = 1.5,
+        /// A family with a smaller share than this after screening gets no more work.
+        hopeless_share: f64 = 0.03,
         /// A smaller share than this is not worth its networks. But where the linear model has no opinion, as in a truth
         /// table, any share decides the class.
-        least_share: ByTask<f64> = ByTask::new(0.15, 0.01),
+        least_share: ByTask<f64> = ByTask::new(0.1, 0.01),
+        /// Experiment.
+        refine_power: f64 = 0.0,
+        /// Experiment.
+        only: usize = 255,
     }
 
     /// See [`Policy::rounds`].
@@ -448,6 +512,8 @@ with_defaults! {
         least_freedom: f64 = 0.02,
         /// Effective parameters are counted exactly if a network's budget would pay for this many counts.
         exact_counts: f64 = 30.0,
+        /// Experiment.
+        factor_counts: f64 = 10.0,
         /// Rows that are enough for a count from Kronecker factors, or for a median residual.
         sample_rows: usize = 2500,
     }

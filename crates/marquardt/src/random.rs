@@ -12,6 +12,7 @@ pub enum Stream {
     Sample,
     Signs,
     Centers,
+    Cuts,
 }
 
 /// The generator for one use under the user's seed; `index` tells apart networks or folds.

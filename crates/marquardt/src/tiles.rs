@@ -139,6 +139,9 @@ impl FromIterator<usize> for Rows {
 pub enum Field {
     /// An input of the network.
     Input(usize),
+    /// For the [lookup](Source::lookups) that begins at this input, which of its inputs is 1, counted from that. If none
+    /// is, it is negative or NaN.
+    Level(usize),
     /// A target value or class number; NaN for a missing value.
     Target(usize),
     /// The row's weight.
@@ -153,16 +156,36 @@ pub trait Source: Sync {
     fn targets(&self) -> usize;
     /// Whether any row lacks a target.
     fn has_missing(&self) -> bool;
+    /// Runs of inputs that are all 0 in a row, but for at most one 1. A tile only lists where those are.
+    fn lookups(&self) -> &[Range<usize>] {
+        &[]
+    }
     /// Writes one field of some rows.
     fn read(&self, field: Field, rows: &TileRows, out: &mut [f64]);
+}
+
+/// The runs of `0..inputs` that lie around these `lookups`.
+pub fn runs_around(lookups: &[Range<usize>], inputs: usize) -> impl Iterator<Item = Range<usize>> {
+    let starts = [0].into_iter().chain(lookups.iter().map(|lookup| lookup.end));
+    let ends = lookups.iter().map(|lookup| lookup.start).chain([inputs]);
+    starts.zip(ends).map(|(start, end)| start..end)
+}
+
+/// How many inputs are in these `lookups`.
+pub fn looked_up(lookups: &[Range<usize>]) -> usize {
+    lookups.iter().map(Range::len).sum()
 }
 
 /// Up to [`TILE_ROWS`] rows.
 pub struct Tile<T> {
     /// Rows in use.
     pub rows: usize,
-    /// A strip of ones, for the biases, and then the inputs.
+    /// A strip of ones, for the biases, and then the inputs that are in no lookup.
     pub inputs: Vec<Strip<T>>,
+    /// See [`Source::lookups`].
+    pub lookups: Vec<Range<usize>>,
+    /// The row and the input of each 1 in those.
+    pub ones: Vec<(usize, usize)>,
     /// Target values or class numbers.
     pub targets: Vec<Strip<T>>,
     /// Row weights; zero in the padding.
@@ -172,13 +195,22 @@ pub struct Tile<T> {
 impl<T: Real> Tile<T> {
     /// Room for rows of `source`.
     pub fn new(source: &dyn Source) -> Self {
-        Self::sized(source.inputs(), source.targets())
+        let lookups = source.lookups().to_vec();
+        let stored = source.inputs() - looked_up(&lookups);
+        Self { lookups, ..Self::sized(stored, source.targets()) }
     }
 
     /// Room for so many inputs and targets.
     pub fn sized(inputs: usize, targets: usize) -> Self {
         let inputs = vec![Strip::filled(1.0); 1 + inputs];
-        Self { rows: 0, inputs, targets: Strip::zeros(targets), weights: Strip::filled(0.0) }
+        Self {
+            rows: 0,
+            inputs,
+            lookups: Vec::new(),
+            ones: Vec::new(),
+            targets: Strip::zeros(targets),
+            weights: Strip::filled(0.0),
+        }
     }
 
     /// Reads tile `index` of `rows`.
@@ -186,11 +218,18 @@ impl<T: Real> Tile<T> {
         self.rows = rows.span(index).len();
         let rows = rows.tile(index);
         let values = &mut [0.0; TILE_ROWS][..self.rows];
-        let inputs = (0..).map(Field::Input).zip(&mut self.inputs[1..]);
+        let stored = runs_around(source.lookups(), source.inputs()).flatten();
+        let inputs = stored.map(Field::Input).zip(&mut self.inputs[1..]);
         let targets = (0..).map(Field::Target).zip(&mut self.targets);
         for (field, strip) in inputs.chain(targets).chain([(Field::Weight, &mut self.weights)]) {
             source.read(field, &rows, values);
             vectorized!(_ => strip.assign(values));
+        }
+        self.ones.clear();
+        for lookup in source.lookups() {
+            source.read(Field::Level(lookup.start), &rows, values);
+            let levels = values.iter().enumerate().filter(|&(_, &level)| level >= 0.0);
+            self.ones.extend(levels.map(|(row, &level)| (row, lookup.start + level as usize)));
         }
     }
 }
@@ -208,7 +247,7 @@ impl<'a, T: Real> Tiles<'a, T> {
     /// Tiles for many passes.
     pub fn new(source: &'a dyn Source, rows: Rows) -> Self {
         let mut tiles = Self::streamed(source, rows);
-        let strips = tiles.count() * (source.inputs() + source.targets() + 2);
+        let strips = tiles.count() * (source.inputs() - looked_up(source.lookups()) + source.targets() + 2);
         if strips * size_of::<Strip<T>>() <= LARGEST_COPY {
             tiles.stored = parallel::map(tiles.count(), |index| tiles.copy(index));
         }

@@ -198,9 +198,9 @@ impl Model {
         Ok(pythonize::pythonize(py, self.0.options())?)
     }
 
-    /// Whether one of its networks is a basis-function network.
-    fn has_bases(&self) -> bool {
-        self.0.networks().iter().any(|network| !network.bases.is_empty())
+    /// Whether all its networks are dense, with neither bases nor rules.
+    fn is_dense(&self) -> bool {
+        self.0.networks().iter().all(|network| network.is_dense())
     }
 
     /// Each network's share.

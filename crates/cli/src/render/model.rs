@@ -55,6 +55,11 @@ pub fn weights(model: &Model) -> String {
     if model.networks().iter().any(|network| !network.bases.is_empty()) {
         text += "\ncauchy(v, c, l, a) is 1 - a + a / (1 + ((v - c) / l)^2).\n";
         text += "gaussian(v, c, l, a) is 1 - a + a * exp(-((v - c) / l)^2).\n";
+        text += "laplace(v, c, l, a) is 1 - a + a * exp(-abs(v - c) / l).\n";
+    }
+    if model.networks().iter().any(|network| !network.rules.is_empty()) {
+        text += "\nabove(v, a, b) climbs from 0 to 1 as v goes from a to b, and is flat elsewhere.\n";
+        text += "below(v, a, b) is 1 - above(v, a, b).\n";
     }
     for (number, network) in model.networks().iter().enumerate() {
         let inputs = model.folded_inputs(network);
@@ -93,6 +98,7 @@ pub fn json(model: &Model) -> Value {
         json!({
             "shape": network.sizes(),
             "basis_functions": !network.bases.is_empty(),
+            "rules": !network.rules.is_empty(),
             "weights": network.weight_count(),
             "ramps": has_ramps(model, network),
             "share": network.share,
@@ -102,7 +108,14 @@ pub fn json(model: &Model) -> Value {
     let group = |Group { first, count, share }: &Group| {
         let shape = first.sizes();
         let ramps = has_ramps(model, first);
-        json!({"shape": shape, "basis_functions": !first.bases.is_empty(), "ramps": ramps, "count": count, "share": share})
+        json!({
+            "shape": shape,
+            "basis_functions": !first.bases.is_empty(),
+            "rules": !first.rules.is_empty(),
+            "ramps": ramps,
+            "count": count,
+            "share": share,
+        })
     };
     let [logged, compressed] = transformed_inputs(model);
     let summary = model.summary();

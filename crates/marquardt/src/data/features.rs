@@ -1,8 +1,13 @@
 //! The first part of a model's graph: from its inputs to the features that its networks take.
 
+use std::ops::Range;
+
 use super::operation::{Chain, Operation};
 use super::{Encoding, Feature, Input, Schema};
 use crate::simd::{Strip, TILE_ROWS};
+
+/// A lookup cannot use vectors, and costs about as much as so many features.
+const LOOKUP_COST: usize = 48;
 
 /// How each feature is computed. Training and every use of a model go through the same one.
 #[derive(Clone, Debug)]
@@ -93,6 +98,30 @@ impl FeatureMap {
                 operation.apply_with_slopes(values, slopes);
             }
         }
+    }
+
+    /// The levels that a network on so many `features` looks up, since a column of zeros for each would cost more.
+    pub fn lookups(&self, features: usize) -> Vec<Range<usize>> {
+        self.levels_over(LOOKUP_COST).into_iter().filter(|levels| levels.end <= features).collect()
+    }
+
+    /// How many features would cost a network as much as the first so many do with their lookups.
+    pub fn costed_width(&self, features: usize) -> usize {
+        features - self.lookups(features).iter().map(|levels| levels.len() - LOOKUP_COST).sum::<usize>()
+    }
+
+    /// For each category with over so many levels, the features of those.
+    pub fn levels_over(&self, count: usize) -> Vec<Range<usize>> {
+        let is_level = |node: &FeatureNode| matches!(node.operation, Some(Operation::IsLevel(_)));
+        let mut categories = Vec::new();
+        let mut first = 0;
+        for run in self.nodes.chunk_by(|a, b| a.input == b.input && is_level(a) && is_level(b)) {
+            if is_level(&run[0]) && run.len() > count {
+                categories.push(first..first + run.len());
+            }
+            first += run.len();
+        }
+        categories
     }
 
     /// For automatic relevance determination (ARD), each feature's group, as the index of the first feature there.

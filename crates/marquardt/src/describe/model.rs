@@ -78,7 +78,8 @@ fn networks_and_solver(model: &Model) -> [(&'static str, String); 2] {
 fn network(model: &Model, network: &Network) -> String {
     let activation = match network.shape.layers[0].activation {
         Some(activation) => activation.name(),
-        None if network.bases.is_empty() => "linear",
+        None if network.is_dense() => "linear",
+        None if network.bases.is_empty() => "rules",
         None => "basis functions",
     };
     let ramps = if has_ramps(model, network) { " with ramps" } else { "" };
@@ -106,7 +107,7 @@ pub fn groups(model: &Model) -> Vec<Group<'_>> {
     for network in model.networks() {
         match groups
             .iter_mut()
-            .find(|group| group.first.sizes() == network.sizes() && group.first.bases == network.bases)
+            .find(|group| network.is_dense() && group.first.is_dense() && group.first.shape == network.shape)
         {
             Some(group) => {
                 group.count += 1;

@@ -33,8 +33,8 @@ impl SeriesArchitecture {
 
     pub fn with_weights(&self, weights: &[f64]) -> NetworkSum {
         let (of_linear, of_network) = self.split(weights);
-        let network = self.network.as_ref().map(|shape| Addend::new(1.0, &[], shape, of_network));
-        NetworkSum::new([Addend::new(1.0, &[], &self.linear, of_linear)].into_iter().chain(network))
+        let network = self.network.as_ref().map(|shape| Addend::new(1.0, &[], &[], shape, of_network));
+        NetworkSum::new([Addend::new(1.0, &[], &[], &self.linear, of_linear)].into_iter().chain(network))
     }
 
     /// The linear path that repeats each output's last value; `None` if that is not among its taps.

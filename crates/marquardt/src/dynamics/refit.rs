@@ -78,6 +78,7 @@ pub fn average(
         if let Some(shape) = &architecture.network {
             networks.push(Network {
                 bases: Vec::new(),
+                rules: Vec::new(),
                 shape: shape.clone(),
                 weights: of_network.to_vec(),
                 share,
@@ -88,6 +89,7 @@ pub fn average(
     let shape = architecture.linear.clone();
     networks.push(Network {
         bases: Vec::new(),
+        rules: Vec::new(),
         shape,
         weights: linear_path,
         share: 1.0,

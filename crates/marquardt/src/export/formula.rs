@@ -98,11 +98,20 @@ impl Formula {
     /// How far a bump has fallen, where the [`Argument`] is the squared distance from its center.
     pub fn of_bump(bump: Bump) -> Self {
         // Not every language has expm1, and 1 − exp would lose the digits of a small argument.
-        let tanh = || Op::Tanh.of([Argument * 0.5]);
+        let one_minus_exp = |exponent: Expr| {
+            let tanh = Op::Tanh.of([exponent * 0.5]);
+            tanh.clone() * 2.0 / (tanh + 1.0)
+        };
+        let decay = |exponent: Expr| Op::Exp.of([Number(0.0) - exponent]);
         let denominator = || Argument + 1.0;
+        let distance = || Op::Sqrt.of([Argument]);
         let (value, slope) = match bump {
             Bump::Cauchy => (Argument / denominator(), Number(1.0) / (denominator() * denominator())),
-            Bump::Gaussian => (tanh() * 2.0 / (tanh() + 1.0), Op::Exp.of([Number(0.0) - Argument])),
+            Bump::Gaussian => (one_minus_exp(Argument), decay(Argument)),
+            Bump::Laplace => {
+                let slope = decay(distance()) * 0.5 / distance();
+                (Number(1.0) - decay(distance()), Op::IfLess.of([Number(0.0), Argument, slope, Number(0.0)]))
+            }
         };
         Self { value, slope }
     }

@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use crate::data::{FeatureNode, Input, NumericColumn, Operation, Targets, Transform};
 use crate::likelihood::Link;
-use crate::model::{Basis, FoldedLayer, Model, Network};
+use crate::model::{Basis, FoldedLayer, Model, Network, Rule};
 
-/// One network's [folded layers](Model::folded_layers). The first also has its `inputs`, and any `bases` whose units those are.
+/// One network's [folded layers](Model::folded_layers). The first also has its `inputs`, and any `bases` or `rules` whose units those are.
 pub fn layers_json(model: &Model, network: &Network) -> Value {
     let layer = |layer: FoldedLayer| {
         let weights: Vec<_> = layer.weights.rows().into_iter().map(|row| row.to_vec()).collect();
@@ -16,10 +16,21 @@ pub fn layers_json(model: &Model, network: &Network) -> Value {
     layers[0]["inputs"] = json!(model.folded_inputs(network));
     let basis = |basis: Basis| {
         let centers = Vec::from_iter(basis.units());
-        json!({"bump": basis.bump, "lengths": basis.lengths, "amplitudes": basis.amplitudes, "centers": centers})
+        json!({
+            "bump": basis.bump,
+            "features": basis.features,
+            "lengths": basis.lengths,
+            "amplitudes": basis.amplitudes,
+            "centers": centers,
+        })
     };
     if !network.bases.is_empty() {
         layers[0]["bases"] = model.folded_bases(network).into_iter().map(basis).collect();
+    }
+    let rule =
+        |Rule { gate, feature, from, to }| json!({"gate": gate, "feature": feature, "from": from, "to": to});
+    if !network.rules.is_empty() {
+        layers[0]["rules"] = model.folded_rules(network).into_iter().map(rule).collect();
     }
     layers
 }

@@ -1,5 +1,7 @@
 //! An ONNX graph, in the operators that ONNX Runtime has for both precisions.
 
+use std::ops::Range;
+
 use prost::Message;
 
 use self::proto::{
@@ -9,7 +11,7 @@ use super::expression::{Expr, Op};
 use super::formula::Formula;
 use super::port::Port;
 use super::program::{Program, ProgramNetwork};
-use crate::network::Basis;
+use crate::network::{Basis, Rule, rules};
 
 mod proto;
 
@@ -45,8 +47,14 @@ pub fn write(program: &Program, float: bool) -> Vec<u8> {
     }
     let features: Vec<String> =
         program.features.iter().map(|feature| builder.formula(&feature.formula.value, "")).collect();
+    let mut sources = features.clone();
+    sources.extend(program.bases.iter().map(|basis| builder.basis(basis, &features)));
+    if !program.rules.is_empty() {
+        sources.push(builder.rules(&program.rules, &features));
+    }
+    let sources = builder.node("Concat", &sources, Attribute::int("axis", 1));
     let outputs: Vec<String> =
-        program.networks.iter().map(|network| builder.network(program, network, &features)).collect();
+        program.networks.iter().map(|network| builder.network(program, network, &sources)).collect();
     let sums = builder.node("Sum", &outputs, None);
     let results = builder.results(program, sums);
     let checked = Op::IfEqual.of([program.fault.clone(), 0.0.into(), Expr::Argument, f64::NAN.into()]);
@@ -114,13 +122,10 @@ impl Builder {
     }
 
     /// One network's outputs, times its share.
-    fn network(&mut self, program: &Program, network: &ProgramNetwork, features: &[String]) -> String {
-        let sources = if network.bases.is_empty() {
-            features[..network.layers[0].inputs].to_vec()
-        } else {
-            network.bases.iter().map(|basis| self.basis(basis, features)).collect()
-        };
-        let mut values = self.node("Concat", &sources, Attribute::int("axis", 1));
+    fn network(&mut self, program: &Program, network: &ProgramNetwork, sources: &str) -> String {
+        let Range { start, end } = network.sources();
+        let [start, end, axis] = [start, end, 1].map(|index| self.indices([index]));
+        let mut values = self.node("Slice", &[sources.to_owned(), start, end, axis], None);
         for layer in &network.layers {
             let units = layer.units.len();
             let biases = self.tensor(&[units], layer.units.iter().map(|unit| unit[0]));
@@ -135,9 +140,9 @@ impl Builder {
     /// The values of a basis's units, as rows × units.
     fn basis(&mut self, basis: &Basis, features: &[String]) -> String {
         let mut values = self.scalar(0.0);
-        for (index, feature) in features[..basis.inputs()].iter().enumerate() {
+        for (index, &feature) in basis.features.iter().enumerate() {
             let coordinates = self.tensor(&[basis.units().len()], basis.units().map(|center| center[index]));
-            let offsets = self.node("Sub", &[feature.clone(), coordinates], None);
+            let offsets = self.node("Sub", &[features[feature].clone(), coordinates], None);
             let distances = self.formula(&(Expr::Argument / basis.lengths[index]), &offsets);
             let squares = self.formula(&(Expr::Argument * Expr::Argument), &distances);
             let falls =
@@ -145,6 +150,33 @@ impl Builder {
             let products = self.formula(&(Expr::Argument + 1.0), &values);
             let changes = self.node("Mul", &[falls, products], None);
             values = self.node("Sub", &[values, changes], None);
+        }
+        values
+    }
+
+    /// The values of rules' units, as rows × units. They are multiplied out one depth at a time.
+    fn rules(&mut self, all: &[Rule], features: &[String]) -> String {
+        let count = all.len();
+        let features = self.node("Concat", features, Attribute::int("axis", 1));
+        let inputs = self.columns(&features, all.iter().map(|rule| rule.feature));
+        let starts = self.tensor(&[count], all.iter().map(|rule| rule.from));
+        let widths = self.tensor(&[count], all.iter().map(|rule| rule.to - rule.from));
+        let offsets = self.node("Sub", &[inputs, starts], None);
+        let lines = self.node("Div", &[offsets, widths], None);
+        let above = self.formula(&Op::Min.of([Op::Max.of([Expr::Argument, 0.0.into()]), 1.0.into()]), &lines);
+        let below = self.formula(&(Expr::from(1.0) - Expr::Argument), &above);
+        // A unit with fewer factors than others is filled out with ones.
+        let any_step = self.column(&above, 0);
+        let ones = self.formula(&(Expr::Argument * 0.0 + 1.0), &any_step);
+        let steps = self.node("Concat", &[below, above.clone(), ones], Attribute::int("axis", 1));
+        let place = |factor: &rules::Factor| factor.rule + count * usize::from(factor.is_above);
+
+        let factors = rules::factors(all);
+        let mut values = above;
+        for depth in 1..factors.iter().map(Vec::len).max().unwrap_or(0) {
+            let places = factors.iter().map(|unit| unit.iter().nth_back(depth).map_or(2 * count, place));
+            let next = self.columns(&steps, places);
+            values = self.node("Mul", &[values, next], None);
         }
         values
     }
@@ -198,9 +230,18 @@ impl Builder {
         self.constant(self.real, sizes, bytes)
     }
 
+    fn indices(&mut self, indices: impl IntoIterator<Item = usize>) -> String {
+        let bytes: Vec<u8> = indices.into_iter().flat_map(|index| (index as i64).to_le_bytes()).collect();
+        self.constant(INT64, &[bytes.len() / size_of::<i64>()], bytes)
+    }
+
+    fn columns(&mut self, matrix: &str, indices: impl IntoIterator<Item = usize>) -> String {
+        let indices = self.indices(indices);
+        self.node("Gather", &[matrix.to_owned(), indices], Attribute::int("axis", 1))
+    }
+
     fn column(&mut self, matrix: &str, index: usize) -> String {
-        let index = self.constant(INT64, &[1], (index as i64).to_le_bytes().to_vec());
-        self.node("Gather", &[matrix.to_owned(), index], Attribute::int("axis", 1))
+        self.columns(matrix, [index])
     }
 
     /// A constant, which is stored once however often it is used.

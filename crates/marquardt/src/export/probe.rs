@@ -4,12 +4,12 @@ use rand::RngExt;
 
 use super::expression::Values;
 use super::port::Port;
-use super::program::{Program, ProgramNetwork};
+use super::program::Program;
 use crate::data::{Chain, Input, NumericColumn};
 use crate::error::{Error, Result};
 use crate::message::{Message, Remedy};
 use crate::model::Model;
-use crate::network::Basis;
+use crate::network::{Basis, Rule, rules};
 use crate::random::{Stream, generator};
 use crate::text::{printable, rounded};
 
@@ -105,7 +105,7 @@ pub fn single_precision_loss(model: &Model, program: &Program) -> Result<f64> {
         if loss < 1.0 { format!("up to {}% of", rounded(100.0 * loss, 2)) } else { "more than".to_owned() };
     let found = format!("single precision would change predictions by {size} their spread; leave it out");
     let mut problem = Message::from(found + &offset_remedy(model));
-    if program.basis_width() > 0 {
+    if !program.bases.is_empty() {
         problem = problem
             + ". For a dense network, which needs fewer digits, train again and "
             + Remedy::LimitWeights;
@@ -138,15 +138,14 @@ fn in_single_precision(program: &Program, inputs: &[f64]) -> Vec<f32> {
     let features: Vec<f32> =
         program.features.iter().map(|feature| feature.formula.value.evaluate(&values, 0.0)).collect();
     let mut sums = vec![0.0f32; program.outputs.len()];
-    for ProgramNetwork { share, bases, layers } in &program.networks {
-        let mut below = features.clone();
-        if !bases.is_empty() {
-            below = bases
-                .iter()
-                .flat_map(|basis| basis.units().map(|center| unit_value(basis, center, &features)))
-                .collect();
-        }
-        for layer in layers {
+    let mut sources = features.clone();
+    for basis in &program.bases {
+        sources.extend(basis.units().map(|center| unit_value(basis, center, &features)));
+    }
+    sources.extend(rule_values(&program.rules, &features));
+    for network in &program.networks {
+        let mut below = sources[network.sources()].to_vec();
+        for layer in &network.layers {
             let activation = &program.activations[layer.activation].value;
             let unit = |weights: &Vec<f64>| {
                 let terms = weights[1..].iter().zip(&below).map(|(&weight, source)| weight as f32 * source);
@@ -155,7 +154,7 @@ fn in_single_precision(program: &Program, inputs: &[f64]) -> Vec<f32> {
             below = layer.units.iter().map(unit).collect();
         }
         for (sum, output) in sums.iter_mut().zip(below) {
-            *sum += *share as f32 * output;
+            *sum += network.share as f32 * output;
         }
     }
     if program.fault.evaluate(&values, 0.0) != 0.0 {
@@ -174,11 +173,25 @@ fn in_single_precision(program: &Program, inputs: &[f64]) -> Vec<f32> {
 fn unit_value(basis: &Basis, center: &[f64], features: &[f32]) -> f32 {
     let mut value = 0.0;
     for (index, &coordinate) in center.iter().enumerate() {
-        let distance = (features[index] - coordinate as f32) / basis.lengths[index] as f32;
+        let distance = (features[basis.features[index]] - coordinate as f32) / basis.lengths[index] as f32;
         let fall = basis.bump.fall(f64::from(distance * distance)) as f32;
         value -= basis.amplitudes[index] as f32 * fall * (1.0 + value);
     }
     value
+}
+
+fn rule_values(all: &[Rule], features: &[f32]) -> Vec<f32> {
+    let mut values = Vec::new();
+    for tree in rules::trees(all) {
+        let mut gates = vec![1.0];
+        for &Rule { gate, feature, from, to } in tree {
+            let step = (features[feature] - from as f32) / (to - from) as f32;
+            let above = gates[gate] * step.clamp(0.0, 1.0);
+            gates.extend([gates[gate] - above, above]);
+            values.push(above);
+        }
+    }
+    values
 }
 
 fn softmax(logits: &[f32]) -> Vec<f32> {

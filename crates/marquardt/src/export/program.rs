@@ -1,9 +1,12 @@
 //! A model's graph as a list of formulas and layers, from which code, ONNX and workbooks are written:
 //!
 //! 1. `steps` find the missing values and scale the inputs, and `features` are made of those;
-//! 2. each network's bases, if it has any, and then its layers turn the first so many features into outputs, which are summed;
-//! 3. each sum goes through its output's formula, and for classes through softmax;
-//! 4. all results are NaN unless `fault` is 0.
+//! 2. the units of any bases, and then of any rules, are made of the features, and join them as *sources*;
+//! 3. each network's layers turn a run of those sources into outputs, which are summed;
+//! 4. each sum goes through its output's formula, and for classes through softmax;
+//! 5. all results are NaN unless `fault` is 0.
+
+use std::ops::Range;
 
 use super::expression::Expr::{self, Argument, Number};
 use super::expression::{Op, sum};
@@ -13,10 +16,11 @@ use super::{Cost, Export};
 use crate::data::{Chain, FeatureNode, Operation, Sentinels, Targets};
 use crate::likelihood::Link;
 use crate::model::{Model, Network};
-use crate::network::{Activation, Basis, unit_count};
+use crate::network::{Activation, Basis, Rule, rules, unit_count};
 
 /// Its two divisions count as one each.
 const MULTIPLY_ADDS_PER_BUMP: usize = 6;
+const MULTIPLY_ADDS_PER_RULE: usize = 4;
 
 pub struct Dense {
     pub inputs: usize,
@@ -29,8 +33,10 @@ pub struct Dense {
 pub struct ProgramNetwork {
     /// Its weight in the sum over the networks.
     pub share: f64,
-    /// If there are any, the first layer takes their units in place of the features.
-    pub bases: Vec<Basis>,
+    /// The first of the sources that its first layer takes.
+    pub first_source: usize,
+    /// The program's bases whose units those are.
+    pub bases: Range<usize>,
     pub layers: Vec<Dense>,
 }
 
@@ -55,12 +61,21 @@ pub struct Program {
     pub steps: Vec<Expr>,
     pub fault: Expr,
     pub features: Vec<ProgramFeature>,
+    pub bases: Vec<Basis>,
+    pub rules: Vec<Rule>,
     /// The first is the identity.
     pub activations: Vec<Formula>,
     pub networks: Vec<ProgramNetwork>,
     pub outputs: Vec<ProgramOutput>,
     /// The target's name, if the outputs are the logits of its classes.
     pub class: Option<String>,
+}
+
+impl ProgramNetwork {
+    /// The sources that its first layer takes.
+    pub fn sources(&self) -> Range<usize> {
+        self.first_source..self.first_source + self.layers[0].inputs
+    }
 }
 
 impl Program {
@@ -100,15 +115,30 @@ impl Program {
             };
             ProgramFeature { input, formula: start.then(operation, &operand(input)) }
         };
-        let features = graph.features.nodes.iter().map(feature).collect();
+        let features: Vec<ProgramFeature> = graph.features.nodes.iter().map(feature).collect();
 
+        let basis_units: usize = graph.networks().iter().map(|network| unit_count(&network.bases)).sum();
+        let mut bases = Vec::new();
+        let mut rules = Vec::new();
         let mut activations = vec![None];
-        let of_network = |network: &Network| ProgramNetwork {
-            share: network.share,
-            bases: network.bases.clone(),
-            layers: layers(network, &graph.link, &mut activations),
-        };
-        let networks = graph.networks().iter().map(of_network).collect();
+        let mut networks = Vec::new();
+        for network in graph.networks() {
+            let first_source = if network.is_dense() {
+                0
+            } else if network.rules.is_empty() {
+                features.len() + unit_count(&bases)
+            } else {
+                features.len() + basis_units + rules.len()
+            };
+            networks.push(ProgramNetwork {
+                share: network.share,
+                first_source,
+                bases: bases.len()..bases.len() + network.bases.len(),
+                layers: layers(network, &graph.link, &mut activations),
+            });
+            bases.extend_from_slice(&network.bases);
+            rules.extend_from_slice(&network.rules);
+        }
         let (outputs, class) = outputs(&graph.link, &schema.targets);
         Self {
             inputs: ports,
@@ -117,6 +147,8 @@ impl Program {
             steps,
             fault: sum(faults),
             features,
+            bases,
+            rules,
             activations: activations.into_iter().map(Formula::of_activation).collect(),
             networks,
             outputs,
@@ -128,13 +160,9 @@ impl Program {
         self.networks.iter().flat_map(|network| &network.layers)
     }
 
-    pub fn bases(&self) -> impl Iterator<Item = &Basis> {
-        self.networks.iter().flat_map(|network| &network.bases)
-    }
-
-    /// The most units in the bases of a network.
-    pub fn basis_width(&self) -> usize {
-        self.networks.iter().map(|network| unit_count(&network.bases)).max().unwrap_or(0)
+    /// The features, and the units of the bases and rules.
+    pub fn source_count(&self) -> usize {
+        self.features.len() + unit_count(&self.bases) + self.rules.len()
     }
 
     /// The most units in a layer.
@@ -144,18 +172,21 @@ impl Program {
 
     pub fn cost(&self, export: &Export) -> Cost {
         let weights: usize = self.layers().map(|layer| (layer.inputs + 1) * layer.units.len()).sum();
-        let bumps: usize = self.bases().map(|basis| basis.centers.len()).sum();
-        let shapes: usize = self.bases().map(|basis| 2 * basis.inputs()).sum();
-        let values = self.features.len() + self.basis_width() + 2 * self.width();
+        let bumps: usize = self.bases.iter().map(|basis| basis.centers.len()).sum();
+        let shapes: usize = self.bases.iter().map(|basis| 3 * basis.inputs()).sum();
+        let values = self.source_count() + 2 * self.width();
+        let values = values + if self.rules.is_empty() { 0 } else { rules::gate_count(&self.rules) };
         let derivatives = if export.derivatives { values } else { 0 };
         let room = values + derivatives + self.steps.len();
         let size = if export.float { 4 } else { 8 };
         let activations =
             self.layers().filter(|layer| layer.activation > 0).map(|layer| layer.units.len()).sum();
         Cost {
-            constants: size * (weights + bumps + shapes),
+            constants: size * (weights + bumps + shapes + 4 * self.rules.len()),
             stack: size * room,
-            multiply_adds: weights + MULTIPLY_ADDS_PER_BUMP * bumps,
+            multiply_adds: weights
+                + MULTIPLY_ADDS_PER_BUMP * bumps
+                + MULTIPLY_ADDS_PER_RULE * self.rules.len(),
             activations,
             precision_loss: None,
         }

@@ -1,4 +1,4 @@
-//! What rounding does to a basis-function network.
+//! What rounding does to a smooth basis-function network.
 //!
 //! Its units are nearly alike on smooth data, so its weights are large and nearly cancel. Each unit's rounding error is
 //! then magnified by its weight.
@@ -8,7 +8,7 @@ use faer::linalg::solvers::SolveLstsq;
 use rand::RngExt;
 
 use super::program::{Program, ProgramNetwork};
-use crate::network::{Basis, unit_count};
+use crate::network::{Basis, Bump, unit_count};
 use crate::random::{Stream, generator};
 
 /// Points on which weights are fitted anew, for each unit.
@@ -21,8 +21,8 @@ impl Program {
     /// Times the precision, that is about the rounding error of the output's sum.
     pub fn magnifications(&self) -> Vec<f64> {
         let mut squares = vec![0.0; self.outputs.len()];
-        for network in self.networks.iter().filter(|network| !network.bases.is_empty()) {
-            let values = unit_values(&network.bases, &points(&network.bases));
+        for network in &self.networks {
+            let Some(values) = smooth_unit_values(&self.bases[network.bases.clone()]) else { continue };
             let sizes: Vec<f64> =
                 values.col_iter().map(|unit| unit.squared_norm_l2() / values.nrows() as f64).collect();
             for (sum, weights) in squares.iter_mut().zip(&network.layers[0].units) {
@@ -35,15 +35,16 @@ impl Program {
 
     /// Gives each basis-function network the weights that come nearest to it in single precision.
     pub fn refit_for_single_precision(&mut self) {
-        for network in self.networks.iter_mut().filter(|network| !network.bases.is_empty()) {
-            refit(network, f64::from(f32::EPSILON));
+        for network in &mut self.networks {
+            if let Some(values) = smooth_unit_values(&self.bases[network.bases.clone()]) {
+                refit(network, &values, f64::from(f32::EPSILON));
+            }
         }
     }
 }
 
 /// If each unit has an independent relative error of `precision`, the expected squared error gains a ridge penalty.
-fn refit(network: &mut ProgramNetwork, precision: f64) {
-    let values = unit_values(&network.bases, &points(&network.bases));
+fn refit(network: &mut ProgramNetwork, values: &Mat<f64>, precision: f64) {
     let outputs = &mut network.layers[0].units;
     let points = values.nrows();
     let units = values.ncols();
@@ -84,12 +85,17 @@ fn points(bases: &[Basis]) -> Mat<f64> {
     points
 }
 
-/// Points × units.
-fn unit_values(bases: &[Basis], points: &Mat<f64>) -> Mat<f64> {
+/// Points × units; `None` unless there are bases, and they are smooth ones over the same features.
+fn smooth_unit_values(bases: &[Basis]) -> Option<Mat<f64>> {
+    let first = bases.first()?;
+    if bases.iter().any(|basis| basis.bump == Bump::Laplace || basis.features != first.features) {
+        return None;
+    }
+    let points = points(bases);
     let mut values = Mat::zeros(points.nrows(), unit_count(bases));
     let units = bases.iter().flat_map(|basis| basis.units().map(move |center| (basis, center)));
     for (unit, (basis, center)) in units.enumerate() {
         basis.write_unit(center, |feature| points.col_as_slice(feature), values.col_as_slice_mut(unit));
     }
-    values
+    Some(values)
 }

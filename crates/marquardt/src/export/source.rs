@@ -11,7 +11,8 @@ use super::program::{Dense, Program, ProgramFeature, ProgramNetwork, ProgramOutp
 use super::{Export, Format};
 use crate::data::Tap;
 use crate::error::Result;
-use crate::model::{Basis, Model, Series};
+use crate::model::{Model, Series};
+use crate::network::{Basis, Rule, rules};
 
 /// Made-up rows that the C file tests itself on.
 const CASES: usize = 3;
@@ -24,7 +25,7 @@ const ROUNDINGS: f64 = 30.0;
 const MATLAB_WORDS: &str = "break case catch classdef continue do else elseif end endfor endfunction endif \
     endswitch endwhile for function global if otherwise parfor persistent return spmd switch try until while \
     Inf NaN abs any asinh basis char double error exp find iscell isempty islogical isnan isnumeric log max min \
-    native2unicode number ones pick size sqrt str2double strcmp strtrim sum tanh uint8 zeros";
+    native2unicode number ones pick rules size sqrt str2double strcmp strtrim sum tanh uint8 zeros";
 
 pub struct Language {
     template: &'static str,
@@ -205,7 +206,10 @@ impl Writer<'_> {
             "activations": Value::from_iter(program.activations.iter().map(|formula| self.formula(formula))),
             "networks": Value::from_iter(program.networks.iter().map(|network| self.network(network))),
             "width": program.width(),
-            "basis_width": program.basis_width(),
+            "bases": Value::from_iter(program.bases.iter().map(|basis| self.basis(basis))),
+            "rules": Value::from_iter(program.rules.iter().map(|rule| self.rule(rule))),
+            "gates": rules::gate_count(&program.rules),
+            "sources": program.source_count(),
             "outputs": Value::from_iter(program.outputs.iter().map(|output| self.output(output))),
             "class": program.class.as_deref().map(remark),
             "cases": Value::from_iter(cases.iter().map(|case| self.case(model, case, &magnifications))),
@@ -238,13 +242,17 @@ impl Writer<'_> {
 
     fn network(&self, network: &ProgramNetwork) -> Value {
         let layers = Value::from_iter(network.layers.iter().map(|layer| self.layer(layer)));
-        let bases = Value::from_iter(network.bases.iter().map(|basis| self.basis(basis)));
-        json!({"share": self.number(network.share), "bases": bases, "layers": layers})
+        json!({"share": self.number(network.share), "first": network.first_source, "layers": layers})
+    }
+
+    /// Its gate, its feature, and where its step begins and how wide that is.
+    fn rule(&self, &Rule { gate, feature, from, to }: &Rule) -> String {
+        format!("{gate}, {feature}, {}", self.list(&[from, to - from]))
     }
 
     fn basis(&self, basis: &Basis) -> Value {
         json!({
-            "inputs": basis.inputs(),
+            "features": basis.features,
             "fall": self.formula(&Formula::of_bump(basis.bump)),
             "lengths": self.lines(&basis.lengths),
             "amplitudes": self.lines(&basis.amplitudes),

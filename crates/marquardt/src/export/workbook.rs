@@ -12,7 +12,7 @@ use super::formula;
 use super::port::{Port, missing_words_among_numbers};
 use super::program::{Dense, Program, ProgramOutput};
 use crate::error::{Error, Result};
-use crate::network::Basis;
+use crate::network::{Basis, Rule, rules};
 
 /// Excel's limit on a formula's characters.
 const LONGEST_FORMULA: usize = 8192;
@@ -70,6 +70,30 @@ fn texts_row(input: usize) -> u32 {
 /// The range of the first `count` entries in a row of "Labels".
 fn labels_range(row: u32, count: usize) -> String {
     format!("Labels!{}:{}", cell(row, 1), cell(row, count as u16))
+}
+
+/// Writes a row for each rule from row `first` on, with its step and its two gates. Gives the cell of each unit.
+fn write_rules(
+    sheet: &mut Worksheet,
+    first: usize,
+    all: &[Rule],
+    feature_cell: impl Fn(usize) -> String,
+) -> Written<Vec<String>> {
+    let mut units = Vec::new();
+    for tree in rules::trees(all) {
+        let mut gates = vec!["1".to_owned()];
+        for rule in tree {
+            let row = first + units.len();
+            let [from, to, below, above] = [1, 2, 3, 4].map(|column| cell(row as u32, column));
+            let step = format!("MIN(MAX(({}-{from})/({to}-{from}),0),1)", feature_cell(rule.feature));
+            sheet.write_row(row as u32, 1, [rule.from, rule.to])?;
+            put(sheet, row, 3, format!("{}-{above}", gates[rule.gate]))?;
+            put(sheet, row, 4, format!("{}*{step}", gates[rule.gate]))?;
+            gates.extend([below, above.clone()]);
+            units.push(above);
+        }
+    }
+    Ok(units)
 }
 
 impl Sheets<'_> {
@@ -159,19 +183,22 @@ impl Sheets<'_> {
         let mut sheet = sheet("Networks")?;
         let mut row = 0;
         let mut sums = vec![Vec::new(); self.program.outputs.len()];
+        let feature_cell = |feature: usize| format!("Steps!B{}", self.feature_row(feature) + 1);
+        let mut all_sources = Vec::from_iter((0..self.program.features.len()).map(feature_cell));
+        for (index, basis) in self.program.bases.iter().enumerate() {
+            sheet.write_string(row as u32, 0, format!("Basis {}", index + 1))?;
+            let features = basis.features.iter().copied().map(feature_cell).collect();
+            all_sources.extend(self.write_basis(&mut sheet, row + 1, basis, features)?);
+            // The heading, the features, the lengths, the amplitudes, the units and an empty row.
+            row += basis.units().len() + 5;
+        }
+        if !self.program.rules.is_empty() {
+            sheet.write_row(row as u32, 0, ["Rules", "From", "To", "Below", "Above"])?;
+            all_sources.extend(write_rules(&mut sheet, row + 1, &self.program.rules, feature_cell)?);
+            row += self.program.rules.len() + 2;
+        }
         for (number, network) in self.program.networks.iter().enumerate() {
-            let feature_cell = |feature: usize| format!("Steps!B{}", self.feature_row(feature) + 1);
-            let mut sources = Vec::new();
-            if network.bases.is_empty() {
-                sources.extend((0..network.layers[0].inputs).map(feature_cell));
-            }
-            for (index, basis) in network.bases.iter().enumerate() {
-                sheet.write_string(row as u32, 0, format!("Network {}, basis {}", number + 1, index + 1))?;
-                let features = (0..basis.inputs()).map(feature_cell).collect();
-                sources.extend(self.write_basis(&mut sheet, row + 1, basis, features)?);
-                // The heading, the features, the lengths, the amplitudes, the units and an empty row.
-                row += basis.units().len() + 5;
-            }
+            let mut sources = all_sources[network.sources()].to_vec();
             for (index, layer) in network.layers.iter().enumerate() {
                 sheet.write_string(row as u32, 0, format!("Network {}, layer {}", number + 1, index + 1))?;
                 sources = self.write_layer(&mut sheet, row, layer, sources)?;

@@ -6,7 +6,7 @@
 use fearless_simd::prelude::*;
 
 use super::CurvatureForm;
-use crate::simd::{Real, Strip, multiply_strips, steps, sum_of_products, vectorized};
+use crate::simd::{Real, Strip, TILE_ROWS, multiply_strips, steps, sum_of_products, vectorized};
 
 /// The parts of S.
 pub struct Curvature<T> {
@@ -20,6 +20,17 @@ impl<T: Real> Curvature<T> {
     pub fn new(form: CurvatureForm, outputs: usize) -> Self {
         let probabilities = Strip::zeros(if form == CurvatureForm::Softmax { outputs } else { 0 });
         Self { diagonal: Strip::zeros(outputs), probabilities }
+    }
+
+    /// Each row's second derivative by one output, which is h·(1 − p). The roots must not have been taken.
+    pub fn of_output(&self, output: usize) -> [T; TILE_ROWS] {
+        let mut second = *self.diagonal[output];
+        if let Some(probabilities) = self.probabilities.get(output) {
+            for (entry, &p) in second.iter_mut().zip(probabilities.iter()) {
+                *entry *= T::of(1.0) - p;
+            }
+        }
+        second
     }
 
     /// Must follow the loss's evaluation before S is applied.

@@ -7,7 +7,7 @@ use ndarray::{Array1, Array2, ArrayView2, s};
 use super::{Model, Network};
 use crate::data::{Input, NumericColumn, Operation, inverse_scale};
 use crate::likelihood::Link;
-use crate::network::{Activation, Basis, Layer};
+use crate::network::{Activation, Basis, Layer, Rule, rules};
 
 /// One layer in the user's units: `activation(inputs · weights + biases)`.
 #[derive(Clone, Debug)]
@@ -96,35 +96,46 @@ impl Model {
     /// climbs from −1 to 1 as `v` goes from `a` to `b`, and is flat elsewhere. `fill(v, c)` is `c` for a missing
     /// value; `missing(x)` and `x == "level"` are 1 or 0. The layer of a basis-function network takes its units, in
     /// which, with `u = (v − c)/l`, `cauchy(v, c, l, a)` is `1 − a + a/(1 + u²)` and `gaussian(v, c, l, a)` is
-    /// `1 − a + a·exp(−u²)`.
+    /// `1 − a + a·exp(−u²)`, and `laplace(v, c, l, a)` is `1 − a + a·exp(−|u|)`. That of a rule network takes products of
+    /// `above(v, a, b)`, which climbs from 0 to 1 as `v` goes from `a` to `b`, and `below(v, a, b)`, which is 1 less that.
     pub fn folded_inputs(&self, network: &Network) -> Vec<String> {
         let features: Vec<String> = self.folded_features(network).map(|feature| feature.formula).collect();
-        if network.bases.is_empty() {
+        if network.is_dense() {
             return features;
         }
         let mut units = Vec::new();
         for basis in self.folded_bases(network) {
+            let Basis { bump, lengths, amplitudes, .. } = &basis;
             for center in basis.units() {
-                let bump = |(index, feature): (usize, &String)| {
-                    let Basis { bump, lengths, amplitudes, .. } = &basis;
+                let of_input = |(index, &feature): (usize, &usize)| {
+                    let formula = &features[feature];
                     format!(
-                        "{bump}({feature}, {:?}, {:?}, {:?})",
+                        "{bump}({formula}, {:?}, {:?}, {:?})",
                         center[index], lengths[index], amplitudes[index]
                     )
                 };
-                let bumps: Vec<String> = features.iter().enumerate().map(bump).collect();
+                let bumps: Vec<String> = basis.features.iter().enumerate().map(of_input).collect();
                 units.push(bumps.join(" * ") + " - 1");
             }
+        }
+        let folded_rules = self.folded_rules(network);
+        let step = |factor: &rules::Factor| {
+            let Rule { feature, from, to, .. } = folded_rules[factor.rule];
+            let side = if factor.is_above { "above" } else { "below" };
+            format!("{side}({}, {from:?}, {to:?})", features[feature])
+        };
+        for factors in rules::factors(&folded_rules) {
+            units.push(Vec::from_iter(factors.iter().map(step)).join(" * "));
         }
         units
     }
 
     /// A network's bases, in the units of its features' formulas.
     pub(crate) fn folded_bases(&self, network: &Network) -> Vec<Basis> {
-        let features: Vec<FoldedValue> = self.folded_features(network).collect();
+        let folded: Vec<FoldedValue> = self.folded_features(network).collect();
         let mut bases = network.bases.clone();
-        for Basis { lengths, amplitudes, centers, .. } in &mut bases {
-            for (index, feature) in features.iter().enumerate() {
+        for Basis { features, lengths, amplitudes, centers, .. } in &mut bases {
+            for (index, feature) in features.iter().map(|&feature| &folded[feature]).enumerate() {
                 // A constant input is always zero to the network, which has no length in the user's units. Its centers
                 // are there too, so its bump is 1.
                 if feature.scale == 0.0 {
@@ -140,12 +151,22 @@ impl Model {
         bases
     }
 
+    /// Its rules, likewise.
+    pub(crate) fn folded_rules(&self, network: &Network) -> Vec<Rule> {
+        let folded: Vec<FoldedValue> = self.folded_features(network).collect();
+        let unscaled = |&rule: &Rule| {
+            let feature = &folded[rule.feature];
+            Rule { from: feature.unscaled(rule.from), to: feature.unscaled(rule.to), ..rule }
+        };
+        network.rules.iter().map(unscaled).collect()
+    }
+
     /// The layers of one of its networks, from raw inputs to raw targets or to the classes' coding.
     /// [`Model::folded_inputs`] says what the first one takes.
     pub fn folded_layers(&self, network: &Network) -> Vec<FoldedLayer> {
         let mut layers = unfolded_layers(network);
         let FoldedLayer { weights, biases, .. } = &mut layers[0];
-        if network.bases.is_empty() {
+        if network.is_dense() {
             for (mut row, feature) in weights.rows_mut().into_iter().zip(self.folded_features(network)) {
                 row *= inverse_scale(feature.scale);
                 biases.scaled_add(-feature.center, &row);

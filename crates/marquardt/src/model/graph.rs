@@ -6,14 +6,16 @@
 //!
 //! Predictions and derivatives run it here, in double precision. `show` and the exports write it out.
 
+use std::collections::BTreeSet;
+
 use ndarray::{Array2, ArrayViewMut3, Axis};
 
 use super::Training;
 use crate::data::{FeatureMap, Table};
 use crate::likelihood::Link;
-use crate::network::{Addend, Basis, NetworkSum, Order, Shape, SumPass};
+use crate::network::{Addend, Basis, Bump, NetworkSum, Order, Rule, Shape, SumPass};
 use crate::parallel;
-use crate::simd::vectors::add_scaled;
+use crate::simd::vectors::{add_scaled, scale};
 use crate::simd::{Strip, interleave, multiply_strips};
 use crate::tiles::{Rows, Tile};
 
@@ -23,6 +25,8 @@ pub struct Network {
     /// If there are any, it is a basis-function network: their units come first, and its one layer takes those in
     /// place of the features.
     pub bases: Vec<Basis>,
+    /// If there are any, it is a rule network, whose one layer takes these likewise.
+    pub rules: Vec<Rule>,
     /// Its layers.
     pub shape: Shape,
     /// Its weights, layer by layer.
@@ -34,35 +38,63 @@ pub struct Network {
 }
 
 impl Network {
-    /// How many of its model's features it takes.
-    pub fn feature_count(&self) -> usize {
-        self.bases.first().map_or(self.shape.inputs(), Basis::inputs)
+    /// One that takes the features through its layers, with neither bases nor rules.
+    pub(crate) fn dense(shape: Shape, weights: Vec<f64>, share: f64, training: Training) -> Self {
+        Self { bases: Vec::new(), rules: Vec::new(), shape, weights, share, training }
     }
 
-    /// Its weights and biases, and the coordinates of any centers.
+    /// Whether it has neither bases nor rules.
+    pub fn is_dense(&self) -> bool {
+        self.bases.is_empty() && self.rules.is_empty()
+    }
+
+    /// Whether it has rules or Laplace bumps, whose slopes jump.
+    pub(crate) fn has_corners(&self) -> bool {
+        !self.rules.is_empty() || self.bases.iter().any(|basis| basis.bump == Bump::Laplace)
+    }
+
+    /// It takes some or all of the first so many of its model's features.
+    pub fn feature_count(&self) -> usize {
+        self.chosen_features().last().map_or(self.shape.inputs(), |last| last + 1)
+    }
+
+    /// The features of its bases or rules.
+    fn chosen_features(&self) -> BTreeSet<usize> {
+        let of_bases = self.bases.iter().flat_map(|basis| basis.features.iter().copied());
+        of_bases.chain(self.rules.iter().map(|rule| rule.feature)).collect()
+    }
+
+    /// Its weights and biases, with the coordinates of any centers and the two ends of any steps.
     pub fn weight_count(&self) -> usize {
-        self.weights.len() + self.bases.iter().map(|basis| basis.centers.len()).sum::<usize>()
+        let coordinates: usize = self.bases.iter().map(|basis| basis.centers.len()).sum();
+        self.weights.len() + coordinates + 2 * self.rules.len()
     }
 
     /// The units in each hidden layer.
     pub fn hidden_sizes(&self) -> Vec<usize> {
-        if self.bases.is_empty() { self.shape.hidden_sizes() } else { vec![self.shape.inputs()] }
+        if self.is_dense() { self.shape.hidden_sizes() } else { vec![self.shape.inputs()] }
     }
 
     /// Its inputs and each layer's units, such as `8-30-1`.
     pub fn sizes(&self) -> String {
-        if self.bases.is_empty() {
+        if self.is_dense() {
             self.shape.to_string()
         } else {
-            format!("{}-{}", self.feature_count(), self.shape)
+            format!("{}-{}", self.chosen_features().len(), self.shape)
         }
+    }
+
+    /// Multiplies its outputs, which must have no activation, by `factor`.
+    pub(crate) fn scale_outputs(&mut self, factor: f64) {
+        scale(&mut self.weights[self.shape.output_span()], factor);
     }
 }
 
 /// The networks' sum by their shares, packed for the kernels.
 pub fn sum_of(networks: &[Network]) -> NetworkSum {
-    let addend =
-        |network: &Network| Addend::new(network.share, &network.bases, &network.shape, &network.weights);
+    let addend = |Network { bases, rules, shape, weights, share, .. }: &Network| {
+        Addend::new(*share, bases, rules, shape, weights)
+    };
     NetworkSum::new(networks.iter().map(addend))
 }
 

@@ -64,9 +64,10 @@ impl Factor {
     }
 }
 
-/// The units in a network's last hidden layer; none in a linear model.
+/// The units in a network's last hidden layer; none in a linear model. A pass keeps no values of rules, so they do not
+/// count either.
 fn last_hidden_units(network: &Network) -> usize {
-    network.hidden_sizes().last().copied().unwrap_or(0)
+    if network.rules.is_empty() { network.hidden_sizes().last().copied().unwrap_or(0) } else { 0 }
 }
 
 impl Leverage {

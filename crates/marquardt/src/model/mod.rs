@@ -32,7 +32,7 @@ pub use self::summary::{Estimate, Summary};
 pub use self::training::{Evidence, Training};
 pub(crate) use self::uncertainty::{BasisPosterior, Calibration, HeldOutError, Uncertainty, mixed_leverage};
 pub use crate::likelihood::{ClassScore, Interval, QuantityScore, Score, WorstRow};
-pub use crate::network::{Basis, Bump, Layer, Shape};
+pub use crate::network::{Basis, Bump, Layer, Rule, Shape};
 use std::sync::Arc;
 
 use crate::data::{Dataset, Schema, Table};
@@ -110,7 +110,7 @@ impl Model {
 
     /// How many weights the data determine, on average over the networks whose decay the evidence set.
     pub fn effective_weights(&self) -> Option<f64> {
-        self.mean_evidence(|evidence| Some(evidence.effective_weights))
+        self.mean_evidence(|evidence| Some(evidence.effective_weights).filter(|&count| count > 0.0))
     }
 
     fn mean_evidence(&self, figure: impl Fn(&Evidence) -> Option<f64>) -> Option<f64> {

@@ -24,6 +24,12 @@ pub struct Training {
 }
 
 impl Training {
+    /// The record of a run with no evidence, no fold and no check of its gradient.
+    pub(crate) fn new(solver: &str, alpha: f64, stop: Stop, history: Vec<Iteration>) -> Self {
+        let solver = solver.to_owned();
+        Self { solver, alpha, evidence: None, stop, history, fold_losses: Vec::new(), gradient_error: None }
+    }
+
     /// Iterations done.
     pub fn iterations(&self) -> usize {
         self.history.last().map_or(0, |last| last.iteration)
@@ -38,14 +44,14 @@ impl Training {
 /// What Bayesian regularisation found for one network.
 #[derive(Clone, Debug)]
 pub struct Evidence {
-    /// For each row of each layer's matrix, one over the variance expected of its weights; empty for a
-    /// basis-function network.
+    /// For each row of each layer's matrix, one over the variance expected of its weights; empty unless the network
+    /// is dense.
     pub precisions: Vec<f64>,
     /// Each standardised target's noise variance, as the network was trained with it; empty for classes.
     pub noise: Vec<f64>,
     /// The same as its final residuals show it; empty if training did not come to its end.
     pub final_noise: Vec<f64>,
-    /// How many of the weights the data determine.
+    /// How many of the weights the data determine; 0 if they were not counted.
     pub effective_weights: f64,
 }
 

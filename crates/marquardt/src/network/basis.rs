@@ -18,6 +18,8 @@ named_enum! {
         Cauchy = "cauchy",
         /// It falls by 1 − exp(−u²), which suits the very smoothest.
         Gaussian = "gaussian",
+        /// It falls by 1 − exp(−|u|), with an amplitude of 1. Its corner suits rough functions.
+        Laplace = "laplace",
     }
 }
 
@@ -28,15 +30,18 @@ impl Bump {
         match self {
             Self::Cauchy => squared / (1.0 + squared),
             Self::Gaussian => one_minus_exp(squared),
+            Self::Laplace => one_minus_exp(squared.sqrt()),
         }
     }
 
-    /// The derivative of F by u², where F is `fall`.
+    /// The derivative of F by u², where u² is `squared` and F is `fall`. At a corner it is 0.
     #[inline(always)]
-    pub(crate) fn steepness(self, fall: f64) -> f64 {
+    pub(crate) fn steepness(self, squared: f64, fall: f64) -> f64 {
         match self {
             Self::Cauchy => (1.0 - fall) * (1.0 - fall),
             Self::Gaussian => 1.0 - fall,
+            Self::Laplace if squared > 0.0 => 0.5 * (1.0 - fall) / squared.sqrt(),
+            Self::Laplace => 0.0,
         }
     }
 
@@ -52,6 +57,8 @@ impl Bump {
 pub struct Basis {
     /// Their shape.
     pub bump: Bump,
+    /// The model's features that are its inputs.
+    pub features: Vec<usize>,
     /// For each input, the distance over which its bump falls.
     pub lengths: Vec<f64>,
     /// For each input, how far its bump falls, from 0 to 1.
@@ -71,9 +78,10 @@ impl Basis {
         self.centers.chunks_exact(self.inputs())
     }
 
-    /// Multiply-adds that one row is worth, counting a bump as 8.
+    /// Multiply-adds that one row is worth.
     pub(crate) fn row_cost(&self) -> f64 {
-        8.0 * self.centers.len() as f64
+        let per_bump = if self.bump == Bump::Laplace { 3.0 } else { 8.0 };
+        per_bump * self.centers.len() as f64
     }
 
     /// Writes the values of a unit with this `center` in some rows. `input` gives each input's values there.
@@ -84,6 +92,9 @@ impl Basis {
         values: &mut [f64],
     ) {
         values.fill(0.0);
+        if self.bump == Bump::Laplace {
+            return self.write_laplace_unit(center, input, values);
+        }
         vectorized!(_ => for (index, &coordinate) in center.iter().enumerate() {
             let inv_length = self.lengths[index].recip();
             let amplitude = self.amplitudes[index];
@@ -94,17 +105,32 @@ impl Basis {
         });
     }
 
-    /// Writes every unit's values in a tile.
-    pub(super) fn forward(&self, inputs: &[Strip<f64>], values: &mut [Strip<f64>], rows: usize) {
+    /// A product of exponentials takes only one, of the sum of the distances. `values` must begin as zeros.
+    fn write_laplace_unit<'a>(&self, center: &[f64], input: impl Fn(usize) -> &'a [f64], values: &mut [f64]) {
+        vectorized!(_ => {
+            for (index, &coordinate) in center.iter().enumerate() {
+                let inv_length = self.lengths[index].recip();
+                for (distance, &x) in values.iter_mut().zip(input(index)) {
+                    *distance += (x - coordinate).abs() * inv_length;
+                }
+            }
+            for value in values.iter_mut() {
+                *value = -one_minus_exp(*value);
+            }
+        });
+    }
+
+    /// Writes every unit's values in a tile, which has these `features`.
+    pub(super) fn forward(&self, features: &[Strip<f64>], values: &mut [Strip<f64>], rows: usize) {
         for (center, values) in self.units().zip(values) {
-            self.write_unit(center, |index| &inputs[index][..rows], &mut values[..rows]);
+            self.write_unit(center, |index| &features[self.features[index]][..rows], &mut values[..rows]);
         }
     }
 
-    /// Adds a function's derivatives by the inputs to `slopes`, given the units' `values` and its derivatives `by_units`.
+    /// Adds a function's derivatives by the features to `slopes`, given the units' `values` and its derivatives `by_units`.
     pub(super) fn add_input_slopes(
         &self,
-        inputs: &[Strip<f64>],
+        features: &[Strip<f64>],
         values: &[Strip<f64>],
         by_units: &[Strip<f64>],
         slopes: &mut [Strip<f64>],
@@ -115,14 +141,22 @@ impl Basis {
             for ((product, value), by_unit) in products.iter_mut().zip(values.iter()).zip(by_unit.iter()) {
                 *product = (1.0 + value) * by_unit;
             }
-            for (index, &coordinate) in center.iter().enumerate() {
+            for (index, (&coordinate, &feature)) in center.iter().zip(&self.features).enumerate() {
                 let inv_length = self.lengths[index].recip();
                 let amplitude = self.amplitudes[index];
-                let rows = slopes[index].iter_mut().zip(inputs[index].iter()).zip(products.iter());
+                let rows = slopes[feature].iter_mut().zip(features[feature].iter()).zip(products.iter());
+                if self.bump == Bump::Laplace {
+                    for ((slope, &x), product) in rows {
+                        let side = f64::from(x > coordinate) - f64::from(x < coordinate);
+                        *slope -= side * inv_length * product;
+                    }
+                    continue;
+                }
                 for ((slope, &x), product) in rows {
                     let distance = (x - coordinate) * inv_length;
-                    let fall = self.bump.fall(distance * distance);
-                    let of_bump = -2.0 * amplitude * inv_length * distance * self.bump.steepness(fall);
+                    let squared = distance * distance;
+                    let fall = self.bump.fall(squared);
+                    let of_bump = -2.0 * amplitude * inv_length * distance * self.bump.steepness(squared, fall);
                     // The product of the other bumps. One that has fallen to nothing has no slope either.
                     let others = product / (1.0 - amplitude * fall).max(f64::EPSILON);
                     *slope += others * of_bump;
@@ -144,8 +178,9 @@ mod tests {
     fn basis(bump: Bump) -> Basis {
         Basis {
             bump,
+            features: vec![0, 1],
             lengths: vec![0.5, 2.0],
-            amplitudes: vec![0.9, 0.3],
+            amplitudes: if bump == Bump::Laplace { vec![1.0; 2] } else { vec![0.9, 0.3] },
             centers: vec![0.1, -0.4, 1.0, 0.7],
         }
     }
@@ -165,6 +200,13 @@ mod tests {
             let flat = Basis { lengths: vec![1e10; 2], ..basis(bump) };
             assert!((values_at(&flat, [1.1, 0.6])[0][0] / -1.2e-20 - 1.0).abs() < 1e-14);
         }
+    }
+
+    #[test]
+    fn a_laplace_unit_is_the_product_of_its_bumps_too() {
+        let bumps = [1.0, 0.25].map(|squared| 1.0 - Bump::Laplace.fall(squared));
+        assert!((bumps[0] * bumps[1] - (-1.5f64).exp()).abs() < 1e-14);
+        assert!((values_at(&basis(Bump::Laplace), [0.6, 0.6])[0][0] - (-1.5f64).exp_m1()).abs() < 1e-14);
     }
 
     #[test]

@@ -6,7 +6,7 @@
 use faer::{Mat, Side};
 
 use super::dual::Dual;
-use super::kronecker::{FactorPair, layer_factors};
+use super::kronecker::{Factors, layer_factors};
 use super::objective::NetworkObjective;
 use super::primal::Primal;
 use crate::optimize::{GaussNewtonModel, Point};
@@ -42,18 +42,27 @@ impl<T: Real> NetworkObjective<'_, T> {
     pub fn effective_parameters_kfac(&self, weights: &[f64], residuals: f64) -> Option<Vec<f64>> {
         let mut counts = Vec::new();
         for ((layer, span), factors) in self.shape.spans().zip(layer_factors(self, weights, true)?) {
-            let FactorPair { a, b } = factors;
-            let scale = |source: usize| self.decay[span.start + source * layer.units].sqrt().recip();
-            let a = Mat::from_fn(a.nrows(), a.ncols(), |i, j| a[(i, j)] * scale(i) * scale(j));
-            let a = a.self_adjoint_eigen(Side::Lower).ok()?;
+            let Factors { a, b } = factors;
+            let decay = |source: usize| self.decay[span.start + source * layer.units];
             let b = b.self_adjoint_eigenvalues(Side::Lower).ok()?;
-            let of_mode = |&a_eigenvalue: &f64| {
+            let of_mode = |&a_eigenvalue: &f64| -> f64 {
                 b.iter().map(|b_eigenvalue| 1.0 - 1.0 / (1.0 + (a_eigenvalue * b_eigenvalue).max(0.0))).sum()
             };
-            let modes: Vec<f64> = a.S().column_vector().iter().map(of_mode).collect();
-            counts.extend(
-                a.U().row_iter().map(|row| row.iter().zip(&modes).map(|(u, mode)| u * u * mode).sum::<f64>()),
-            );
+            let mut of_layer = vec![0.0; layer.fan_in()];
+            for &(source, entry) in &a.others {
+                of_layer[source] = of_mode(&(entry / decay(source)));
+            }
+            let size = a.in_block.len();
+            if size > 0 {
+                let scale = |place: usize| decay(a.in_block[place]).sqrt().recip();
+                let block = Mat::from_fn(size, size, |i, j| a.block[(i, j)] * scale(i) * scale(j));
+                let block = block.self_adjoint_eigen(Side::Lower).ok()?;
+                let modes: Vec<f64> = block.S().column_vector().iter().map(of_mode).collect();
+                for (&source, row) in a.in_block.iter().zip(block.U().row_iter()) {
+                    of_layer[source] = row.iter().zip(&modes).map(|(u, mode)| u * u * mode).sum();
+                }
+            }
+            counts.extend(of_layer);
         }
         let share = 1.0 / (1.0 + counts.iter().sum::<f64>() / residuals);
         Some(counts.into_iter().map(|count| count * share).collect())

@@ -106,6 +106,7 @@ pub struct NetworkObjective<'a, T> {
     /// For each weight; equal within a row of a layer's matrix.
     pub(super) decay: &'a [f64],
     pub(super) cancel: Cancel,
+    pub(super) has_diagonal_input_factor: bool,
     /// Each with room for a tile that is not stored.
     workspaces: PerThread<(Workspace<'a, T>, Option<Tile<T>>)>,
 }
@@ -129,8 +130,18 @@ impl<'a, T: Real> NetworkObjective<'a, T> {
             loss: criterion,
             decay,
             cancel: cancel.clone(),
+            has_diagonal_input_factor: false,
             workspaces: PerThread::default(),
         }
+    }
+
+    /// The same, but with the Kronecker factor of its inputs cut down to its diagonal, if `is_diagonal`.
+    pub fn with_diagonal_input_factor(self, is_diagonal: bool) -> Self {
+        Self { has_diagonal_input_factor: is_diagonal, ..self }
+    }
+
+    pub(super) fn packed(&self, weights: &[f64]) -> Packed<T> {
+        Packed::with_lookups(self.shape, weights, self.tiles.source().lookups())
     }
 
     /// Residuals in all: rows times outputs.
@@ -203,6 +214,7 @@ impl<'a, T: Real> NetworkObjective<'a, T> {
     }
 
     fn unless_memory_for_matrix(&self, needed: f64) -> Result<()> {
+        assert!(self.tiles.source().lookups().is_empty(), "the full matrix needs a strip for every input");
         let weights = self.shape.weight_count();
         let what = format_args!("the curvature matrix of a {} network ({weights} weights)", self.shape);
         Error::unless_memory_for(what, needed, "the solver lbfgs needs no such matrix")
@@ -210,7 +222,7 @@ impl<'a, T: Real> NetworkObjective<'a, T> {
 
     /// The outputs, row by row. NaN after cancellation.
     pub fn outputs(&self, weights: &[f64]) -> Vec<f64> {
-        let packed = Packed::new(self.shape, weights);
+        let packed = self.packed(weights);
         let of_tile = |index: usize| {
             let mut outputs = vec![f64::NAN; self.tiles.rows().span(index).len() * self.shape.outputs()];
             self.visit_tiles(index..index + 1, |workspace, tile| {
@@ -230,7 +242,7 @@ impl<'a, T: Real> NetworkObjective<'a, T> {
 
     /// Each target's sums over the rows.
     pub fn totals(&self, weights: &[f64]) -> Vec<Totals> {
-        let packed = Packed::new(self.shape, weights);
+        let packed = self.packed(weights);
         self.average(&mut [], |workspace, tile, _| workspace.evaluate(&packed, tile, Order::Value))
     }
 
@@ -252,7 +264,7 @@ impl<T: Real> Objective for NetworkObjective<'_, T> {
     }
 
     fn gradient(&self, weights: &[f64], gradient: &mut [f64]) -> Value {
-        let packed = Packed::new(self.shape, weights);
+        let packed = self.packed(weights);
         let totals = self.average(gradient, |workspace, tile, sums| {
             workspace.evaluate(&packed, tile, Order::First);
             workspace.pass.backward(&packed, tile.rows);

@@ -1,10 +1,12 @@
 //! One tile's way through a network: forward, backward, and along a direction in weight space.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
 use super::{Layer, Shape};
 use crate::simd::{Coefficients, Mode, Real, Strip, add_dots, combine, multiply_strips, steps, vectorized};
-use crate::tiles::Tile;
+use crate::tiles::{Tile, looked_up, runs_around};
 
 /// Weights, or a direction among them, laid out for the kernels.
 #[derive(Clone, Debug, Default)]
@@ -12,28 +14,42 @@ pub struct Packed<T> {
     forward: Vec<Coefficients<T>>,
     /// Transposed and without biases, for the layers that a pass goes back through.
     backward: Vec<Coefficients<T>>,
+    /// If any inputs are looked up, the first layer's weights without its biases.
+    table: Vec<T>,
 }
 
 impl<T: Real> Packed<T> {
     /// Packs `weights`.
     pub fn new(shape: &Shape, weights: &[f64]) -> Self {
-        Self::back_to(1, shape, weights)
+        Self::back_to(1, shape, weights, &[])
+    }
+
+    /// Packs `weights` for tiles with these `lookups`, on which a pass gives only outputs and gradients.
+    pub fn with_lookups(shape: &Shape, weights: &[f64], lookups: &[Range<usize>]) -> Self {
+        Self::back_to(1, shape, weights, lookups)
     }
 
     /// Packs `weights` for going back as far as the inputs.
     pub fn with_inputs(shape: &Shape, weights: &[f64]) -> Self {
-        Self::back_to(0, shape, weights)
+        Self::back_to(0, shape, weights, &[])
     }
 
-    fn back_to(lowest: usize, shape: &Shape, weights: &[f64]) -> Self {
+    fn back_to(lowest: usize, shape: &Shape, weights: &[f64], lookups: &[Range<usize>]) -> Self {
         let blank = vec![Coefficients::default(); shape.layers.len()];
-        let mut packed = Self { forward: blank.clone(), backward: blank };
+        let mut packed = Self { forward: blank.clone(), backward: blank, table: Vec::new() };
         for (index, (layer, span)) in shape.spans().enumerate() {
             let weights = &weights[span];
             let units = layer.units;
             let skip = usize::from(layer.bias);
-            packed.forward[index]
-                .assign(layer.fan_in(), units, |source, unit| weights[source * units + unit]);
+            if index == 0 && !lookups.is_empty() {
+                let stored = stored_sources(layer, lookups);
+                packed.forward[0]
+                    .assign(stored.len(), units, |place, unit| weights[stored[place] * units + unit]);
+                packed.table = weights[skip * units..].iter().map(|&weight| T::of(weight)).collect();
+            } else {
+                packed.forward[index]
+                    .assign(layer.fan_in(), units, |source, unit| weights[source * units + unit]);
+            }
             if index >= lowest {
                 packed.backward[index]
                     .assign(units, layer.inputs, |unit, input| weights[(skip + input) * units + unit]);
@@ -41,6 +57,12 @@ impl<T: Real> Packed<T> {
         }
         packed
     }
+}
+
+/// The rows of a first layer's matrix that multiply a tile's strips, which are all but those of its `lookups`.
+pub(super) fn stored_sources(layer: &Layer, lookups: &[Range<usize>]) -> Vec<usize> {
+    let skip = usize::from(layer.bias);
+    (0..skip).chain(runs_around(lookups, layer.inputs).flatten().map(|input| skip + input)).collect()
 }
 
 /// How many derivatives of the activations a forward pass keeps.
@@ -75,8 +97,11 @@ fn sized<T: Real>(strips: &mut Vec<Strip<T>>, count: usize) -> &mut [Strip<T>] {
 
 /// The strips that a layer's weight rows multiply, given the states of the layers below it.
 fn activations<'a, T>(layer: &Layer, tile: &'a Tile<T>, below: &'a [State<T>]) -> &'a [Strip<T>] {
-    let with_ones = below.last().map_or(&tile.inputs, |state| &state.values);
-    &with_ones[usize::from(!layer.bias)..=layer.inputs]
+    let first = usize::from(!layer.bias);
+    match below.last() {
+        Some(state) => &state.values[first..],
+        None => &tile.inputs[first..=layer.inputs - looked_up(&tile.lookups)],
+    }
 }
 
 /// The workspace for taking tiles through one network.
@@ -102,6 +127,13 @@ impl<'a, T: Real> Pass<'a, T> {
             let units = layer.units;
             let rows = tile.rows;
             combine(sums, Mode::Replace, &weights.forward[index], activations(layer, tile, below), rows);
+            if index == 0 {
+                for &(row, input) in &tile.ones {
+                    for (sum, &weight) in sums.iter_mut().zip(&weights.table[input * units..]) {
+                        sum[row] += weight;
+                    }
+                }
+            }
             match (layer.activation, order) {
                 (None, _) => {}
                 (Some(f), Order::Value) => f.apply(sums, [], rows),
@@ -187,8 +219,33 @@ impl<'a, T: Real> Pass<'a, T> {
     pub(super) fn add_gradient(&self, tile: &Tile<T>, mut gradient: &mut [f64]) {
         for (index, layer) in self.layers.iter().enumerate() {
             let (of_layer, rest) = gradient.split_at_mut(layer.weight_count());
-            add_dots(of_layer, self.activations(index, tile), self.deltas(index), tile.rows);
+            if index == 0 && !tile.lookups.is_empty() {
+                self.add_gradient_with_lookups(tile, of_layer);
+            } else {
+                add_dots(of_layer, self.activations(index, tile), self.deltas(index), tile.rows);
+            }
             gradient = rest;
+        }
+    }
+
+    /// The same for the first layer alone.
+    fn add_gradient_with_lookups(&self, tile: &Tile<T>, gradient: &mut [f64]) {
+        let Layer { inputs, units, bias, .. } = self.layers[0];
+        let deltas = self.deltas(0);
+        let (of_biases, of_inputs) = gradient.split_at_mut(usize::from(bias) * units);
+        if bias {
+            add_dots(of_biases, &tile.inputs[..1], deltas, tile.rows);
+        }
+        let mut strips = &tile.inputs[1..];
+        for run in runs_around(&tile.lookups, inputs) {
+            let (of_run, rest) = strips.split_at(run.len());
+            add_dots(&mut of_inputs[run.start * units..], of_run, deltas, tile.rows);
+            strips = rest;
+        }
+        for &(row, input) in &tile.ones {
+            for (slope, delta) in of_inputs[input * units..].iter_mut().zip(deltas) {
+                *slope += delta[row].widen();
+            }
         }
     }
 

@@ -111,6 +111,13 @@ impl Shape {
         values
     }
 
+    /// The same layers on so many inputs.
+    pub(crate) fn with_inputs(&self, inputs: usize) -> Self {
+        let mut shape = self.clone();
+        shape.layers[0].inputs = inputs;
+        shape
+    }
+
     /// Multiply-adds that one row's forward pass is worth, counting an activation as 16.
     pub fn row_cost(&self) -> f64 {
         self.layers.iter().map(|layer| (layer.weight_count() + 16 * layer.units) as f64).sum()

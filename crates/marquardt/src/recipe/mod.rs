@@ -41,6 +41,8 @@ pub struct Recipe {
     pub(crate) selection: Selection,
     /// Whether a basis-function network joins the candidates, if the targets suit one.
     pub(crate) tries_basis: bool,
+    /// Whether networks with corners do: one of rules, and one of Laplace bumps.
+    pub(crate) tries_corners: bool,
     pub(crate) work_limit: WorkLimit,
     pub(crate) holdout: Holdout,
     /// Whether held-out rows may rescale a classifier's logits.
@@ -210,6 +212,7 @@ impl Recipe {
             candidates,
             selection,
             tries_basis,
+            tries_corners: tries_basis && !options.smooth,
             work_limit,
             holdout,
             // Whoever sets the decay or a goal has asked for that objective's own minimum.

@@ -3,7 +3,7 @@
 use super::ClassicLayout;
 use crate::data::Input;
 use crate::error::{Error, Result};
-use crate::model::Model;
+use crate::model::{Model, Network};
 use crate::options::Options;
 
 pub fn check_resumable(model: &Model, options: &Options) -> Result<()> {
@@ -45,6 +45,9 @@ fn first_conflict(model: &Model, options: &Options) -> Option<(&'static str, Str
     }
     if options.smooth && schema.has_ramps() {
         return Some(("smooth", "ramps, which have corners".to_owned()));
+    }
+    if options.smooth && model.networks().iter().any(Network::has_corners) {
+        return Some(("smooth", "units with corners".to_owned()));
     }
     let has_transforms =
         schema.inputs.iter().filter_map(Input::numeric).any(|input| input.transform.is_some());

@@ -1,58 +1,157 @@
-//! The basis-function network of a default fit: its outputs on held-out rows, and its fit to all of them.
+//! The two families of basis-function networks: smooth ones, and rough ones.
 
 use super::context::FitContext;
+use super::ensemble::Ensemble;
+use super::family::{Family, allows_corners, outputs, record_noise};
+use super::folds::FoldRows;
 use super::out_of_fold::OutOfFold;
 use crate::data::FeatureMap;
 use crate::likelihood::Likelihood;
-use crate::model::{Graph, Network};
+use crate::parallel;
 use crate::recipe::Recipe;
-use crate::train::{BasisFit, BasisSolution, Budget, Samples, Subset};
+use crate::train::{BasisFit, RoughFit, Samples, Solution, Subset};
 
-/// Whether one can be fitted to such columns.
+/// Whether a smooth one can be fitted to such columns.
 pub fn suits(features: &FeatureMap, likelihood: &dyn Likelihood, recipe: &Recipe) -> bool {
     let has_normal_noise = likelihood.has_noise() && likelihood.classes().is_none();
     recipe.tries_basis && has_normal_noise && features.plain_width <= recipe.policy.basis.most_features
 }
 
-/// On all the training rows; `None` if they are too few, or if the fit is cancelled or out of time.
-pub fn fit(context: &FitContext) -> Option<BasisSolution> {
-    let rows = &context.folds.training;
-    solve(context, &learn(context, rows)?, rows)
+/// Which bumps a family has.
+#[derive(Clone)]
+enum Kind {
+    Smooth,
+    /// It chooses among these features.
+    Rough(Vec<usize>),
 }
 
-/// On the rows that a fold holds out, with the kernel of the other rows alone; `None` likewise.
-pub fn out_of_fold<'a>(context: &FitContext<'a>, fold: usize) -> Option<OutOfFold<'a>> {
-    let judged = context.folds.judged_on(fold)?;
-    let fit = learn(context, &judged.training)?;
-    let mut all = vec![0.0; judged.held_out.count() * context.likelihood().outputs()];
-    // On noiseless data the error falls steeply with the rows, so as few as possible are kept from the output weights.
-    for part in context.folds.parts_of(fold, context.policy().basis.parts_of_a_fold)? {
-        let network = solve(context, &fit, &part.training)?.network;
-        let width = network.shape.outputs();
-        for (row, outputs) in part.held_out.rows.iter().zip(outputs(&network, &part.held_out).chunks(width)) {
-            all[judged.held_out.rows.position(row)? * width..][..width].copy_from_slice(outputs);
+/// What the evidence decides.
+enum Kernel {
+    Smooth(BasisFit),
+    Rough(Box<RoughFit>),
+}
+
+pub struct BasisFamily<'a> {
+    context: &'a FitContext<'a>,
+    kind: Kind,
+    /// With many independent rows, a kernel's few numbers tell next to nothing of those that are held out. So that of the
+    /// first fold serves for all.
+    shared: Option<Kernel>,
+    folds: Vec<OutOfFold<'a>>,
+}
+
+impl<'a> BasisFamily<'a> {
+    /// `None` if it does not suit the data.
+    pub fn smooth(context: &'a FitContext<'a>) -> Option<Self> {
+        if !suits(context.folds.training.encoded.features, context.likelihood(), context.recipe) {
+            return None;
+        }
+        Some(Self { context, kind: Kind::Smooth, shared: None, folds: Vec::new() })
+    }
+
+    /// `None` likewise.
+    pub fn rough(context: &'a FitContext<'a>) -> Option<Self> {
+        let features = context.folds.training.common_features(context.policy().sizes.most_levels);
+        if !allows_corners(context) || features.len() > context.policy().rough.most_features {
+            return None;
+        }
+        Some(Self { context, kind: Kind::Rough(features), shared: None, folds: Vec::new() })
+    }
+
+    fn learn(&self, rows: &Subset) -> Option<Kernel> {
+        let policy = self.context.policy();
+        let budget = self.context.budget();
+        match &self.kind {
+            Kind::Smooth => {
+                let samples = Samples::of(&rows.sample(policy.basis.evidence_rows));
+                let variances = self.context.likelihood().criterion().target_variances;
+                BasisFit::learn(&samples, &variances, &budget, &policy.basis).map(Kernel::Smooth)
+            }
+            Kind::Rough(features) => {
+                RoughFit::learn(rows, features, &budget, policy).map(Box::new).map(Kernel::Rough)
+            }
         }
     }
-    Some(OutOfFold::of_one(judged.held_out, all))
+
+    fn solve(&self, kernel: &Kernel, rows: &Subset) -> Option<Solution> {
+        let policy = self.context.policy();
+        let seed = self.context.recipe.training.seed;
+        match kernel {
+            Kernel::Smooth(fit) => {
+                fit.solve(&Samples::of(&rows.sample(policy.basis.solved_rows)), seed, &policy.basis)
+            }
+            Kernel::Rough(fit) => fit.solve(rows, seed, &self.context.budget(), policy).map(Solution::from),
+        }
+    }
+
+    /// Runs `job` with the shared kernel, or else with one that is learned on these rows.
+    fn with_kernel<R>(&self, rows: &Subset, job: impl FnOnce(&Kernel) -> Option<R>) -> Option<R> {
+        match &self.shared {
+            Some(kernel) => job(kernel),
+            None => job(&self.learn(rows)?),
+        }
+    }
+
+    fn out_of_fold(&self, fold: usize) -> Option<OutOfFold<'a>> {
+        let FitContext { folds, .. } = self.context;
+        let FoldRows { training, held_out } = folds.judged_on(fold)?;
+        let width = self.context.likelihood().outputs();
+        let mut all = vec![0.0; held_out.count() * width];
+        // On noiseless data the error falls steeply with the rows, so as few as possible are kept from the output weights.
+        let parts = match self.kind {
+            Kind::Smooth => self.context.policy().basis.parts_of_a_fold,
+            Kind::Rough(_) => 1,
+        };
+        self.with_kernel(&training, |kernel| {
+            for part in folds.parts_of(fold, parts)? {
+                let network = self.solve(kernel, &part.training)?.network;
+                for (row, outputs) in
+                    part.held_out.rows.iter().zip(outputs(&network, &part.held_out).chunks(width))
+                {
+                    all[held_out.rows.position(row)? * width..][..width].copy_from_slice(outputs);
+                }
+            }
+            Some(())
+        })?;
+        Some(OutOfFold::of_one(held_out, all).on_fold(fold))
+    }
+
+    /// The factor that makes logits of the fit to classes' indicators; 1 for other targets.
+    fn logit_factor(&self) -> f64 {
+        let Some(all) = self.folds.iter().cloned().reduce(OutOfFold::joined) else { return 1.0 };
+        let policy = self.context.policy();
+        let cases = all.scaled(policy.rough.logit_factor).cases();
+        let factor = self.context.likelihood().temperature_scaling(&cases, &policy.calibration);
+        factor.map_or(1.0, |factor| factor * policy.rough.logit_factor)
+    }
 }
 
-/// A network's outputs, row by row.
-pub fn outputs(network: &Network, rows: &Subset) -> Vec<f64> {
-    let encoded = rows.encoded;
-    let alone = vec![Network { share: 1.0, ..network.clone() }];
-    let graph = Graph::new(encoded.features.clone(), alone, encoded.likelihood.link());
-    graph.outputs(&encoded.data.inputs, &rows.rows).into_iter().collect()
-}
+impl<'a> Family<'a> for BasisFamily<'a> {
+    fn penalty(&self) -> f64 {
+        match self.kind {
+            Kind::Smooth => self.context.policy().stacking.smooth_penalty,
+            Kind::Rough(_) => self.context.usual_penalty(),
+        }
+    }
 
-fn learn(context: &FitContext, rows: &Subset) -> Option<BasisFit> {
-    let policy = &context.policy().basis;
-    let budget =
-        Budget { limits: context.recipe.training.limits, flops: f64::INFINITY, clock: &context.clock };
-    let variances = context.likelihood().criterion().target_variances;
-    BasisFit::learn(&Samples::of(&rows.sample(policy.evidence_rows)), &variances, &budget, policy)
-}
+    fn cross_validate(&mut self, folds: usize) -> Option<Vec<OutOfFold<'a>>> {
+        if self.shared.is_none() && self.context.folds.outer_count().is_none() {
+            self.shared = Some(self.learn(&self.context.folds.judged_on(0)?.training)?);
+        }
+        let first = self.folds.len().min(folds);
+        let further = parallel::side_by_side(folds - first, |index| self.out_of_fold(first + index));
+        self.folds.extend(further.into_iter().collect::<Option<Vec<_>>>()?);
+        let factor = self.logit_factor();
+        Some(self.folds[..folds].iter().map(|fold| fold.clone().scaled(factor)).collect())
+    }
 
-fn solve(context: &FitContext, fit: &BasisFit, rows: &Subset) -> Option<BasisSolution> {
-    let policy = &context.policy().basis;
-    fit.solve(&Samples::of(&rows.sample(policy.solved_rows)), context.recipe.training.seed, policy)
+    fn fit(&mut self) -> Option<Ensemble<'a>> {
+        let rows = &self.context.folds.training;
+        let mut solution = self.with_kernel(rows, |kernel| self.solve(kernel, rows))?;
+        if let Kind::Rough(_) = self.kind {
+            solution.network.scale_outputs(self.logit_factor());
+            record_noise(&mut solution.network, &self.folds);
+        }
+        Some(Ensemble::of_solution(solution))
+    }
 }

@@ -26,6 +26,9 @@ pub fn scale_temperature(ensemble: &mut Ensemble, validation: &CrossValidation, 
         for candidate in &mut ensemble.dense {
             candidate.learner.scale_outputs(factor);
         }
+        for other in &mut ensemble.others {
+            other.network.scale_outputs(factor);
+        }
     }
 }
 

@@ -202,13 +202,7 @@ impl<'a> Candidate<'a> {
             return None;
         }
         let training = self.learner.outline(Stop::Cancelled);
-        Some(Network {
-            bases: Vec::new(),
-            shape: self.shape().clone(),
-            weights: Vec::new(),
-            share: self.share,
-            training,
-        })
+        Some(Network::dense(self.shape().clone(), Vec::new(), self.share, training))
     }
 }
 

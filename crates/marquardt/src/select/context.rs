@@ -7,7 +7,7 @@ use super::search_space::SearchSpace;
 use crate::likelihood::Likelihood;
 use crate::policy::Policy;
 use crate::recipe::Recipe;
-use crate::train::{Clock, Monitor, Subset};
+use crate::train::{Budget, Clock, Monitor, Subset};
 
 pub struct FitContext<'a> {
     pub recipe: &'a Recipe,
@@ -32,6 +32,16 @@ impl<'a> FitContext<'a> {
     /// Whether the fit is cancelled or out of time.
     pub fn is_over(&self) -> bool {
         self.clock.is_over(self.recipe.training.limits.max_time)
+    }
+
+    /// The user's limits, with none on the flops.
+    pub fn budget(&self) -> Budget<'_> {
+        Budget { limits: self.recipe.training.limits, flops: f64::INFINITY, clock: &self.clock }
+    }
+
+    /// That of most families; see [`Family::penalty`](super::family::Family::penalty).
+    pub fn usual_penalty(&self) -> f64 {
+        self.policy().stacking.penalty.get(self.likelihood().is_regression())
     }
 
     /// For the same fit on other rows, with a clock of its own and no checkpoints.

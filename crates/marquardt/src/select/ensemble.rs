@@ -5,25 +5,30 @@ use super::context::FitContext;
 use super::out_of_fold::OutOfFold;
 use super::race::{self, Winners};
 use super::search_space::Architecture;
-use super::{basis, families, resume};
+use super::{families, family, resume};
 use crate::error::{Error, Result};
 use crate::model::{Model, Network};
 use crate::parallel;
 use crate::recipe::{Regularization, Selection, WorkLimit};
 use crate::stats::mean;
 use crate::stop::Stop;
-use crate::train::{BasisSolution, BasisUncertainty, Span, Subset};
+use crate::train::{BasisUncertainty, Solution, Span, Subset};
 
 /// At least one network. Once it is trained, their shares sum to 1.
 pub struct Ensemble<'a> {
     /// The best first.
     pub dense: Vec<Candidate<'a>>,
-    pub basis: Option<BasisSolution>,
+    /// Those with bases or rules.
+    pub others: Vec<Solution>,
 }
 
 impl<'a> Ensemble<'a> {
     pub fn of_dense(dense: Vec<Candidate<'a>>) -> Self {
-        Self { dense, basis: None }
+        Self { dense, others: Vec::new() }
+    }
+
+    pub fn of_solution(solution: Solution) -> Self {
+        Self { dense: Vec::new(), others: vec![solution] }
     }
 
     /// The networks of several, each of which has the share beside it.
@@ -34,7 +39,7 @@ impl<'a> Ensemble<'a> {
         for (mut part, share) in parts {
             part.scale_shares_to(share);
             mixed.dense.extend(part.dense);
-            mixed.basis = mixed.basis.or(part.basis);
+            mixed.others.extend(part.others);
         }
         mixed
     }
@@ -53,14 +58,14 @@ impl<'a> Ensemble<'a> {
             (Some(model), _) => with_own_folds(resume::run(context, model)?),
             (None, Selection::Weighted) => families::train(context)?,
             (None, Selection::Best) => {
-                let Winners { candidates, folds } = race::run(context, true)?;
+                let Winners { candidates, folds } = race::best(context)?;
                 (Self::of_dense(candidates), folds)
             }
             (None, Selection::Uniform(count)) => with_own_folds(Self::of_dense(uniform(context, count)?)),
         };
         let span = Span { from: context.policy().race.refining_end, to: 1.0 };
         run_phase(&mut ensemble.dense, span, Candidate::refit)?;
-        if ensemble.dense.is_empty() && ensemble.basis.is_none() {
+        if ensemble.dense.is_empty() && ensemble.others.is_empty() {
             return Err(Error::Cancelled);
         }
         ensemble.scale_shares_to(1.0);
@@ -68,8 +73,8 @@ impl<'a> Ensemble<'a> {
     }
 
     fn shares(&mut self) -> impl Iterator<Item = &mut f64> {
-        let of_basis = self.basis.iter_mut().map(|basis| &mut basis.network.share);
-        self.dense.iter_mut().map(|candidate| &mut candidate.share).chain(of_basis)
+        let of_others = self.others.iter_mut().map(|other| &mut other.network.share);
+        self.dense.iter_mut().map(|candidate| &mut candidate.share).chain(of_others)
     }
 
     fn scale_shares_to(&mut self, sum: f64) {
@@ -83,8 +88,8 @@ impl<'a> Ensemble<'a> {
     pub fn evaluate<'r>(&self, rows: Subset<'r>, context: &FitContext) -> OutOfFold<'r> {
         let mut outputs = parallel::side_by_side(self.dense.len(), |index| self.dense[index].outputs(&rows));
         let mut shares: Vec<f64> = self.dense.iter().map(|candidate| candidate.share).collect();
-        if let Some(BasisSolution { network, .. }) = &self.basis {
-            outputs.push(basis::outputs(network, &rows));
+        for Solution { network, .. } in &self.others {
+            outputs.push(family::outputs(network, &rows));
             shares.push(network.share);
         }
         let each: Vec<OutOfFold> =
@@ -98,11 +103,11 @@ impl<'a> Ensemble<'a> {
         self.evaluate(sample, context).errors()
     }
 
-    /// With the model comes the uncertainty of a basis-function network, if that has the larger part of it and so is
+    /// With the model comes the uncertainty of a smooth basis-function network, if that has the larger part of it and so is
     /// its first network.
     pub fn into_model(self, context: &FitContext) -> Result<(Model, Vec<BasisUncertainty>)> {
-        let lone_loss = match (&self.dense[..], &self.basis) {
-            ([only], None) if !context.builder.chose_log_targets() => {
+        let lone_loss = match (&self.dense[..], &self.others[..]) {
+            ([only], []) if !context.builder.chose_log_targets() => {
                 // After cancellation no pass runs, and the last stage's figure has to do.
                 let loss = only.exact_loss()?;
                 Some(if loss.is_finite() { loss } else { only.learner.state.loss })
@@ -114,13 +119,13 @@ impl<'a> Ensemble<'a> {
         };
         let mut networks: Vec<Network> = self.dense.into_iter().map(network).collect();
         let mut leading = Vec::new();
-        match self.basis {
-            Some(BasisSolution { network, uncertainties }) if network.share >= 0.5 => {
+        for Solution { network, uncertainties } in self.others {
+            if network.share > 0.5 {
                 networks.insert(0, network);
                 leading = uncertainties;
+            } else {
+                networks.push(network);
             }
-            Some(BasisSolution { network, .. }) => networks.push(network),
-            None => {}
         }
         // A model reports the stop of its best network, and must not pass for whole if any other was cut short.
         let any_was_cancelled = networks.iter().any(|network| network.training.stop == Stop::Cancelled);

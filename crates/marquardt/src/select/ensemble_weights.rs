@@ -9,7 +9,6 @@ use super::out_of_fold::OutOfFold;
 use crate::likelihood::Likelihood;
 use crate::loss::Criterion;
 use crate::policy::{CalibrationPolicy, RacePolicy};
-use crate::simd::vectors::scale;
 use crate::train::Subset;
 use crate::value_scale::ValueScale;
 
@@ -51,14 +50,13 @@ impl<'a> HeldOutLoss<'a> {
         self.of_outputs(&rival.rows, rival.outputs().to_vec())
     }
 
-    /// The logarithm of the probability of these rows' targets, but for a constant. Any noise or temperature is at its
-    /// likeliest, or a timid rival would earn a share merely by toning down a bold one.
-    pub fn log_likelihood(&self, rows: &Subset, mut outputs: Vec<f64>) -> f64 {
-        if let Some(factor) =
-            self.likelihood.temperature_scaling(&rows.cases(outputs.clone()), self.calibration)
-        {
-            scale(&mut outputs, factor);
-        }
+    /// The factor that makes these logits likeliest; 1 for other outputs.
+    pub fn logit_factor(&self, rows: &Subset, outputs: Vec<f64>) -> f64 {
+        self.likelihood.temperature_scaling(&rows.cases(outputs), self.calibration).unwrap_or(1.0)
+    }
+
+    /// The logarithm of the probability of these rows' targets, but for a constant. Any noise is at its likeliest.
+    pub fn log_likelihood(&self, rows: &Subset, outputs: Vec<f64>) -> f64 {
         let loss = self.of_outputs(rows, outputs);
         let per_row = if self.likelihood.has_noise() { 0.5 * loss.max(f64::MIN_POSITIVE).ln() } else { loss };
         (-per_row * self.telling_rows(rows) as f64).max(f64::MIN)

@@ -1,108 +1,139 @@
-//! The three families of a default fit, and their shares: the dense networks that won the race, a basis-function
-//! network, and with few rows the linear model, which otherwise runs in the race.
+//! The families of a default fit, and their shares: the dense networks that won the race, the linear model, two kinds of
+//! basis-function network, and a rule network. All are judged on the folds that the dense networks held out.
 
-use super::basis;
-use super::candidate::{Candidate, CandidateSpec, run_phase};
+use super::basis::BasisFamily;
 use super::context::FitContext;
 use super::ensemble::Ensemble;
 use super::ensemble_weights::HeldOutLoss;
+use super::family::Family;
+use super::linear::LinearFamily;
 use super::out_of_fold::OutOfFold;
-use super::race::{self, Winners};
-use super::search_space::Architecture;
-use super::stacking::{cross_fit, posterior_shares};
+use super::race::{Race, Winners};
+use super::rules::RuleFamily;
+use super::stacking::{Stacked, cross_fit, joined, posterior_shares};
 use crate::error::Result;
 use crate::parallel;
-use crate::train::Span;
 
-struct Family<'a> {
-    ensemble: Ensemble<'a>,
-    /// Its outputs on each fold that the race was judged on.
+/// A family that competes with the dense networks.
+struct Rival<'a> {
+    family: Box<dyn Family<'a> + 'a>,
+    /// Its outputs on each fold; empty if it has failed.
     folds: Vec<OutOfFold<'a>>,
-    /// See [`posterior_shares`].
-    penalty: f64,
+    /// Its fit to all the rows, once that is needed.
+    ensemble: Option<Ensemble<'a>>,
 }
 
-/// The networks that deserve a share, not yet refitted, and their outputs on each fold.
+/// The networks that deserve a share, and their outputs on each fold. The dense ones are not yet refitted.
 pub fn train<'a>(context: &'a FitContext<'a>) -> Result<(Ensemble<'a>, Vec<OutOfFold<'a>>)> {
     let policy = &context.policy().stacking;
-    let Winners { candidates, folds } = race::run(context, false)?;
-    let loss = HeldOutLoss::new(context, &candidates);
-    let penalty = policy.dense_penalty.get(context.likelihood().is_regression());
-    let dense = Family { ensemble: Ensemble::of_dense(candidates), folds, penalty };
-    let numbers: Vec<usize> = dense.folds.iter().flat_map(|fold| fold.folds.clone()).collect();
-    if numbers.is_empty() {
-        return Ok((dense.ensemble, dense.folds));
-    }
-    let linear = linear_family(context, &numbers)?;
-    let basis = basis_family(context, &numbers, &dense.folds[0], &loss);
-    let families: Vec<Family> = [Some(dense), linear, basis].into_iter().flatten().collect();
-
-    let penalties: Vec<f64> = families.iter().map(|family| family.penalty).collect();
-    let (ensembles, folds): (Vec<_>, Vec<_>) =
-        families.into_iter().map(|family| (family.ensemble, family.folds)).unzip();
-    let rule = |rivals: &[OutOfFold]| posterior_shares(rivals, &penalties, &loss, policy);
-    let stacked = cross_fit(&folds, &context.policy().calibration, rule);
-    Ok((Ensemble::mixed(ensembles.into_iter().zip(stacked.shares).collect()), stacked.folds))
-}
-
-/// `None` unless the rows are few, or if the fit is over before it is whole.
-fn linear_family<'a>(context: &'a FitContext<'a>, folds: &[usize]) -> Result<Option<Family<'a>>> {
-    if !context.folds.are_nested() || context.clock.cancel.is_cancelled() {
-        return Ok(None);
-    }
-    let flops = context.policy().budget.baseline_share * context.space.flops;
-    let mut candidates = Vec::new();
-    // The last holds nothing out.
-    for (index, fold) in folds.iter().copied().map(Some).chain([None]).enumerate() {
-        let Architecture { shape, regularizer } = context.space.linear_family();
-        let number = race::numbers_taken(context) + index;
-        candidates.push(Candidate::new(
-            context,
-            CandidateSpec { number, shape, regularizer, flops, fold },
-            None,
-        )?);
-    }
-    let done = context.policy().race.refining_end;
-    run_phase(&mut candidates, Span { from: done, to: done }, |candidate, span| {
-        candidate.train(flops, span)
-    })?;
-    if candidates.len() <= folds.len() || context.is_over() {
-        return Ok(None);
-    }
-    let ensemble = Ensemble::of_dense(candidates.split_off(folds.len()));
-    Ok(Some(Family {
-        ensemble,
-        folds: candidates.iter().map(Candidate::out_of_fold).collect(),
-        penalty: 0.0,
-    }))
-}
-
-/// `None` if it does not suit the data, or if the fit is over before it is whole. With many rows, one fold is enough to
-/// show that it cannot keep up with the `dense` networks there.
-fn basis_family<'a>(
-    context: &'a FitContext<'a>,
-    folds: &[usize],
-    dense: &OutOfFold,
-    loss: &HeldOutLoss,
-) -> Option<Family<'a>> {
-    if !basis::suits(context.folds.training.encoded.features, context.likelihood(), context.recipe) {
-        return None;
-    }
-    let policy = &context.policy().stacking;
-    let mut judged = Vec::new();
-    if !context.folds.are_nested() {
-        let first = basis::out_of_fold(context, folds[0])?;
-        if loss.of(&first) > policy.hopeless * loss.of(dense) {
-            return None;
+    let mut race = Race::screen(context, false)?;
+    let mut rivals = rivals(context);
+    let tick = |what: &str| {
+        if std::env::var("MQ_DEBUG").is_ok() {
+            eprint!("{what} {:.2} ", context.clock.started.elapsed().as_secs_f64())
         }
-        judged.push(first);
+    };
+    tick("screened");
+    let screened = race.out_of_fold();
+    if !screened.is_empty() && !context.folds.are_nested() {
+        cross_validate(&mut rivals, screened.len());
+        let shares = shares(context, &race.loss(), &rivals, &joined(&all_folds(&screened, &rivals), None));
+        tick(&format!("{shares:.2?}"));
+        retain(&mut rivals, &shares, policy.hopeless_share);
+        if shares[0] >= policy.hopeless_share {
+            race.refine(shares[0])?;
+        }
     }
-    let rest = &folds[judged.len()..];
-    let (others, solution) = parallel::join(
-        || parallel::side_by_side(rest.len(), |index| basis::out_of_fold(context, rest[index])),
-        || basis::fit(context),
-    );
-    judged.extend(others.into_iter().collect::<Option<Vec<_>>>()?);
-    let ensemble = Ensemble { dense: Vec::new(), basis: Some(solution?) };
-    Some(Family { ensemble, folds: judged, penalty: policy.basis_penalty })
+    let loss = race.loss();
+    tick("refined");
+    let Winners { candidates, folds } = race.finish();
+    let dense = Ensemble::of_dense(candidates);
+    if folds.is_empty() {
+        return Ok((dense, folds));
+    }
+    cross_validate(&mut rivals, folds.len());
+    let least = policy.least_share.get(context.likelihood().is_regression());
+    loop {
+        let rule = |outputs: &[OutOfFold]| without_small(shares(context, &loss, &rivals, outputs), least);
+        let Stacked { shares, folds } =
+            cross_fit(&all_folds(&folds, &rivals), &context.policy().calibration, rule);
+        if std::env::var("MQ_DEBUG").is_ok() {
+            let each: Vec<f64> = rivals
+                .iter()
+                .map(|r| loss.of(&r.folds.iter().cloned().reduce(OutOfFold::joined).unwrap()))
+                .collect();
+            eprintln!(
+                "{:.2}s folds {} shares {shares:.2?} losses {each:.4?}",
+                context.clock.started.elapsed().as_secs_f64(),
+                folds.len()
+            );
+        }
+        // If one cannot be fitted in the time that is left, the others share its part.
+        if fit(&mut rivals, &shares[1..]) {
+            let ensembles = [Some(dense)].into_iter().chain(rivals.into_iter().map(|rival| rival.ensemble));
+            let parts = ensembles.zip(shares).filter_map(|(ensemble, share)| Some((ensemble?, share)));
+            return Ok((Ensemble::mixed(parts.collect()), folds));
+        }
+    }
+}
+
+/// Those that suit the data, the costliest first.
+fn rivals<'a>(context: &'a FitContext<'a>) -> Vec<Rival<'a>> {
+    fn rival<'a>(family: impl Family<'a> + 'a) -> Rival<'a> {
+        Rival { family: Box::new(family), folds: Vec::new(), ensemble: None }
+    }
+    let rivals = [
+        RuleFamily::new(context).map(rival),
+        BasisFamily::rough(context).map(rival),
+        BasisFamily::smooth(context).map(rival),
+        Some(rival(LinearFamily::new(context))),
+    ];
+    let only = context.policy().stacking.only;
+    rivals.into_iter().enumerate().filter(|(i, _)| only >> (i + 1) & 1 == 1).filter_map(|(_, r)| r).collect()
+}
+
+/// Judges them on the first so many folds, and drops those that fail.
+fn cross_validate(rivals: &mut Vec<Rival>, folds: usize) {
+    parallel::for_each(rivals, |_, rival| {
+        rival.folds = rival.family.cross_validate(folds).unwrap_or_default()
+    });
+    rivals.retain(|rival| !rival.folds.is_empty());
+}
+
+/// Fits those that have a share to all the rows. False if any failed, and was dropped.
+fn fit(rivals: &mut Vec<Rival>, shares: &[f64]) -> bool {
+    parallel::for_each(rivals, |index, rival| {
+        if shares[index] > 0.0 && rival.ensemble.is_none() {
+            rival.ensemble = rival.family.fit();
+            if rival.ensemble.is_none() {
+                rival.folds.clear();
+            }
+        }
+    });
+    rivals.retain(|rival| !rival.folds.is_empty());
+    rivals.len() == shares.len()
+}
+
+/// Keeps those with at least this share. The first of the `shares` is that of the dense networks.
+fn retain(rivals: &mut Vec<Rival>, shares: &[f64], least: f64) {
+    let mut shares = shares[1..].iter();
+    rivals.retain(|_| shares.next().is_some_and(|&share| share >= least));
+}
+
+fn all_folds<'a>(of_dense: &[OutOfFold<'a>], rivals: &[Rival<'a>]) -> Vec<Vec<OutOfFold<'a>>> {
+    [of_dense.to_vec()].into_iter().chain(rivals.iter().map(|rival| rival.folds.clone())).collect()
+}
+
+/// The shares of the dense networks and of each rival, from their `outputs` on the same rows.
+fn shares(context: &FitContext, loss: &HeldOutLoss, rivals: &[Rival], outputs: &[OutOfFold]) -> Vec<f64> {
+    let of_rivals = rivals.iter().map(|rival| rival.family.penalty());
+    let of_dense = if context.policy().stacking.only & 1 == 1 { context.usual_penalty() } else { 1e9 };
+    posterior_shares(outputs, &Vec::from_iter([of_dense].into_iter().chain(of_rivals)), loss)
+}
+
+/// Shares below `least` go to the others.
+fn without_small(shares: Vec<f64>, least: f64) -> Vec<f64> {
+    let kept = || shares.iter().map(|&share| if share < least { 0.0 } else { share });
+    let total: f64 = kept().sum();
+    kept().map(|share| share / total).collect()
 }

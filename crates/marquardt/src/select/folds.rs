@@ -186,6 +186,11 @@ impl<'a> Folds<'a> {
         self.outer_count().unwrap_or(self.random_count())
     }
 
+    /// How many of those hold about so many `rows`; at least one.
+    pub fn enough_for(&self, rows: usize) -> usize {
+        if self.are_used() { (rows * self.count() / self.training.count()).clamp(1, self.count()) } else { 1 }
+    }
+
     /// How the rows that networks are evaluated on are chosen.
     pub fn kind(&self) -> SplitKind {
         match self.dependence {

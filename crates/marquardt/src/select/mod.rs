@@ -14,12 +14,15 @@ mod cross_validation;
 mod ensemble;
 mod ensemble_weights;
 mod families;
+mod family;
 mod folds;
+mod linear;
 mod logarithms;
 mod out_of_fold;
 mod prepare;
 mod race;
 mod resume;
+mod rules;
 mod search_space;
 mod stacking;
 

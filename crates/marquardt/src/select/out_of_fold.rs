@@ -7,7 +7,7 @@ use super::context::FitContext;
 use crate::likelihood::Cases;
 use crate::parallel;
 use crate::policy::CalibrationPolicy;
-use crate::simd::vectors::add_scaled;
+use crate::simd::vectors::{add_scaled, scale};
 use crate::train::Subset;
 
 #[derive(Clone)]
@@ -50,10 +50,16 @@ impl<'a> OutOfFold<'a> {
     }
 
     /// Each fold as the networks that held it out see it; none if no network held any rows out.
-    pub fn of_folds(candidates: &[Candidate<'a>], context: &FitContext) -> Vec<Self> {
+    pub fn of_folds<'c>(
+        candidates: impl IntoIterator<Item = &'c Candidate<'a>>,
+        context: &FitContext,
+    ) -> Vec<Self>
+    where
+        'a: 'c,
+    {
         let policy = &context.policy().calibration;
         let mut by_fold: BTreeMap<usize, Vec<Weighted>> = BTreeMap::new();
-        for candidate in candidates.iter().filter(|candidate| candidate.rows.evaluation.is_some()) {
+        for candidate in candidates.into_iter().filter(|candidate| candidate.rows.evaluation.is_some()) {
             by_fold
                 .entry(candidate.fold_number())
                 .or_default()
@@ -76,6 +82,13 @@ impl<'a> OutOfFold<'a> {
     /// The same, as the outputs on this fold.
     pub fn on_fold(self, fold: usize) -> Self {
         Self { folds: vec![fold], ..self }
+    }
+
+    /// The same with its outputs multiplied by `factor`.
+    pub fn scaled(mut self, factor: f64) -> Self {
+        scale(&mut self.outputs, factor);
+        scale(&mut self.variances, factor * factor);
+        self
     }
 
     /// Row by row.

@@ -11,7 +11,7 @@ use super::context::FitContext;
 use super::ensemble_weights::HeldOutLoss;
 use super::out_of_fold::OutOfFold;
 use super::search_space::Architecture;
-use super::stacking::cross_fit;
+use super::stacking::{cross_fit, joined};
 use crate::error::{Error, Result};
 use crate::parallel;
 use crate::stats::{argmax, mean};
@@ -39,13 +39,19 @@ impl<'a> AsMut<Candidate<'a>> for Entrant<'a> {
 /// The networks of one architecture. The nth of every team holds out the same rows.
 type Team<'a> = Vec<Entrant<'a>>;
 
-struct Race<'a> {
+pub struct Race<'a> {
     context: &'a FitContext<'a>,
     architectures: Vec<Architecture>,
     /// What one network may spend in screening.
     screening_flops: f64,
     /// Whether only the best architecture goes on.
     keeps_one: bool,
+    /// Those that deserve a share, with their shares set, and the best first.
+    teams: Vec<Team<'a>>,
+    /// What screening has left for refining.
+    flops_left: f64,
+    /// With few rows, the ensemble's outputs on each fold, as the other folds would weigh its teams.
+    cross_fitted: Option<Vec<OutOfFold<'a>>>,
 }
 
 pub struct Winners<'a> {
@@ -55,44 +61,11 @@ pub struct Winners<'a> {
     pub folds: Vec<OutOfFold<'a>>,
 }
 
-/// The networks that deserve a share. With `keeps_one`, just the best single network.
-pub fn run<'a>(context: &'a FitContext<'a>, keeps_one: bool) -> Result<Winners<'a>> {
-    let policy = &context.policy().race;
-    let is_nested = context.folds.are_nested();
-    let folds = screening_folds(context);
-    let networks = context.policy().sizes.architectures.len() * folds;
-    let screening_end = if is_nested { policy.refining_end } else { policy.screening_end };
-    let screening_flops = screening_end * context.space.flops / networks as f64;
-    let others = context.space.architectures(screening_flops)?;
-    // Averaged with few rows, the linear model is a family of its own, so that the others' number cannot outvote it.
-    let linear = if is_nested && !keeps_one { None } else { context.space.linear_rival() };
-    let race = Race {
-        context,
-        architectures: linear.into_iter().chain(others).collect(),
-        screening_flops,
-        keeps_one,
-    };
-
-    let mut teams = race.screen(folds, screening_end)?;
-    let mut cross_fitted = None;
-    if is_nested {
-        cross_fitted = Some(race.cross_fit(&teams));
-    } else {
-        let spent: f64 = teams.iter().flatten().map(|entrant| entrant.candidate.flops()).sum();
-        let left = policy.refining_end * context.space.flops - spent;
-        teams = race.retain_good(teams);
-        if left > 0.0 && !context.is_over() {
-            teams = race.refine(teams, left)?;
-        }
-    }
-    let mut candidates: Vec<Candidate> =
-        race.retain_good(teams).into_iter().flatten().map(|entrant| entrant.candidate).collect();
-    if keeps_one {
-        candidates.sort_by(|a, b| a.learner.state.loss.total_cmp(&b.learner.state.loss));
-        candidates.truncate(1);
-    }
-    let folds = cross_fitted.unwrap_or_else(|| OutOfFold::of_folds(&candidates, context));
-    Ok(Winners { candidates, folds })
+/// The best single network.
+pub fn best<'a>(context: &'a FitContext<'a>) -> Result<Winners<'a>> {
+    let mut race = Race::screen(context, true)?;
+    race.refine(1.0)?;
+    Ok(race.finish())
 }
 
 /// The networks of a race have numbers below this.
@@ -107,14 +80,14 @@ fn places(context: &FitContext) -> usize {
     1 + sizes.architectures.len().max(sizes.limited_architectures.len())
 }
 
-fn screening_folds(context: &FitContext) -> usize {
+/// How many folds every architecture is tried on.
+pub fn screening_folds(context: &FitContext) -> usize {
     let FitContext { folds, .. } = context;
     let policy = &context.policy().race;
     if !folds.are_used() {
         return 1;
     }
-    let fold_rows = (folds.training.count() / folds.count()).max(1);
-    folds.outer_count().unwrap_or((policy.screening_rows / fold_rows).clamp(1, policy.screening_folds))
+    folds.outer_count().unwrap_or(folds.enough_for(policy.screening_rows).min(policy.screening_folds))
 }
 
 /// Each team's outputs on each of the folds that all have held out.
@@ -126,22 +99,54 @@ fn on_shared_folds<'a>(teams: &[Team<'a>]) -> Vec<Vec<OutOfFold<'a>>> {
 }
 
 impl<'a> Race<'a> {
-    /// It takes the fit as far as `end`.
-    fn screen(&self, folds: usize, end: f64) -> Result<Vec<Team<'a>>> {
+    /// With `keeps_one`, it is for just the best single network, which may be the linear model.
+    pub fn screen(context: &'a FitContext<'a>, keeps_one: bool) -> Result<Self> {
+        let policy = &context.policy().race;
+        let is_nested = context.folds.are_nested();
+        let folds = screening_folds(context);
+        let networks = context.policy().sizes.architectures.len() * folds;
+        let end = if is_nested { policy.refining_end } else { policy.screening_end };
+        let screening_flops = end * context.space.flops / networks as f64;
+        let linear = if keeps_one { context.space.linear_rival() } else { None };
+        let mut race = Self {
+            context,
+            architectures: linear.into_iter().chain(context.space.architectures(screening_flops)?).collect(),
+            screening_flops,
+            keeps_one,
+            teams: Vec::new(),
+            flops_left: 0.0,
+            cross_fitted: None,
+        };
         let mut entrants = Vec::new();
         for fold in 0..folds {
-            for architecture in 0..self.architectures.len() {
-                entrants.push(self.enter(CandidateId { architecture, fold })?);
+            for architecture in 0..race.architectures.len() {
+                entrants.push(race.enter(CandidateId { architecture, fold })?);
             }
         }
-        self.train(&mut entrants, 0.0, Span { from: 0.0, to: end })?;
-        let teams = self.teams(entrants);
-        if teams.is_empty() { Err(Error::Cancelled) } else { Ok(teams) }
+        race.train(&mut entrants, 0.0, Span { from: 0.0, to: end })?;
+        race.form_teams(entrants);
+        if race.teams.is_empty() {
+            return Err(Error::Cancelled);
+        }
+        if is_nested {
+            race.cross_fitted = Some(race.cross_fit());
+        } else {
+            let spent: f64 = race.candidates().map(Candidate::flops).sum();
+            race.flops_left = policy.refining_end * context.space.flops - spent;
+        }
+        race.retain_good();
+        Ok(race)
     }
 
-    /// Shares out the flops that are `left`.
-    fn refine(&self, teams: Vec<Team<'a>>, left: f64) -> Result<Vec<Team<'a>>> {
+    /// Shares out the flops that screening has left.
+    pub fn refine(&mut self, share: f64) -> Result<()> {
+        if self.flops_left <= 0.0 || self.context.is_over() {
+            return Ok(());
+        }
         let policy = &self.context.policy().race;
+        let left =
+            std::mem::take(&mut self.flops_left) * share.powf(self.context.policy().stacking.refine_power);
+        let teams = std::mem::take(&mut self.teams);
         let nonlinear = teams.iter().filter(|team| !team[0].candidate.shape().is_linear()).count();
         let for_each_team = left / nonlinear.max(1) as f64;
         let mut training = Vec::new();
@@ -150,7 +155,7 @@ impl<'a> Race<'a> {
         let mut further_flops = self.screening_flops;
         for team in teams {
             let gaining = team.iter().filter(|entrant| entrant.candidate.is_still_gaining()).count();
-            if 2 * gaining > team.len() {
+            if 2 * gaining > team.len() && share >= policy.deepen_from {
                 further_flops = further_flops.max(for_each_team / team.len() as f64);
                 training.extend(team);
                 continue;
@@ -171,7 +176,33 @@ impl<'a> Race<'a> {
             Span { from: policy.screening_end, to: policy.refining_end },
         )?;
         resting.extend(training);
-        Ok(self.teams(resting))
+        self.form_teams(resting);
+        self.retain_good();
+        Ok(())
+    }
+
+    pub fn finish(self) -> Winners<'a> {
+        let mut candidates: Vec<Candidate> =
+            self.teams.into_iter().flatten().map(|entrant| entrant.candidate).collect();
+        if self.keeps_one {
+            candidates.sort_by(|a, b| a.learner.state.loss.total_cmp(&b.learner.state.loss));
+            candidates.truncate(1);
+        }
+        let folds = self.cross_fitted.unwrap_or_else(|| OutOfFold::of_folds(&candidates, self.context));
+        Winners { candidates, folds }
+    }
+
+    /// The mean of its networks so far, on each fold that they hold out.
+    pub fn out_of_fold(&self) -> Vec<OutOfFold<'a>> {
+        OutOfFold::of_folds(self.candidates(), self.context)
+    }
+
+    pub fn loss(&self) -> HeldOutLoss<'a> {
+        HeldOutLoss::new(self.context, self.candidates())
+    }
+
+    fn candidates(&self) -> impl Iterator<Item = &Candidate<'a>> {
+        self.teams.iter().flatten().map(|entrant| &entrant.candidate)
     }
 
     fn enter(&self, id: CandidateId) -> Result<Entrant<'a>> {
@@ -194,7 +225,7 @@ impl<'a> Race<'a> {
     }
 
     /// Sorts entrants by architecture, each team with its folds from the first on.
-    fn teams(&self, mut entrants: Vec<Entrant<'a>>) -> Vec<Team<'a>> {
+    fn form_teams(&mut self, mut entrants: Vec<Entrant<'a>>) {
         entrants.sort_by_key(|entrant| entrant.id.fold);
         let mut teams: Vec<Team> = self.architectures.iter().map(|_| Vec::new()).collect();
         for entrant in entrants {
@@ -210,11 +241,7 @@ impl<'a> Race<'a> {
             }
         }
         teams.retain(|team| !team.is_empty());
-        teams
-    }
-
-    fn loss(&self, teams: &[Team<'a>]) -> HeldOutLoss<'a> {
-        HeldOutLoss::new(self.context, teams.iter().flatten().map(|entrant| &entrant.candidate))
+        self.teams = teams;
     }
 
     /// Each team's weight in the ensemble, from its outputs on the same rows.
@@ -228,22 +255,19 @@ impl<'a> Race<'a> {
     }
 
     /// The ensemble's outputs on each fold, as the other folds would weigh its teams.
-    fn cross_fit(&self, teams: &[Team<'a>]) -> Vec<OutOfFold<'a>> {
-        let loss = self.loss(teams);
-        cross_fit(&on_shared_folds(teams), &self.context.policy().calibration, |teams| {
+    fn cross_fit(&self) -> Vec<OutOfFold<'a>> {
+        let loss = self.loss();
+        cross_fit(&on_shared_folds(&self.teams), &self.context.policy().calibration, |teams| {
             self.weights(&loss, teams)
         })
         .folds
     }
 
-    /// The teams that have a weight in the ensemble, the best first, with their networks' shares set.
-    fn retain_good(&self, teams: Vec<Team<'a>>) -> Vec<Team<'a>> {
-        let joined = on_shared_folds(&teams)
-            .into_iter()
-            .filter_map(|folds| folds.into_iter().reduce(OutOfFold::joined));
-        let weights = self.weights(&self.loss(&teams), &Vec::from_iter(joined));
+    /// Keeps the teams that have a weight in the ensemble, and sets their networks' shares.
+    fn retain_good(&mut self) {
+        let weights = self.weights(&self.loss(), &joined(&on_shared_folds(&self.teams), None));
         let mut ranked: Vec<(Team, f64)> =
-            teams.into_iter().zip(weights).filter(|&(_, weight)| weight > 0.0).collect();
+            self.teams.drain(..).zip(weights).filter(|&(_, weight)| weight > 0.0).collect();
         ranked.sort_by(|(_, a), (_, b)| b.total_cmp(a));
         for (team, weight) in &mut ranked {
             let networks = team.len() as f64;
@@ -252,6 +276,6 @@ impl<'a> Race<'a> {
                 candidate.architecture_share = *weight;
             }
         }
-        ranked.into_iter().map(|(team, _)| team).collect()
+        self.teams = ranked.into_iter().map(|(team, _)| team).collect();
     }
 }

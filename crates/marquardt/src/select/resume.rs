@@ -1,14 +1,17 @@
 //! Trains the networks of an earlier model further.
 
-use super::basis;
+use super::basis::BasisFamily;
 use super::candidate::{Candidate, CandidateSpec};
 use super::context::FitContext;
 use super::ensemble::{Ensemble, train_all, training_loss};
+use super::family::Family;
+use super::race;
+use super::rules::RuleFamily;
 use crate::error::{Error, Result};
 use crate::model::{Model, Network, Training};
 use crate::recipe::regularizer_of;
 use crate::stop::Stop;
-use crate::train::{BasisSolution, Regularizer};
+use crate::train::{Regularizer, Solution};
 
 /// The relative difference within which a loss is the one that the model recorded.
 const SAME_LOSS: f64 = 1e-9;
@@ -26,14 +29,28 @@ pub fn run<'a>(context: &'a FitContext<'a>, model: &Model) -> Result<Ensemble<'a
     if dense.len() < count {
         return Err(Error::Cancelled);
     }
-    // A basis-function network is solved for exactly, so it is fitted afresh; or kept, if that cannot be done.
-    let afresh = |network: &Network| {
-        let kept = || BasisSolution { network: network.clone(), uncertainties: Vec::new() };
-        let mut solution = basis::fit(context).unwrap_or_else(kept);
+    let other = |network: &Network| {
+        let mut solution = afresh(context, network).unwrap_or_else(|| network.clone().into());
         solution.network.share = network.share;
         solution
     };
-    Ok(Ensemble { dense, basis: networks.iter().find(|network| !network.bases.is_empty()).map(afresh) })
+    Ok(Ensemble { dense, others: networks.iter().filter(|network| !network.is_dense()).map(other).collect() })
+}
+
+/// A network of bases or rules has no weights to go on from, so one of the same kind is fitted in its place. `None` if
+/// that cannot be done.
+fn afresh<'a>(context: &'a FitContext<'a>, network: &Network) -> Option<Solution> {
+    let mut family: Box<dyn Family> = if !network.rules.is_empty() {
+        Box::new(RuleFamily::new(context)?)
+    } else if network.has_corners() {
+        Box::new(BasisFamily::rough(context)?)
+    } else {
+        Box::new(BasisFamily::smooth(context)?)
+    };
+    if network.has_corners() {
+        family.cross_validate(race::screening_folds(context))?;
+    }
+    family.fit()?.others.pop()
 }
 
 /// The dense ones among the model's `networks`.
@@ -45,7 +62,7 @@ fn resumed<'a>(
 ) -> Result<Vec<Candidate<'a>>> {
     let flops = context.space.flops / networks.len() as f64;
     let mut candidates = Vec::new();
-    for (number, network) in networks.iter().enumerate().filter(|(_, network)| network.bases.is_empty()) {
+    for (number, network) in networks.iter().enumerate().filter(|(_, network)| network.is_dense()) {
         let regularizer = regularizer(context, model, &network.training);
         let stop = network.training.stop;
         let was_cut_short = stop.is_out_of_budget() || stop == Stop::Cancelled;

@@ -42,8 +42,10 @@ impl<'a> SearchSpace<'a> {
         rows_are_dependent: bool,
     ) -> Self {
         let policy = &recipe.policy.budget;
-        let for_columns =
-            ((features.plain_width + likelihood.outputs()) as f64 / policy.usual_columns).max(1.0);
+        let for_columns = ((features.costed_width(features.plain_width) + likelihood.outputs()) as f64
+            / policy.usual_columns)
+            .max(1.0)
+            .powf(policy.column_exponent);
         let for_dependence = if rows_are_dependent { policy.dependent_rows } else { 1.0 };
         let for_tiny = (rows as f64 / policy.tiny_rows).clamp(policy.least_tiny_share, 1.0).powi(2);
         let for_rows = (rows.max(policy.least_rows) as f64 / 1000.0).powf(policy.row_exponent);
@@ -92,11 +94,11 @@ impl<'a> SearchSpace<'a> {
         }
     }
 
-    /// The linear model of a few rows. Those often separate their classes, and the evidence would then leave no decay.
+    /// The linear model as a family of its own. Rows often separate their classes, and the evidence would then leave no decay.
     pub fn linear_family(&self) -> Architecture {
         let mut architecture = self.as_asked(self.linear());
         if architecture.regularizer == Regularizer::Evidence && !self.likelihood.is_regression() {
-            let decay = self.recipe.policy.stacking.linear_class_decay * self.features.plain_width as f64;
+            let decay = self.recipe.policy.stacking.linear_class_decay * self.features.scalings.len() as f64;
             architecture.regularizer = Regularizer::Fixed(decay);
         }
         architecture
@@ -172,6 +174,7 @@ impl<'a> SearchSpace<'a> {
         let affordable_row_flops =
             flops / (PASSES_PER_STEP * self.rows as f64 * policy.steps.get(is_regression));
         let fits = |shape: &Shape| {
+            let shape = &shape.with_inputs(self.features.costed_width(shape.inputs()));
             let is_narrow = shape.layers[0].units <= policy.fewest_units.get(is_regression);
             let is_supported = shape.weight_count() as f64 <= entry.size * supported_weights;
             is_narrow || (is_supported && shape.row_cost() <= entry.size * affordable_row_flops)

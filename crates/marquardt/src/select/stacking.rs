@@ -3,7 +3,14 @@
 
 use super::ensemble_weights::HeldOutLoss;
 use super::out_of_fold::OutOfFold;
-use crate::policy::{CalibrationPolicy, StackingPolicy};
+use crate::policy::CalibrationPolicy;
+use crate::simd::vectors::{add_scaled, dot, scale};
+use crate::stats::argmax;
+
+/// The shares that are tried are multiples of one over this.
+const STEPS: usize = 10;
+/// How often each share is set anew.
+const SWEEPS: usize = 3;
 
 pub struct Stacked<'a> {
     /// Each rival's, from all the folds.
@@ -18,75 +25,78 @@ pub fn cross_fit<'a>(
     policy: &CalibrationPolicy,
     rule: impl Fn(&[OutOfFold<'a>]) -> Vec<f64>,
 ) -> Stacked<'a> {
-    let shares_without = |left_out: Option<usize>| {
-        let joined = |folds: &Vec<OutOfFold<'a>>| {
-            let others = folds.iter().enumerate().filter(|&(fold, _)| Some(fold) != left_out);
-            others.map(|(_, rows)| rows.clone()).reduce(OutOfFold::joined)
-        };
-        rivals.iter().map(joined).collect::<Option<Vec<_>>>().map(|joined| rule(&joined))
-    };
-    let shares = shares_without(None).expect("there is at least one fold");
+    let count = rivals[0].len();
+    let shares = rule(&joined(rivals, None));
     let average = |fold: usize| {
         let outputs: Vec<&OutOfFold> = rivals.iter().map(|folds| &folds[fold]).collect();
-        OutOfFold::mixed(&outputs, shares_without(Some(fold)).as_ref().unwrap_or(&shares), policy)
+        let of_others = if count > 1 { rule(&joined(rivals, Some(fold))) } else { shares.clone() };
+        OutOfFold::mixed(&outputs, &of_others, policy)
     };
-    Stacked { folds: (0..rivals[0].len()).map(average).collect(), shares }
+    Stacked { folds: (0..count).map(average).collect(), shares }
+}
+
+/// Each rival's outputs on all its folds but any that is `left_out`. At least one must remain.
+pub fn joined<'a>(rivals: &[Vec<OutOfFold<'a>>], left_out: Option<usize>) -> Vec<OutOfFold<'a>> {
+    let join = |folds: &Vec<OutOfFold<'a>>| {
+        let others = folds.iter().enumerate().filter(|&(fold, _)| Some(fold) != left_out);
+        others.map(|(_, rows)| rows.clone()).reduce(OutOfFold::joined).expect("a fold remains")
+    };
+    rivals.iter().map(join).collect()
 }
 
 /// The mean of the shares under their posterior, in which an average's likelihood is that of its held-out rows.
 ///
 /// The best shares alone would follow the noise of a few rows. A share of 1 costs its rival's entry in `penalties`, as
 /// minus the logarithm of a prior, so that where the rows cannot tell, the simpler rival leads.
-pub fn posterior_shares(
-    rivals: &[OutOfFold],
-    penalties: &[f64],
-    loss: &HeldOutLoss,
-    policy: &StackingPolicy,
-) -> Vec<f64> {
-    let grid = simplex(rivals.len(), policy.steps);
-    let log_posterior = |shares: &Vec<f64>| {
-        let penalty: f64 = shares.iter().zip(penalties).map(|(share, penalty)| share * penalty).sum();
-        let outputs = OutOfFold::mean_outputs(rivals, shares);
-        loss.log_likelihood(&rivals[0].rows, outputs) - penalty
-    };
-    let log_posteriors: Vec<f64> = grid.iter().map(log_posterior).collect();
-    mean_shares(
-        &grid,
-        &log_posteriors,
-        policy.least_share.get(rivals[0].rows.encoded.likelihood.is_regression()),
-    )
-}
-
-/// Those below `least` go to the others.
-fn mean_shares(grid: &[Vec<f64>], log_posteriors: &[f64], least: f64) -> Vec<f64> {
-    let best = log_posteriors.iter().copied().fold(f64::MIN, f64::max);
-    let mut means = vec![0.0; grid[0].len()];
-    for (shares, log_posterior) in grid.iter().zip(log_posteriors) {
-        for (mean, share) in means.iter_mut().zip(shares) {
-            *mean += share * (log_posterior - best).exp();
+///
+/// The mean is approximated one rival at a time, with the others kept in proportion, beginning with the best alone.
+pub fn posterior_shares(rivals: &[OutOfFold], penalties: &[f64], loss: &HeldOutLoss) -> Vec<f64> {
+    let rows = &rivals[0].rows;
+    let alone =
+        |(rival, penalty): (&OutOfFold, &f64)| loss.log_likelihood(rows, rival.outputs().to_vec()) - penalty;
+    let best = argmax(Vec::from_iter(rivals.iter().zip(penalties).map(alone))[..].into());
+    let mut shares = Vec::from_iter((0..rivals.len()).map(|index| f64::from(index == best)));
+    for _ in 0..SWEEPS {
+        // Without this, a timid rival would earn a share merely by toning down a bold one.
+        let factor = loss.logit_factor(rows, OutOfFold::mean_outputs(rivals, &shares));
+        for (index, rival) in rivals.iter().enumerate() {
+            let mut others = shares.clone();
+            others[index] = 0.0;
+            let total: f64 = others.iter().sum();
+            if total < f64::EPSILON {
+                continue;
+            }
+            scale(&mut others, total.recip());
+            let of_others = OutOfFold::mean_outputs(rivals, &others);
+            let more_penalty = penalties[index] - dot(&others, penalties);
+            let share = posterior_mean(rivals.len() - 1, |share| {
+                let mut outputs = of_others.clone();
+                scale(&mut outputs, factor * (1.0 - share));
+                if share > 0.0 {
+                    add_scaled(&mut outputs, factor * share, rival.outputs());
+                }
+                loss.log_likelihood(rows, outputs) - share * more_penalty
+            });
+            scale(&mut others, 1.0 - share);
+            others[index] = share;
+            shares = others;
         }
     }
-    let least = least * means.iter().sum::<f64>();
-    let kept = || means.iter().map(|&mean| if mean < least { 0.0 } else { mean });
-    let total: f64 = kept().sum();
-    kept().map(|mean| mean / total).collect()
+    shares
 }
 
-/// Every set of `count` multiples of 1/`steps` whose sum is 1.
-fn simplex(count: usize, steps: usize) -> Vec<Vec<f64>> {
-    let mut points: Vec<Vec<usize>> = vec![Vec::new()];
-    for place in 1..=count {
-        let extended = |point: Vec<usize>| {
-            let left = steps - point.iter().sum::<usize>();
-            let least = if place == count { left } else { 0 };
-            (least..=left).map(move |next| [&point[..], &[next]].concat())
-        };
-        points = points.into_iter().flat_map(extended).collect();
-    }
-    points
-        .into_iter()
-        .map(|point| point.into_iter().map(|part| part as f64 / steps as f64).collect())
-        .collect()
+/// The mean of one share beside so many `others`, if every way to share is as likely as any other to begin with.
+fn posterior_mean(others: usize, log_likelihood: impl Fn(f64) -> f64) -> f64 {
+    let shares = Vec::from_iter((0..=STEPS).map(|step| step as f64 / STEPS as f64));
+    let log_likelihoods = Vec::from_iter(shares.iter().copied().map(log_likelihood));
+    let best = log_likelihoods.iter().copied().fold(f64::MIN, f64::max);
+    let weight = |(step, log_likelihood): (usize, &f64)| {
+        // In proportion to the number of ways in which the others can share the rest.
+        let ways: usize = (1..others).map(|other| STEPS - step + other).product();
+        ways as f64 * (log_likelihood - best).exp()
+    };
+    let weights = Vec::from_iter(log_likelihoods.iter().enumerate().map(weight));
+    dot(&weights, &shares) / weights.iter().sum::<f64>()
 }
 
 #[cfg(test)]
@@ -97,12 +107,9 @@ mod tests {
     use crate::train::testing::Fixture;
 
     #[test]
-    fn the_grid_has_every_way_to_share_and_a_small_share_goes_to_the_others() {
-        assert_eq!(simplex(3, 10).len(), 66);
-        let grid = simplex(2, 2);
-        assert_eq!(grid, [[0.0, 1.0], [0.5, 0.5], [1.0, 0.0]]);
-        assert_eq!(mean_shares(&grid, &[0.0; 3], 0.15), [0.5, 0.5]);
-        assert_eq!(mean_shares(&grid, &[0.0, -2.0, -4.0], 0.15), [0.0, 1.0]);
+    fn rows_that_tell_nothing_leave_equal_shares_and_telling_ones_decide() {
+        assert!((posterior_mean(3, |_| 0.0) - 0.25).abs() < 1e-15);
+        assert!((posterior_mean(3, |share| -1e4 * (share - 0.7).powi(2)) - 0.7).abs() < 1e-15);
     }
 
     #[test]

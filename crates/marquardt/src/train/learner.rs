@@ -215,7 +215,7 @@ impl<'a> Learner<'a> {
     pub fn into_network(self, share: f64, stop: Stop) -> Network {
         let outline = self.outline(stop);
         let training = Training { history: self.state.history, fold_losses: self.fold_losses, ..outline };
-        Network { bases: Vec::new(), shape: self.config.shape, weights: self.state.weights, share, training }
+        Network::dense(self.config.shape, self.state.weights, share, training)
     }
 }
 

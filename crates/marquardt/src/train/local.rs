@@ -3,25 +3,28 @@
 use super::hyperparameters::Hyperparameters;
 use super::problem::{Counting, TunableProblem};
 use super::rows::EncodedSource;
-use super::{Precision, Problem, ProblemSize, StageObjective, Subset, TrainConfig};
+use super::{Precision, Problem, ProblemSize, Regularizer, StageObjective, Subset, TrainConfig};
 use crate::error::{Error, Result};
 use crate::likelihood::Cases;
 use crate::loss::{Criterion, Evaluate, Totals};
-use crate::network::{Kronecker, NetworkObjective, Shape, has_uniform_curvature, matrix_cost};
-use crate::optimize::Objective;
-use crate::optimize::{Preconditioner, Value};
+use crate::network::{Kronecker, NetworkObjective, Shape, WIDEST_FACTOR, has_uniform_curvature, matrix_cost};
+use crate::optimize::{Objective, Preconditioner, Solver, Value};
 use crate::parallel::Cancel;
 use crate::policy::ContinuationPolicy;
 use crate::simd::Real;
-use crate::tiles::{Rows, Tiles};
+use crate::tiles::{Rows, Source, Tiles, looked_up};
 
 /// About how many copies of the weights training keeps: L-BFGS's pairs, and each thread's partial gradients.
 const VECTORS: f64 = 130.0;
+/// The flops of a symmetric matrix's eigenvectors, over the cube of its order.
+const EIGEN_FLOPS: f64 = 12.0;
 
 pub struct LocalProblem<'a> {
     shape: Shape,
     subset: &'a Subset<'a>,
     source: EncodedSource<'a>,
+    row_flops: f64,
+    has_diagonal_input_factor: bool,
     criterion: Criterion,
     /// For each weight, per unit of row weight, so that it holds for samples too.
     decay: Vec<f64>,
@@ -38,10 +41,22 @@ impl<'a> LocalProblem<'a> {
         let shape = &config.shape;
         let bytes = 8.0 * VECTORS * shape.weight_count() as f64;
         Error::unless_memory_for(format_args!("a {shape} network"), bytes, "choose smaller layers")?;
+        let encoded = subset.encoded;
+        // Other solvers may need the full matrix, or a row's own terms.
+        let (source, costed_width) = if matches!(config.solver.solver, None | Some(Solver::Lbfgs)) {
+            (encoded.source_with_lookups(shape.inputs()), encoded.features.costed_width(shape.inputs()))
+        } else {
+            (encoded.source(shape.inputs()), shape.inputs())
+        };
         Ok(Self {
             shape: shape.clone(),
             subset,
-            source: subset.encoded.source(shape.inputs()),
+            row_flops: shape.with_inputs(costed_width).row_cost(),
+            has_diagonal_input_factor: !affords_input_factor(
+                config,
+                shape.inputs() - looked_up(source.lookups()),
+            ),
+            source,
             criterion: subset.encoded.likelihood.criterion(),
             decay: vec![0.0; shape.weight_count()],
             seed: config.seed,
@@ -61,6 +76,7 @@ impl<'a> LocalProblem<'a> {
     {
         let tiles = Tiles::new(&self.source, self.sample(rows));
         NetworkObjective::new(&self.shape, tiles, &self.criterion, &self.decay, self.cancel)
+            .with_diagonal_input_factor(self.has_diagonal_input_factor)
     }
 
     /// For one pass over all the rows.
@@ -86,17 +102,34 @@ impl<'a> LocalProblem<'a> {
     }
 }
 
+/// Whether a network's budget pays for the whole Kronecker factor of so many inputs. It is built and inverted for each
+/// stage, and under the evidence it is also decomposed after each round.
+fn affords_input_factor(config: &TrainConfig, inputs: usize) -> bool {
+    let width = inputs as f64;
+    let inverting = width * width * (config.policy.continuation.fewest_rows as f64 + 2.0 * width);
+    let flops = match config.regularizer {
+        Regularizer::Evidence => {
+            config.policy.evidence.factor_counts * (inverting + EIGEN_FLOPS * width.powi(3))
+        }
+        Regularizer::Fixed(_) => inverting,
+    };
+    inputs <= WIDEST_FACTOR && flops <= config.flops.max(config.policy.continuation.cheap_matrix_flops)
+}
+
 impl Problem for LocalProblem<'_> {
     fn size(&self) -> ProblemSize {
         ProblemSize {
             rows: self.subset.count(),
             weights: self.shape.weight_count(),
             outputs: self.shape.outputs(),
-            row_flops: self.shape.row_cost(),
+            row_flops: self.row_flops,
         }
     }
 
     fn matrix_flops(&self, rows: usize) -> f64 {
+        if !self.source.lookups().is_empty() {
+            return f64::INFINITY;
+        }
         matrix_cost(&self.shape, rows, has_uniform_curvature(&self.shape, &self.criterion, &self.source))
     }
 

@@ -1,5 +1,8 @@
 //! A dataset as a network sees it. Rows are encoded as they are read, so nothing is copied whole.
 
+use std::cmp::Reverse;
+use std::ops::Range;
+
 use crate::data::{Column, Dataset, FeatureMap};
 use crate::error::Result;
 use crate::likelihood::{Cases, Likelihood};
@@ -48,13 +51,19 @@ impl<'a> Encoded<'a> {
 
     /// Its rows with the first so many features.
     pub fn source(&self, features: usize) -> EncodedSource<'_> {
-        EncodedSource { encoded: self, features }
+        EncodedSource { encoded: self, features, lookups: Vec::new() }
+    }
+
+    /// The same, but with the levels of large categories looked up.
+    pub fn source_with_lookups(&self, features: usize) -> EncodedSource<'_> {
+        EncodedSource { lookups: self.features.lookups(features), ..self.source(features) }
     }
 }
 
 pub struct EncodedSource<'a> {
     encoded: &'a Encoded<'a>,
     features: usize,
+    lookups: Vec<Range<usize>>,
 }
 
 impl Source for EncodedSource<'_> {
@@ -70,6 +79,10 @@ impl Source for EncodedSource<'_> {
         self.encoded.has_missing_targets
     }
 
+    fn lookups(&self) -> &[Range<usize>] {
+        &self.lookups
+    }
+
     fn read(&self, field: Field, rows: &TileRows, out: &mut [f64]) {
         let Encoded { features, likelihood, data, .. } = self.encoded;
         match field {
@@ -77,6 +90,7 @@ impl Source for EncodedSource<'_> {
                 data.inputs.columns()[features.nodes[feature].input].read(rows, out);
                 features.apply(feature, out);
             }
+            Field::Level(first) => data.inputs.columns()[features.nodes[first].input].read(rows, out),
             Field::Target(target) => likelihood.read_target(&data.targets, target, rows, out),
             Field::Weight => data.read_weights(rows, out),
         }
@@ -111,9 +125,28 @@ impl<'a> Subset<'a> {
         self.rows.count()
     }
 
+    /// The features that come before the ramps, but of a category's levels only so many of the commonest.
+    pub fn common_features(&self, most_levels: usize) -> Vec<usize> {
+        let Encoded { features, data, .. } = self.encoded;
+        let mut common = Vec::from_iter(0..features.plain_width);
+        for levels in features.levels_over(most_levels).into_iter().rev() {
+            let column = &data.inputs.columns()[features.nodes[levels.start].input];
+            let mut counts = vec![0usize; levels.len()];
+            for level in self.rows.iter().map(|row| column.number(row)).filter(|&level| level >= 0.0) {
+                counts[level as usize] += 1;
+            }
+            let mut kept = Vec::from_iter(levels.clone());
+            kept.sort_by_key(|feature| Reverse(counts[feature - levels.start]));
+            kept.truncate(most_levels);
+            kept.sort_unstable();
+            common.splice(levels, kept);
+        }
+        common
+    }
+
     /// A network's outputs, row by row. Even a cancelled fit has to weigh its networks, so this always runs.
     pub fn outputs(&self, shape: &Shape, weights: &[f64]) -> Vec<f64> {
-        let source = self.encoded.source(shape.inputs());
+        let source = self.encoded.source_with_lookups(shape.inputs());
         let criterion = self.encoded.likelihood.criterion();
         let tiles = Tiles::<f64>::streamed(&source, self.rows.clone());
         NetworkObjective::new(shape, tiles, &criterion, &[], &Cancel::default()).outputs(weights)

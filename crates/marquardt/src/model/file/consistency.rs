@@ -4,7 +4,7 @@ use super::description::Parts;
 use crate::data::{Encoding, Feature, Input, MAX_LAG, Schema, Targets};
 use crate::likelihood::Likelihood;
 use crate::model::{BasisPosterior, Evidence, ModelKind, Network, Series};
-use crate::network::{Basis, Layer};
+use crate::network::{Basis, Bump, Layer, rules};
 use crate::options::MAX_UNITS;
 
 /// A count of rows that later arithmetic cannot overflow on.
@@ -14,13 +14,7 @@ pub fn is_consistent(parts: &Parts, likelihood: &dyn Likelihood) -> bool {
     let Parts { schema, networks, kind, summary, .. } = parts;
     let has_networks =
         !networks.is_empty() && networks.iter().all(|network| network_fits(network, schema, likelihood));
-    // The exports have room for the bases of one network.
-    let with_bases = networks.iter().filter(|network| !network.bases.is_empty()).count();
-    if !has_networks
-        || with_bases > 1
-        || !schema_is_whole(schema)
-        || summary.rows.max(summary.copies) >= MOST_ROWS
-    {
+    if !has_networks || !schema_is_whole(schema) || summary.rows.max(summary.copies) >= MOST_ROWS {
         return false;
     }
     match kind {
@@ -34,9 +28,7 @@ pub fn is_consistent(parts: &Parts, likelihood: &dyn Likelihood) -> bool {
                 && uncertainty.posteriors.iter().all(posterior_fits)
                 && uncertainty.calibrations.len() == targets
         }
-        ModelKind::Series(series) => {
-            series_fits(series, schema) && networks.iter().all(|network| network.bases.is_empty())
-        }
+        ModelKind::Series(series) => series_fits(series, schema) && networks.iter().all(Network::is_dense),
     }
 }
 
@@ -64,19 +56,31 @@ fn network_fits(network: &Network, schema: &Schema, likelihood: &dyn Likelihood)
         |layer: &Layer| (1..=MAX_UNITS).contains(&layer.inputs) && (1..=MAX_UNITS).contains(&layer.units);
     let evidence_fits = |evidence: &Evidence| {
         let noises = if likelihood.has_noise() { likelihood.criterion().target_weights.len() } else { 0 };
-        let precisions =
-            if network.bases.is_empty() { shape.layers.iter().map(Layer::fan_in).sum() } else { 0 };
+        let precisions = if network.is_dense() { shape.layers.iter().map(Layer::fan_in).sum() } else { 0 };
         evidence.precisions.len() == precisions && evidence.noise.len() == noises
     };
     let basis_fits = |basis: &Basis| {
-        let features = schema.plain_width();
-        features > 0 && basis.inputs() == features && basis.amplitudes.len() == features && shape.is_linear()
+        let inputs = basis.features.len();
+        inputs > 0
+            && basis.features.iter().all(|&feature| feature < schema.plain_width())
+            && basis.lengths.len() == inputs
+            && basis.amplitudes.len() == inputs
+            && (basis.bump != Bump::Laplace || basis.amplitudes.iter().all(|&amplitude| amplitude == 1.0))
+    };
+    let takes_what_there_is = || {
+        if network.is_dense() {
+            return [schema.plain_width(), schema.features.len()].contains(&shape.inputs());
+        }
+        let output = shape.layers[0];
+        let has_one_kind = network.bases.is_empty() || network.rules.is_empty();
+        has_one_kind && shape.is_linear() && output.bias && output.activation.is_none()
     };
     !shape.layers.is_empty()
         && network.bases.iter().all(basis_fits)
+        && rules::are_sound(&network.rules, schema.plain_width())
         && shape.layers.iter().all(is_sized)
         && shape.layers.windows(2).all(|pair| pair[0].units == pair[1].inputs)
-        && [schema.plain_width(), schema.features.len()].contains(&network.feature_count())
+        && takes_what_there_is()
         && shape.outputs() == likelihood.outputs()
         && network.training.evidence.as_ref().is_none_or(evidence_fits)
 }

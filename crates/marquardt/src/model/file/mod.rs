@@ -25,12 +25,13 @@ use crate::data::FeatureMap;
 use crate::error::{Error, Result};
 use crate::likelihood;
 use crate::model::{Graph, Model, ModelKind, Uncertainty};
-use crate::network::unit_count;
+use crate::network::{Rule, unit_count};
 use crate::writing;
 
 /// Format 2 only adds to format 1, and each addition has a default that means what format 1 did.
 const FORMAT: u32 = 2;
 const METADATA_KEY: &str = "marquardt";
+const RULE_NUMBERS: usize = 4;
 
 #[derive(Deserialize)]
 struct Version {
@@ -40,7 +41,8 @@ struct Version {
 #[derive(Serialize, Deserialize)]
 struct Envelope<'a> {
     format: u32,
-    /// CRC-32 of the text of `model`, then of the centers and layers network by network, and then of any leverage factors.
+    /// CRC-32 of the text of `model`, then of any rules, then of the centers and layers network by network, and then
+    /// of any leverage factors.
     checksum: u32,
     #[serde(borrow)]
     model: &'a RawValue,
@@ -64,6 +66,19 @@ fn layer_name(network: usize, layer: usize) -> String {
 
 fn centers_name(network: usize, basis: usize) -> String {
     format!("network.{network}.centers.{basis}")
+}
+
+fn rules_name(network: usize) -> String {
+    format!("network.{network}.rules")
+}
+
+/// A rule as a row of its tensor.
+fn rule_numbers(rule: &Rule) -> [f64; RULE_NUMBERS] {
+    [rule.gate as f64, rule.feature as f64, rule.from, rule.to]
+}
+
+fn rule_of(&[gate, feature, from, to]: &[f64; RULE_NUMBERS]) -> Rule {
+    Rule { gate: gate as usize, feature: feature as usize, from, to }
 }
 
 /// The name of a leverage's factor: first the one for flags, and then those of any posteriors.
@@ -111,6 +126,12 @@ impl Model {
     fn tensors(&self) -> Vec<Tensor> {
         let mut tensors = Vec::new();
         for (number, network) in self.networks().iter().enumerate() {
+            if !network.rules.is_empty() {
+                let numbers = Vec::from_iter(network.rules.iter().flat_map(rule_numbers));
+                tensors.push(Tensor::new(rules_name(number), [network.rules.len(), RULE_NUMBERS], &numbers));
+            }
+        }
+        for (number, network) in self.networks().iter().enumerate() {
             for (index, basis) in network.bases.iter().enumerate() {
                 let shape = [basis.units().len(), basis.inputs()];
                 tensors.push(Tensor::new(centers_name(number, index), shape, &basis.centers));
@@ -153,12 +174,8 @@ impl Model {
 /// Sizes are taken from tensors that are really there, so a false claim allocates nothing.
 fn decode(text: &str, bytes: &[u8]) -> Option<Model> {
     let envelope: Envelope = serde_json::from_str(text).ok()?;
-    let parts = serde_json::from_str::<Description>(envelope.model.get()).ok()?.restore()?;
+    let mut parts = serde_json::from_str::<Description>(envelope.model.get()).ok()?.restore()?;
     let likelihood = likelihood::of(&parts.schema.targets, parts.options.loss).ok()?;
-    if !is_consistent(&parts, &*likelihood) {
-        return None;
-    }
-    let Parts { schema, mut networks, mut kind, options, summary } = parts;
 
     let tensors = SafeTensors::deserialize(bytes).ok()?;
     let mut checksum = crc32fast::Hasher::new();
@@ -171,6 +188,16 @@ fn decode(text: &str, bytes: &[u8]) -> Option<Model> {
         checksum.update(tensor.data());
         Some(tensor.data().as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes)).collect())
     };
+    for (number, network) in parts.networks.iter_mut().enumerate() {
+        if tensors.tensor(&rules_name(number)).is_ok() {
+            let numbers = read(&rules_name(number), [network.shape.layers.first()?.inputs, RULE_NUMBERS])?;
+            network.rules = numbers.as_chunks().0.iter().map(rule_of).collect();
+        }
+    }
+    if !is_consistent(&parts, &*likelihood) {
+        return None;
+    }
+    let Parts { schema, mut networks, mut kind, options, summary } = parts;
     for (number, network) in networks.iter_mut().enumerate() {
         for (index, basis) in network.bases.iter_mut().enumerate() {
             let name = centers_name(number, index);

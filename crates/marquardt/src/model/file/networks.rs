@@ -16,12 +16,13 @@ saved_struct! {
         shape: SavedShape => shape,
         share: f64 => share,
         training: SavedTraining => training,
-    } without { weights }
+    } without { weights, rules }
 }
 
 saved_struct! {
     SavedBasis for Basis {
         bump: SavedBump => bump,
+        features: Vec<usize> => features,
         lengths: Vec<f64> => lengths,
         amplitudes: Vec<f64> => amplitudes,
     } without { centers }
@@ -31,6 +32,7 @@ saved_enum! {
     SavedBump for Bump {
         Cauchy => Cauchy,
         Gaussian => Gaussian,
+        Laplace => Laplace,
     }
 }
 

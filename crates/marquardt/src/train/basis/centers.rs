@@ -10,6 +10,7 @@ use rand::RngExt;
 use super::Samples;
 use super::kernel::Kernel;
 use super::samples::{row_of, write_unit};
+use crate::network::Basis;
 use crate::policy::BasisPolicy;
 use crate::random::{Stream, generator};
 use crate::simd::vectors::{add_scaled, scale};
@@ -32,7 +33,7 @@ pub fn choose(samples: &Samples, kernel: &Kernel, seed: u64, policy: &BasisPolic
     if samples.count() < policy.fewest_rows {
         return None;
     }
-    let pool = pool(samples, kernel, seed, policy);
+    let pool = pool(samples, &kernel.basis, policy.largest_pool, seed, policy);
     let size = pool.nrows();
     let mut coordinates = row_of(&pool, 0);
     let mut anchor = vec![0.0; size];
@@ -76,10 +77,16 @@ pub fn choose(samples: &Samples, kernel: &Kernel, seed: u64, policy: &BasisPolic
     })
 }
 
-/// Points × features.
-fn pool(samples: &Samples, kernel: &Kernel, seed: u64, policy: &BasisPolicy) -> Mat<f64> {
+/// Points × features, with at most so many points.
+pub(super) fn pool(
+    samples: &Samples,
+    basis: &Basis,
+    most: usize,
+    seed: u64,
+    policy: &BasisPolicy,
+) -> Mat<f64> {
     let rows = &samples.points();
-    let size = (policy.pool_per_row * rows.nrows() + policy.least_pool).min(policy.largest_pool);
+    let size = (policy.pool_per_row * rows.nrows() + policy.least_pool).min(most);
     let origins = size.min(rows.nrows());
     let mut random = generator(seed, Stream::Centers, 0);
     let mut pool = Mat::zeros(size, rows.ncols());
@@ -87,7 +94,7 @@ fn pool(samples: &Samples, kernel: &Kernel, seed: u64, policy: &BasisPolicy) -> 
         rows.col_iter().map(|values| values.iter().any(|&value| value != values[0])).collect();
     for origin in 0..origins {
         let row = origin * rows.nrows() / origins;
-        let neighbours = neighbours(rows, row, kernel, policy.neighbours);
+        let neighbours = neighbours(rows, row, basis, policy.neighbours);
         for point in (origin..size).step_by(origins) {
             for feature in 0..rows.ncols() {
                 let neighbour = neighbours[random.random_range(0..neighbours.len())];
@@ -104,9 +111,9 @@ fn pool(samples: &Samples, kernel: &Kernel, seed: u64, policy: &BasisPolicy) -> 
 }
 
 /// The rows that the kernel finds most like this one; or itself, if there are no others.
-fn neighbours(rows: &Mat<f64>, row: usize, kernel: &Kernel, count: usize) -> Vec<usize> {
+fn neighbours(rows: &Mat<f64>, row: usize, basis: &Basis, count: usize) -> Vec<usize> {
     let mut values = vec![0.0; rows.nrows()];
-    write_unit(&kernel.basis, &row_of(rows, row), rows, &mut values);
+    write_unit(basis, &row_of(rows, row), rows, &mut values);
     let mut others: Vec<usize> = (0..rows.nrows()).filter(|&other| values[other] < 0.0).collect();
     if others.len() > count {
         others.select_nth_unstable_by(count, |&a, &b| values[b].total_cmp(&values[a]).then(a.cmp(&b)));

@@ -1,31 +1,17 @@
-//! The exact evidence of a Gaussian process, as a function of its kernel's lengths, amplitudes and noise.
+//! The evidence of a smooth kernel, as a function of its lengths, amplitudes and noise.
 //!
-//! With K the kernel between the n rows and W their weights, the targets y have the covariance σ²·C, where
-//! C = K + g·W⁻¹ and g is the *nugget*. The mean is integrated out and σ² is at its best, which is restricted maximum
-//! likelihood. With P = C⁻¹ − C⁻¹11ᵀC⁻¹/(1ᵀC⁻¹1), minus the logarithm of the evidence is
-//!
-//! ```text
-//! ( (n − 1)·ln(yᵀPy/(n − 1)) + ln|C| + ln(1ᵀC⁻¹1) ) / 2
-//! ```
-//!
-//! and its derivative by C is (P − (n − 1)·PyyᵀP/yᵀPy)/2. Neither changes if u1ᵀ + 1uᵀ is added to K, for any u. So K is
-//! made of the units' values, which lack the kernel's 1, and is centred to be positive definite again.
-//!
-//! Several targets sum their yᵀPy, so that the kernel serves those most that it predicts worst.
+//! With K the kernel between the rows and W their weights, the covariance of `process.rs` is C = K + g·W⁻¹, where g is
+//! the *nugget*. K is made of the units' values, which lack the kernel's 1, and is centred to be positive definite again.
 
-use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
-use faer::linalg::matmul::triangular::{self, BlockStructure};
-use faer::linalg::triangular_inverse::invert_lower_triangular;
-use faer::{Accum, Mat, Par};
+use faer::Mat;
 
 use super::Samples;
-use super::components::product;
+use super::process::Process;
 use crate::network::{Basis, Bump};
 use crate::optimize::{Objective, Value};
 use crate::policy::{BasisPolicy, NormalPrior};
 use crate::simd::vectorized;
-use crate::simd::vectors::{add_scaled, dot};
+use crate::simd::vectors::dot;
 use crate::stats::mean;
 
 /// The objective. Its variables are the logarithms of the lengths, the logits of the amplitudes, and the logarithm of
@@ -46,18 +32,6 @@ pub(super) struct Covariance {
     pairs: Vec<f64>,
     pub scale: f64,
     pub nugget: f64,
-}
-
-/// What follows from factoring C.
-struct Solved {
-    /// Minus the logarithm of the evidence.
-    objective: f64,
-    /// σ², summed over the targets.
-    variance: f64,
-    /// The inverse of C's Cholesky factor.
-    inverse_factor: Mat<f64>,
-    /// Py for each target, and then the v for which P = C⁻¹ − vvᵀ.
-    columns: Mat<f64>,
 }
 
 /// The rows of each pair.
@@ -101,7 +75,13 @@ impl<'a> KernelEvidence<'a> {
         });
         let scale = -mean(pairs.iter().copied());
         let nugget = variables[2 * features].exp() + self.policy.least_nugget * scale;
-        let basis = Basis { bump: self.bump, lengths, amplitudes, centers: Vec::new() };
+        let basis = Basis {
+            bump: self.bump,
+            features: (0..features).collect(),
+            lengths,
+            amplitudes,
+            centers: Vec::new(),
+        };
         Covariance { basis, pairs, scale, nugget }
     }
 
@@ -141,81 +121,15 @@ impl<'a> KernelEvidence<'a> {
     }
 
     /// `None` if rounding has left C with no factor.
-    fn solve(&self, covariance: &Covariance) -> Option<Solved> {
-        let count = self.samples.count();
-        let freedom = (count - 1) as f64;
-        let (inverse_factor, log_determinant) = inverse_factor(self.matrix(covariance))?;
-        let ones = product(inverse_factor.as_ref(), Mat::ones(count, 1).as_ref());
-        let ones_norm = ones.norm_l2();
-        let along_ones: Vec<f64> = ones.col_as_slice(0).iter().map(|entry| entry / ones_norm).collect();
-
-        // Column k is whitened target k without its mean, and the last column is the whitened constant.
-        let targets = self.samples.targets.ncols();
-        let mut whitened = product(inverse_factor.as_ref(), self.samples.targets.as_ref());
-        whitened.resize_with(count, targets + 1, |row, _| along_ones[row]);
-        let mut squares = f64::MIN_POSITIVE;
-        for target in 0..targets {
-            let values = whitened.col_as_slice_mut(target);
-            let mean = dot(values, &along_ones);
-            add_scaled(values, -mean, &along_ones);
-            squares += dot(values, values);
-        }
-        let variance = squares / freedom;
-        Some(Solved {
-            objective: 0.5 * (freedom * variance.ln() + log_determinant) + ones_norm.ln(),
-            variance,
-            columns: product(inverse_factor.transpose(), whitened.as_ref()),
-            inverse_factor,
-        })
+    pub fn solve(&self, covariance: &Covariance) -> Option<Process> {
+        Process::new(self.matrix(covariance), &self.samples.targets)
     }
 
-    /// Row i's is (Py)ᵢ/Pᵢᵢ (Dubrule 1983).
-    pub fn left_out_residuals(&self, covariance: &Covariance) -> Option<Mat<f64>> {
-        let Solved { inverse_factor, columns, .. } = self.solve(covariance)?;
-        let (rows, targets) = self.samples.targets.shape();
-        let of_row = |row: usize| inverse_factor.col(row).squared_norm_l2() - columns[(row, targets)].powi(2);
-        let diagonal: Vec<f64> = (0..rows).map(of_row).collect();
-        Some(Mat::from_fn(rows, targets, |row, target| columns[(row, target)] / diagonal[row]))
-    }
-
-    /// The value, and its derivative by C in the lower triangle.
-    fn likelihood(&self, covariance: &Covariance) -> Option<(Value, Mat<f64>)> {
-        let Solved { objective, variance, inverse_factor, columns: solved } = self.solve(covariance)?;
-        let (count, targets) = self.samples.targets.shape();
-        let factor_of = |column: usize| if column < targets { variance.recip() } else { 1.0 };
-        let weighed =
-            Mat::from_fn(count, targets + 1, |row, column| factor_of(column) * solved[(row, column)]);
-        let mut derivative = Mat::zeros(count, count);
-        let lower = BlockStructure::TriangularLower;
-        let upper = BlockStructure::TriangularUpper;
-        let full = BlockStructure::Rectangular;
-        let (transposed, factor) = (inverse_factor.transpose(), inverse_factor.as_ref());
-        triangular::matmul(
-            &mut derivative,
-            lower,
-            Accum::Replace,
-            transposed,
-            upper,
-            factor,
-            lower,
-            0.5,
-            Par::Seq,
-        );
-        triangular::matmul(
-            &mut derivative,
-            lower,
-            Accum::Add,
-            &weighed,
-            full,
-            solved.transpose(),
-            full,
-            -0.5,
-            Par::Seq,
-        );
-
-        let residuals = solved.col_as_slice(0).iter().zip(&self.samples.weights);
-        let squares = residuals.map(|(solved, weight)| (covariance.nugget * solved).powi(2) / weight);
-        Some((Value { objective, loss: self.target_variance * mean(squares) }, derivative))
+    /// The mean squared residual of the first target, in the user's units.
+    fn loss(&self, covariance: &Covariance, process: &Process) -> f64 {
+        let residuals = process.columns.col_as_slice(0).iter().zip(&self.samples.weights);
+        self.target_variance
+            * mean(residuals.map(|(solved, weight)| (covariance.nugget * solved).powi(2) / weight))
     }
 
     /// Carries the `derivative` by C on to the variables.
@@ -249,7 +163,7 @@ impl<'a> KernelEvidence<'a> {
                 let squared = difference * per_squared_length;
                 let fall = bump.fall(squared);
                 let per_bump = (1.0 - amplitude * fall).recip();
-                *by_length = squared * bump.steepness(fall) * per_bump;
+                *by_length = squared * bump.steepness(squared, fall) * per_bump;
                 *by_amplitude = fall * per_bump;
             });
             gradient[feature] = 2.0 * amplitude * dot(&through_length, &by_pairs);
@@ -276,19 +190,9 @@ impl<'a> KernelEvidence<'a> {
 impl Objective for KernelEvidence<'_> {
     fn gradient(&self, variables: &[f64], gradient: &mut [f64]) -> Value {
         let covariance = self.covariance(variables);
-        let Some((value, derivative)) = self.likelihood(&covariance) else { return f64::NAN.into() };
-        self.write_gradient(&covariance, &derivative, gradient);
-        Value { objective: value.objective + self.add_priors(variables, gradient), ..value }
+        let Some(process) = self.solve(&covariance) else { return f64::NAN.into() };
+        self.write_gradient(&covariance, &process.derivative(), gradient);
+        let objective = process.objective + self.add_priors(variables, gradient);
+        Value { objective, loss: self.loss(&covariance, &process) }
     }
-}
-
-/// L⁻¹ and the logarithm of the determinant of L·Lᵀ, which is given by its lower triangle.
-fn inverse_factor(mut matrix: Mat<f64>) -> Option<(Mat<f64>, f64)> {
-    let size = matrix.nrows();
-    let mut scratch = MemBuffer::new(cholesky_in_place_scratch::<f64>(size, Par::Seq, Default::default()));
-    let stack = MemStack::new(&mut scratch);
-    cholesky_in_place(matrix.as_mut(), Default::default(), Par::Seq, stack, Default::default()).ok()?;
-    let mut inverse = Mat::zeros(size, size);
-    invert_lower_triangular(inverse.as_mut(), matrix.as_ref(), Par::Seq);
-    Some((inverse, (0..size).map(|index| 2.0 * matrix[(index, index)].ln()).sum()))
 }

@@ -70,16 +70,9 @@ impl Kernel {
         let covariance = evidence.with_least_noise(evidence.covariance(&best.weights));
         let is_our_limit =
             matches!(best.stop, Stop::MaxIter { .. }) && policy.iterations < budget.limits.max_iter;
-        let training = Training {
-            solver: Solver::Lbfgs.name().to_owned(),
-            alpha: covariance.nugget,
-            evidence: None,
-            stop: if is_our_limit { Stop::Effort } else { best.stop },
-            history: best.history,
-            fold_losses: Vec::new(),
-            gradient_error: None,
-        };
-        let left_out = evidence.left_out_residuals(&covariance)?;
+        let stop = if is_our_limit { Stop::Effort } else { best.stop };
+        let training = Training::new(Solver::Lbfgs.name(), covariance.nugget, stop, best.history);
+        let left_out = evidence.solve(&covariance)?.left_out_residuals();
         let Covariance { basis, nugget, scale, .. } = covariance;
         Some(Self { basis, nugget, scale, log_evidence: -best.value.objective, left_out, training })
     }

@@ -4,12 +4,17 @@
 //! 2. `kernel.rs` finds each kernel's lengths, amplitudes and noise, by the exact evidence of `evidence.rs`.
 //! 3. `centers.rs` places units between the rows, so that the model holds none of them.
 //! 4. `posterior.rs` solves for the output weights, and for their uncertainty.
+//!
+//! That is for smooth targets. `rough.rs` has a cheaper network for rough or noisy ones, and for classes.
 
 mod centers;
 mod components;
 mod evidence;
 mod kernel;
 mod posterior;
+mod process;
+mod rough;
+mod rough_evidence;
 mod samples;
 #[cfg(test)]
 mod tests;
@@ -19,8 +24,9 @@ use faer::Mat;
 use self::components::Components;
 use self::kernel::Kernel;
 use self::posterior::Posterior;
+pub use self::rough::RoughFit;
 pub use self::samples::Samples;
-use super::Budget;
+use super::{Budget, Solution};
 use crate::model::{Evidence, Network, Training};
 use crate::network::{Activation, Basis, Shape};
 use crate::parallel;
@@ -30,13 +36,6 @@ use crate::stats::mean;
 /// All that the evidence decides. Output weights can then be solved for on any rows.
 pub struct BasisFit {
     groups: Vec<(Components, Kernel)>,
-}
-
-/// A network with its output weights.
-pub struct BasisSolution {
-    pub network: Network,
-    /// For each of its bases.
-    pub uncertainties: Vec<BasisUncertainty>,
 }
 
 /// What is known of the output weights of one basis.
@@ -90,7 +89,7 @@ impl BasisFit {
     }
 
     /// `None` if some group has too few of these rows.
-    pub fn solve(&self, samples: &Samples, seed: u64, policy: &BasisPolicy) -> Option<BasisSolution> {
+    pub fn solve(&self, samples: &Samples, seed: u64, policy: &BasisPolicy) -> Option<Solution> {
         let targets = samples.targets.ncols();
         let mut bases = Vec::new();
         let mut uncertainties = Vec::new();
@@ -122,8 +121,8 @@ impl BasisFit {
         let evidence = Evidence { precisions: Vec::new(), noise, final_noise: Vec::new(), effective_weights };
         let training = Training { evidence: Some(evidence), ..self.groups[0].1.training.clone() };
         let shape = Shape::new(weights.len() / targets - 1, &[], targets, Activation::default());
-        Some(BasisSolution {
-            network: Network { bases, shape, weights, share: 1.0, training },
+        Some(Solution {
+            network: Network { bases, rules: Vec::new(), shape, weights, share: 1.0, training },
             uncertainties,
         })
     }

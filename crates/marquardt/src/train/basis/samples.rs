@@ -21,25 +21,36 @@ pub struct Samples {
 impl Samples {
     /// These rows, with the features that come before the ramps.
     pub fn of(subset: &Subset) -> Self {
+        Self::with_features(subset, &Vec::from_iter(0..subset.encoded.features.plain_width))
+    }
+
+    /// These rows, with only some of those features.
+    pub fn with_features(subset: &Subset, features: &[usize]) -> Self {
         let Subset { encoded, rows, .. } = subset;
         let source = encoded.source(encoded.features.plain_width);
-        let matrix = |columns: usize, field: fn(usize) -> Field| {
-            let mut matrix = Mat::zeros(rows.count(), columns);
-            for column in 0..columns {
-                matrix.col_as_slice_mut(column).copy_from_slice(&rows.read(&source, field(column)));
+        let matrix = |fields: Vec<Field>| {
+            let mut matrix = Mat::zeros(rows.count(), fields.len());
+            for (column, field) in fields.into_iter().enumerate() {
+                matrix.col_as_slice_mut(column).copy_from_slice(&rows.read(&source, field));
             }
             matrix
         };
         Self {
             rows: rows.iter().collect(),
-            features: matrix(source.inputs(), Field::Input),
-            targets: matrix(source.targets(), Field::Target),
+            features: matrix(features.iter().copied().map(Field::Input).collect()),
+            targets: matrix((0..source.targets()).map(Field::Target).collect()),
             weights: rows.read(&source, Field::Weight),
         }
     }
 
     pub fn count(&self) -> usize {
         self.rows.len()
+    }
+
+    /// At most so many of its rows, evenly spaced, without their targets.
+    pub(super) fn thinned(&self, most: usize) -> Self {
+        let count = self.count().min(most);
+        self.select(&Vec::from_iter((0..count).map(|index| index * self.count() / count)), &[])
     }
 
     /// Its distinct rows of features.

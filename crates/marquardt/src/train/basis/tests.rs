@@ -33,6 +33,7 @@ fn kernel(basis: &Basis, a: &[f64], b: &[f64]) -> f64 {
         match basis.bump {
             Bump::Cauchy => 1.0 - amplitude + amplitude / (1.0 + squared),
             Bump::Gaussian => 1.0 - amplitude + amplitude * (-squared).exp(),
+            Bump::Laplace => (-squared.sqrt()).exp(),
         }
     };
     (0..a.len()).map(bump).product()

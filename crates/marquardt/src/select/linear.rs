@@ -1,0 +1,53 @@
+//! The linear model, as a family of its own, so that the number of the other networks cannot outvote it.
+
+use super::candidate::{Candidate, CandidateSpec};
+use super::context::FitContext;
+use super::ensemble::Ensemble;
+use super::family::Family;
+use super::out_of_fold::OutOfFold;
+use super::race;
+use super::search_space::Architecture;
+use crate::parallel;
+use crate::train::Span;
+
+pub struct LinearFamily<'a> {
+    context: &'a FitContext<'a>,
+    folds: Vec<OutOfFold<'a>>,
+}
+
+impl<'a> LinearFamily<'a> {
+    pub fn new(context: &'a FitContext<'a>) -> Self {
+        Self { context, folds: Vec::new() }
+    }
+
+    fn train(&self, fold: Option<usize>) -> Option<Candidate<'a>> {
+        let context = self.context;
+        let Architecture { shape, regularizer } = context.space.linear_family();
+        let flops = context.policy().budget.baseline_share * context.space.flops;
+        let number = race::numbers_taken(context) + fold.map_or(0, |fold| 1 + fold);
+        let spec = CandidateSpec { number, shape, regularizer, flops, fold };
+        let mut candidate = Candidate::new(context, spec, None).ok()?;
+        let done = context.policy().race.screening_end;
+        candidate.train(flops, Span { from: done, to: done }).ok()?;
+        if context.is_over() { None } else { Some(candidate) }
+    }
+}
+
+impl<'a> Family<'a> for LinearFamily<'a> {
+    fn penalty(&self) -> f64 {
+        0.0
+    }
+
+    fn cross_validate(&mut self, folds: usize) -> Option<Vec<OutOfFold<'a>>> {
+        let first = self.folds.len().min(folds);
+        let further = parallel::side_by_side(folds - first, |index| {
+            Some(self.train(Some(first + index))?.out_of_fold())
+        });
+        self.folds.extend(further.into_iter().collect::<Option<Vec<_>>>()?);
+        Some(self.folds[..folds].to_vec())
+    }
+
+    fn fit(&mut self) -> Option<Ensemble<'a>> {
+        Some(Ensemble::of_dense(vec![self.train(None)?]))
+    }
+}

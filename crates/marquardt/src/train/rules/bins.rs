@@ -1,0 +1,85 @@
+//! Features as the numbers of their bins, and the steps that may stand between those.
+
+use crate::policy::RulePolicy;
+use crate::tiles::Field;
+use crate::train::Subset;
+
+/// Features that are looked at together.
+pub const LANES: usize = 16;
+/// A bin's number is one byte.
+const MOST_BINS: usize = 256;
+/// Rows that are enough to place that many bins.
+const SAMPLE_ROWS: usize = 16 * MOST_BINS;
+
+/// A step, by the values at which it is 0 and 1. Two bins meet at its middle.
+pub type Step = [f64; 2];
+
+pub struct Bins {
+    /// The features that vary.
+    pub features: Vec<usize>,
+    /// For each of those, the step above each bin but the last.
+    pub steps: Vec<Vec<Step>>,
+    /// For each [`LANES`] of them, every row's bins.
+    pub blocks: Vec<Vec<[u8; LANES]>>,
+}
+
+impl Bins {
+    pub fn new(rows: &Subset, features: &[usize], policy: &RulePolicy) -> Self {
+        let source = rows.encoded.source(rows.encoded.features.plain_width);
+        let sample = rows.rows.sample(SAMPLE_ROWS, 0);
+        // Of n rows, a threshold's rank is uncertain by about √n.
+        let reach = policy.softness * sample.count() as f64 / (rows.count() as f64).sqrt();
+        let mut bins = Self { features: Vec::new(), steps: Vec::new(), blocks: Vec::new() };
+        for &feature in features {
+            let steps = steps(sample.read(&source, Field::Input(feature)), reach as usize);
+            if steps.is_empty() {
+                continue;
+            }
+            let lane = bins.features.len() % LANES;
+            if lane == 0 {
+                bins.blocks.push(vec![[0; LANES]; rows.count()]);
+            }
+            let middles = Vec::from_iter(steps.iter().map(|[from, to]| 0.5 * (from + to)));
+            let block = &mut bins.blocks[bins.features.len() / LANES];
+            for (bins, value) in block.iter_mut().zip(rows.rows.read(&source, Field::Input(feature))) {
+                bins[lane] = middles.partition_point(|&middle| middle < value) as u8;
+            }
+            bins.features.push(feature);
+            bins.steps.push(steps);
+        }
+        bins
+    }
+}
+
+/// A step between each two neighbouring values, or where those are too many, at even ranks. It reaches as far to either
+/// side as the nearer of the values that are `reach` ranks away.
+fn steps(mut values: Vec<f64>, reach: usize) -> Vec<Step> {
+    values.sort_unstable_by(f64::total_cmp);
+    let count = values.len();
+    // Single precision must still tell the two ends apart.
+    let is_gap = |&rank: &usize| values[rank] - values[rank - 1] > 1e-5 * (1.0 + values[rank].abs());
+    let mut ranks = Vec::from_iter((1..count).filter(is_gap));
+    if ranks.len() >= MOST_BINS {
+        ranks.dedup_by_key(|rank| *rank * (MOST_BINS - 1) / count);
+    }
+    let step = |rank: usize| {
+        let middle = 0.5 * (values[rank - 1] + values[rank]);
+        let below = middle - values[(rank - 1).saturating_sub(reach)];
+        let above = values[(rank + reach).min(count - 1)] - middle;
+        [middle - below.min(above), middle + below.min(above)]
+    };
+    ranks.into_iter().map(step).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_step_spans_its_neighbours_but_never_an_end_of_the_values() {
+        assert_eq!(steps(vec![1.0, 0.0, 0.0, 1.0, 0.0], 3), [[0.0, 1.0]]);
+        assert_eq!(steps(vec![0.0, 1.0, 2.0, 3.0], 1), [[0.0, 1.0], [0.0, 3.0], [2.0, 3.0]]);
+        assert!(steps(vec![2.0; 5], 1).is_empty());
+        assert!(steps((0..4000).map(f64::from).collect(), 5).len() < MOST_BINS);
+    }
+}
