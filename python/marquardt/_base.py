@@ -68,6 +68,8 @@ class BaseMLP(Fitted):
         Stop at this training loss: mean squared error in the units of `y`, or mean log-loss.
     max_iter, max_time, tol : optional
         Stop after so many iterations or seconds, or once ten iterations gain less than the share `tol`.
+    effort : float, optional
+        A factor on the work that the size of the data usually sets. More may give a better model.
     early_stopping : bool, default=False
         Stop when the loss on `validation_fraction` of the rows has not improved for `n_iter_no_change`
         iterations, and keep the best weights. Giving `fit` its `X_val` and `y_val` does so with those.
@@ -154,6 +156,7 @@ class BaseMLP(Fitted):
         goal: float | None = None,
         max_iter: int | None = None,
         max_time: float | None = None,
+        effort: float | None = None,
         tol: float | None = None,
         early_stopping: bool = False,
         validation_fraction: float = 0.1,
@@ -199,6 +202,7 @@ class BaseMLP(Fitted):
         self.goal = goal
         self.max_iter = max_iter
         self.max_time = max_time
+        self.effort = effort
         self.tol = tol
         self.early_stopping = early_stopping
         self.validation_fraction = validation_fraction

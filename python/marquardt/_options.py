@@ -48,6 +48,7 @@ _PLAIN = (
     "goal",
     "max_iter",
     "max_time",
+    "effort",
     "tol",
     "folds",
     "independent",

@@ -177,6 +177,9 @@ pub struct SharedFitFlags {
     /// Stop after this many seconds
     #[arg(long, value_name = "SECONDS", help_heading = "Stopping", allow_negative_numbers = true)]
     max_time: Option<f64>,
+    /// Do this many times the usual work, for a better model or a quicker one
+    #[arg(long, value_name = "FACTOR", help_heading = "Stopping", allow_negative_numbers = true)]
+    effort: Option<f64>,
     /// Stop once ten iterations gain less than this share; 0 never does
     #[arg(long, value_name = "SHARE", help_heading = "Stopping", allow_negative_numbers = true)]
     tol: Option<f64>,
@@ -222,6 +225,7 @@ impl SharedFitFlags {
             goal: self.goal,
             max_iter: self.max_iter,
             max_time: self.max_time,
+            effort: self.effort,
             tol: self.tol,
             validation_fraction: self.validation.as_ref().and_then(|text| text.parse().ok()),
             patience: self.patience,

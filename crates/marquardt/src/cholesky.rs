@@ -4,10 +4,11 @@
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::matmul::matmul;
+use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::linalg::triangular_inverse::invert_lower_triangular;
 use faer::linalg::triangular_solve::{solve_lower_triangular_in_place, solve_upper_triangular_in_place};
 use faer::reborrow::{Reborrow, ReborrowMut};
-use faer::{Accum, Mat, MatMut, Par};
+use faer::{Accum, Mat, MatMut, MatRef, Par};
 
 use crate::parallel::{self, Cancel};
 use crate::simd::Real;
@@ -105,4 +106,22 @@ fn split_rows<T>(mut matrix: MatMut<'_, T>, height: usize) -> Vec<MatMut<'_, T>>
         matrix = rest;
     }
     parts
+}
+
+/// Adds MᵀM to the lower triangle of `sum`, some rows of M at a time so that it can be cancelled. Gives how many rows were
+/// added by then.
+pub fn add_gram(sum: &mut Mat<f64>, matrix: MatRef<f64>, cancel: &Cancel) -> usize {
+    /// About a twentieth of a second's multiply-adds.
+    const AT_ONCE: usize = 1 << 30;
+    let (rows, columns) = matrix.shape();
+    let height = (AT_ONCE / (columns * columns).max(1)).max(16);
+    let mut done = 0;
+    while done < rows && (done == 0 || !cancel.is_cancelled()) {
+        let part = matrix.subrows(done, height.min(rows - done));
+        let lower = BlockStructure::TriangularLower;
+        let full = BlockStructure::Rectangular;
+        triangular::matmul(&mut *sum, lower, Accum::Add, part.transpose(), full, part, full, 1.0, Par::Seq);
+        done += part.nrows();
+    }
+    done
 }

@@ -7,6 +7,7 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::time::Instant;
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -22,17 +23,26 @@ const WORTH_SHARING: f64 = 2e5;
 
 /// A flag by which another thread or a signal handler stops a fit. Clones share the flag.
 #[derive(Clone, Debug, Default)]
-pub struct Cancel(Arc<AtomicBool>);
+pub struct Cancel {
+    flag: Arc<AtomicBool>,
+    /// When this clone alone counts as cancelled, whatever the flag.
+    deadline: Option<Instant>,
+}
 
 impl Cancel {
     /// Asks the fit to stop and keep its best weights.
     pub fn cancel(&self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.flag.store(true, Ordering::Relaxed);
     }
 
     /// Whether [`Cancel::cancel`] was called.
     pub fn is_cancelled(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        self.flag.load(Ordering::Relaxed) || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
+    /// A clone with this deadline, or with none. It lets a time limit cut a long pass or factorisation short.
+    pub(crate) fn until(&self, deadline: Option<Instant>) -> Self {
+        Self { flag: self.flag.clone(), deadline }
     }
 }
 

@@ -95,6 +95,8 @@ with_defaults! {
         splits: SplitPolicy = Default::default(),
         /// How much work a fit does.
         budget: BudgetPolicy = Default::default(),
+        /// How `max_time` is kept.
+        time: TimePolicy = Default::default(),
         /// The limits of a solver, unless the user gives them.
         limits: LimitPolicy = Default::default(),
         /// Which networks are tried.
@@ -206,16 +208,8 @@ with_defaults! {
         tiny_rows: f64 = 100.0,
         /// down to the square of this share.
         least_tiny_share: f64 = 0.1,
-        /// Features and outputs past which the flops grow in proportion to them.
-        usual_columns: f64 = 40.0,
-        /// Experiment.
-        column_exponent: f64 = 0.0,
         /// The factor for rows in groups or in time, which need more folds.
         dependent_rows: f64 = 2.0,
-        /// Flops a second on two ordinary cores, by which `max_time` is turned into flops.
-        flops_per_second: f64 = 5e10,
-        /// The most that `max_time` multiplies the flops by.
-        largest_multiple: f64 = 30.0,
         /// The share of the flops for a baseline: the linear model beside an estimate, or the quick fit whose
         /// residuals may show an order in time.
         baseline_share: f64 = 0.03,
@@ -227,6 +221,22 @@ with_defaults! {
         linear_baseline_iterations: usize = 60,
         /// The iterations of one with a hidden layer.
         network_baseline_iterations: usize = 300,
+    }
+
+    /// See [`Policy::time`].
+    pub struct TimePolicy {
+        /// Flops a second on two ordinary cores, with all that a fit does besides. They turn `max_time` into a budget.
+        flops_per_second: f64 = 2e10,
+        /// A sample is fitted if all the rows would get less than this share of their usual work.
+        least_work: f64 = 0.2,
+        /// Should that budget take too long after all, the choice of logarithms ends at this share of the time,
+        logarithms: f64 = 0.2,
+        /// screening at this,
+        screening: f64 = 0.5,
+        /// all other work on folds at this,
+        judging: f64 = 0.75,
+        /// and training on all the rows at this.
+        training: f64 = 0.92,
     }
 
     /// See [`Policy::limits`].
@@ -319,7 +329,7 @@ with_defaults! {
         negligible_weight: f64 = 0.1,
         /// Under a robust loss, errors count towards those weights up to this many thresholds.
         largest_error: f64 = 5.0,
-        /// The share of a user's iterations or time that is kept for refitting.
+        /// The share of a user's iterations that is kept for refitting.
         refit_share: f64 = 0.2,
         /// A network is refitted for this multiple of the flops that it took to reach its best. Averaging forgives
         /// some overfitting, but a classifier's decay from the evidence can be too light for a long run with no fold
@@ -391,8 +401,6 @@ with_defaults! {
         log_inputs: Hurdle = Hurdle { log_evidence: 1.0, error_ratio: 1.0 },
         /// The same for targets, whose logarithms also change the loss.
         log_targets: Hurdle = Hurdle { log_evidence: 3.0, error_ratio: 0.9 },
-        /// The share of `max_time` within which that must be decided.
-        time_share: f64 = 0.3,
     }
 
     /// See [`Policy::rough`].
@@ -430,9 +438,7 @@ with_defaults! {
         /// The decay of a leaf's outputs.
         decay: f64 = 1.0,
         /// What a split must gain, over what one gains by chance.
-        least_gain: f64 = 2.0,
-        /// Experiment.
-        draws: usize = 1,
+        least_gain: f64 = 1.0,
         /// Folds that hold about this many rows decide on the trees.
         judged_rows: usize = 2000,
         /// A step reaches over this many times the root of the rows, to each side.
@@ -457,6 +463,10 @@ with_defaults! {
         /// A smaller share than this is not worth its networks. But where the linear model has no opinion, as in a truth
         /// table, any share decides the class.
         least_share: ByTask<f64> = ByTask::new(0.1, 0.01),
+        /// Networks are dropped for as long as that is expected to add less than this share to the loss,
+        pruning_tolerance: f64 = 0.003,
+        /// on so many of the training rows.
+        pruning_rows: usize = 1000,
         /// Experiment.
         refine_power: f64 = 0.0,
         /// Experiment.
@@ -599,10 +609,8 @@ with_defaults! {
 
     /// See [`Policy::lags`].
     pub struct LagPolicy {
-        /// Steps that a linear fit uses,
+        /// Steps that a linear fit uses.
         sample_steps: usize = 20_000,
-        /// in runs of this many.
-        sample_run: usize = 100,
         /// The longest lag of a linear model,
         longest: usize = 26,
         /// if there are this many steps for each tap,
@@ -670,8 +678,6 @@ with_defaults! {
         restarts_per_fold: usize = 2,
         /// A refitted network is averaged in if its score is within this factor of the best one's.
         averaging_margin: f64 = 1.3,
-        /// The share of `max_time` after which no candidate is trained.
-        trial_time: f64 = 0.6,
         /// The error is measured this many steps into a free run,
         longest_horizon: usize = 200,
         /// or as far as fits this many times into a held-out block,

@@ -43,7 +43,7 @@ pub enum Stop {
     MaxIter { iterations: usize },
     /// The budget of `seconds` is spent.
     MaxTime { seconds: f64 },
-    /// The budget of work, in counted operations, is spent. `max_time` allows more.
+    /// The budget of work, in counted operations, is spent. `effort` allows more.
     Effort,
     /// The caller asked to stop.
     Cancelled,

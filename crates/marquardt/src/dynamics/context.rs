@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
+use super::architecture::SeriesArchitecture;
 use crate::data::{NumericColumn, Records, Split, Splitter, Stretches, Tap, segments_of, stretches_of};
 use crate::model::{ErrorSums, Model, Simulation};
 use crate::network::NetworkSum;
@@ -49,6 +50,22 @@ impl<'a> SeriesContext<'a> {
 
     pub fn policy(&self) -> &'a SeriesPolicy {
         &self.recipe.policy.series
+    }
+
+    /// Whether the time for trying architectures is over, or the fit is cancelled.
+    pub fn is_past_trials(&self) -> bool {
+        self.monitor
+            .clock
+            .is_over(self.recipe.max_time.map(|seconds| self.recipe.policy.time.screening * seconds))
+    }
+
+    /// Whether the time limit leaves room for the iterations of this architecture on so many steps.
+    pub fn has_time_for(&self, architecture: &SeriesArchitecture, steps: usize) -> bool {
+        let weights = architecture.weight_count() as f64;
+        let per_weight = if self.recipe.solver.is_second_order() { weights } else { 0.0 };
+        let residuals = (steps * self.records.outputs.len()) as f64 + weights;
+        residuals * weights * (per_weight + architecture.taps.len() as f64)
+            <= self.recipe.step_flops_in_time()
     }
 
     /// The errors of networks on an even sample of these stretches.

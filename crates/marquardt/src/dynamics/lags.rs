@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::linear::Products;
 use crate::data::{Lags, Records, Tap, step_count};
+use crate::parallel::Cancel;
 use crate::policy::LagPolicy;
 use crate::recipe::SeriesRecipe;
 
@@ -84,7 +85,9 @@ fn best_orders(records: &Records, policy: &LagPolicy) -> Orders {
     let inputs = records.inputs.len();
     let longest = longest_lag(records, policy);
     let all = Lags { outputs: (1..=longest).collect(), inputs: (0..=longest).collect() };
-    let products = Products::new(records, &records.taps(&all), &records.stretches(longest), policy);
+    let stretches = records.stretches(longest);
+    let products =
+        Products::new(records, &records.taps(&all), &stretches, policy.sample_steps, &Cancel::default());
     let log_variance = |orders: Orders| products.fit(|tap| orders.includes(tap)).log_variance;
 
     let [with_feedthrough, without] =

@@ -5,9 +5,12 @@ use std::ops::Range;
 use faer::linalg::solvers::Solve;
 use faer::{Mat, Side};
 
+use crate::cholesky::add_gram;
 use crate::data::{Records, Tap, segments_of};
-use crate::policy::LagPolicy;
+use crate::parallel::Cancel;
 
+/// A sample is made of runs of this many steps.
+const SAMPLE_RUN: usize = 100;
 /// Added to the diagonal for each step, so that taps which repeat each other can be solved for.
 const RIDGE: f64 = 1e-10;
 /// The least variance that a standardised output is taken to have left, below which that ridge decides.
@@ -16,6 +19,7 @@ const LEAST_VARIANCE: f64 = 1e-9;
 /// The sums of products of the constant 1, some taps and the outputs with each other.
 pub struct Products {
     taps: Vec<Tap>,
+    /// In the lower triangle.
     sums: Mat<f64>,
     pub steps: f64,
 }
@@ -28,15 +32,23 @@ pub struct LinearFit {
 }
 
 impl Products {
-    pub fn new(records: &Records, taps: &[Tap], stretches: &[Range<usize>], policy: &LagPolicy) -> Self {
-        let rows: Vec<usize> =
-            segments_of(stretches, policy.sample_run, policy.sample_steps).into_iter().flatten().collect();
+    /// Over a sample of at most so many `steps`, or as many of those as come before cancellation.
+    pub fn new(
+        records: &Records,
+        taps: &[Tap],
+        stretches: &[Range<usize>],
+        steps: usize,
+        cancel: &Cancel,
+    ) -> Self {
+        let rows: Vec<usize> = segments_of(stretches, SAMPLE_RUN, steps).into_iter().flatten().collect();
         let outputs = (0..records.outputs.len()).map(|column| Tap { is_output: true, column, lag: 0 });
         let all: Vec<Tap> = taps.iter().copied().chain(outputs).collect();
         let values = Mat::from_fn(rows.len(), 1 + all.len(), |at, term| {
             if term == 0 { 1.0 } else { records.value(all[term - 1], rows[at]) }
         });
-        Self { taps: taps.to_vec(), sums: values.transpose() * &values, steps: rows.len() as f64 }
+        let mut sums = Mat::zeros(values.ncols(), values.ncols());
+        let steps = add_gram(&mut sums, values.as_ref(), cancel) as f64;
+        Self { taps: taps.to_vec(), sums, steps }
     }
 
     /// Solves the normal equations of the constant and the taps that `keep` accepts. If those have no solution, as with
@@ -50,7 +62,7 @@ impl Products {
         for index in 0..terms.len() {
             matrix[(index, index)] += RIDGE * self.steps;
         }
-        let sides = Mat::from_fn(terms.len(), outputs, |i, k| self.sums[(terms[i], first_output + k)]);
+        let sides = Mat::from_fn(terms.len(), outputs, |i, k| self.sums[(first_output + k, terms[i])]);
         let weights = match matrix.llt(Side::Lower) {
             Ok(factor) => factor.solve(&sides),
             Err(_) => Mat::zeros(terms.len(), outputs),

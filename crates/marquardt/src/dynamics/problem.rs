@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::model::Simulation;
 use crate::network::Shape;
 use crate::optimize::{LeastSquares, Residuals};
+use crate::parallel::Cancel;
 use crate::simd::vectors::add_scaled;
 use crate::train::{Precision, Problem, ProblemSize, StageObjective};
 
@@ -19,13 +20,14 @@ pub struct SimulationProblem<'a> {
     pub measured: Vec<f64>,
     pub prior_mean: Vec<f64>,
     pub precision_roots: Vec<f64>,
+    pub cancel: Cancel,
 }
 
 impl SimulationProblem<'_> {
     fn simulate(&self, weights: &[f64], outputs: &mut [f64], jacobian: &mut [f64]) {
         let simulation =
             Simulation { taps: &self.architecture.taps, networks: &self.architecture.with_weights(weights) };
-        simulation.run_into(self.records, &self.segments, outputs, jacobian);
+        simulation.run_into(self.records, &self.segments, outputs, jacobian, &self.cancel);
     }
 }
 
@@ -54,6 +56,10 @@ impl Residuals for &SimulationProblem<'_> {
         for (index, root) in self.precision_roots.iter().enumerate() {
             of_penalties[index * weights.len() + index] = *root;
         }
+    }
+
+    fn cancel(&self) -> Cancel {
+        self.cancel.clone()
     }
 }
 
@@ -110,6 +116,7 @@ mod tests {
             segments,
             prior_mean: draw(count),
             precision_roots: draw(count),
+            cancel: Cancel::default(),
         };
         let weights = draw(count);
         let mut jacobian = vec![1e9; problem.count() * count];

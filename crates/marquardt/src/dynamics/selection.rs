@@ -81,6 +81,7 @@ pub fn select(builder: &SeriesBuilder, lag_sets: &LagSets) -> Result<SeriesCandi
     if let (Some(stage), Some(_)) = (winner.stage, &winner.architecture.network) {
         let done = winner.restarts.len();
         let usual = context.policy().restarts_per_fold * context.folds.len();
+        let usual = if context.is_past_trials() { 0 } else { usual };
         let further = context.recipe.networks.unwrap_or(0).max(usual).saturating_sub(done);
         let restarts = parallel::side_by_side(further, |index| {
             train_restart(
@@ -115,27 +116,39 @@ impl Trials<'_> {
         let SeriesPolicy { sizes, margin, .. } = self.context.policy();
         let values = step_count(all) * records.outputs.len();
         let (fewest_units, _) = sizes[0];
-        let mut network = self.best_lags(&lag_sets.networks, &[fewest_units])?;
-        for &(units, needed_values) in &sizes[1..] {
-            if values > needed_values {
-                let wider = self.run(&network.architecture.lags, &[units])?;
-                network = network.unless_beaten_by(wider, *margin);
-            }
-        }
         let linear = self.run(&lag_sets.linear, &[])?;
         let simple = match naive(self.context, &linear.architecture) {
             Some(naive) => naive.unless_beaten_by(linear, *margin),
             None => linear,
         };
+        if !self.has_time_for(&lag_sets.networks[0], &[fewest_units]) {
+            return Ok(simple);
+        }
+        let mut network = self.best_lags(&lag_sets.networks, &[fewest_units])?;
+        for &(units, needed_values) in &sizes[1..] {
+            if values > needed_values && self.has_time_for(&network.architecture.lags, &[units]) {
+                let wider = self.run(&network.architecture.lags, &[units])?;
+                network = network.unless_beaten_by(wider, *margin);
+            }
+        }
         Ok(simple.unless_beaten_by(network, margin * margin))
     }
 
     fn best_lags(&mut self, lag_sets: &[Lags], hidden: &[usize]) -> Result<SeriesCandidate> {
         let mut best = self.run(&lag_sets[0], hidden)?;
         for lags in &lag_sets[1..] {
-            best = best.unless_beaten_by(self.run(lags, hidden)?, 1.0);
+            if self.has_time_for(lags, hidden) {
+                best = best.unless_beaten_by(self.run(lags, hidden)?, 1.0);
+            }
         }
         Ok(best)
+    }
+
+    fn has_time_for(&self, lags: &Lags, hidden: &[usize]) -> bool {
+        let context = self.context;
+        let architecture = SeriesArchitecture::new(context.records, lags, hidden, context.recipe.activation);
+        let steps = step_count(&context.all).min(context.policy().trial_steps);
+        !context.is_past_trials() && context.has_time_for(&architecture, steps)
     }
 
     /// Trains a restart on each fold, through every stage whose runs are no longer than a free run is to be.
@@ -183,25 +196,25 @@ fn train_restart(
     stages: usize,
     span: Span,
 ) -> Result<Vec<Restart>> {
-    let SeriesContext { recipe, monitor, .. } = context;
+    let recipe = context.recipe;
     let fold = &context.folds[restart % context.folds.len()];
     let trainer = SeriesTrainer::new(context, architecture, &fold.training, context.policy().trial_steps);
-    let trial_time = recipe.max_time.map(|seconds| context.policy().trial_time * seconds);
     let start = trainer.starting_weights(restart);
-    let mut latest = Trained::as_given(start.clone());
-    let mut by_stage = Vec::new();
+    let mut by_stage: Vec<Restart> = Vec::new();
     for (index, stage) in recipe.stages[..stages].iter().enumerate() {
+        let latest = by_stage.last();
+        let mut trained = None;
         // What diverges in a longer run begins again from the linear model.
-        for weights in [&latest.weights.clone(), &start] {
-            if monitor.clock.is_over(trial_time) {
-                break;
-            }
-            if let Some(trained) = trainer.train(weights, stage, restart, span.part(index, stages))? {
-                latest = trained;
-                break;
+        for weights in [latest.map_or(&start, |latest| &latest.trained.weights), &start] {
+            if trained.is_none() && !context.is_past_trials() {
+                trained = trainer.train(weights, stage, restart, span.part(index, stages))?;
             }
         }
-        by_stage.push(evaluate(context, architecture, latest.clone(), fold));
+        by_stage.push(match (trained, latest) {
+            (Some(trained), _) => evaluate(context, architecture, trained, fold),
+            (None, Some(latest)) => latest.clone(),
+            (None, None) => evaluate(context, architecture, Trained::as_given(start.clone()), fold),
+        });
     }
     Ok(by_stage)
 }

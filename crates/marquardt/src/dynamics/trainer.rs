@@ -53,8 +53,17 @@ impl<'a> SeriesTrainer<'a> {
         let weights = architecture.weight_count();
         let affordable = policy.matrix_flops / (architecture.linear.outputs() * weights * weights);
         let most_steps = most_steps.min(affordable.max(policy.steps_per_weight * weights));
-        let products =
-            Products::new(context.records, &architecture.taps, stretches, &context.recipe.policy.lags);
+        // A linear model must be had however short the time, and needs more steps than taps.
+        let taps = architecture.taps.len();
+        let in_time = (context.recipe.step_flops_in_time() / (taps * taps) as f64) as usize;
+        let steps = context.recipe.policy.lags.sample_steps.min(in_time.max(2 * taps));
+        let products = Products::new(
+            context.records,
+            &architecture.taps,
+            stretches,
+            steps,
+            &context.monitor.clock.cancel,
+        );
         Self { context, architecture, stretches, most_steps, least_squares: products.fit(|_| true).weights }
     }
 
@@ -71,7 +80,7 @@ impl<'a> SeriesTrainer<'a> {
     }
 
     /// Trains through one stage, and reports it as that `restart`'s. `None` if the run diverges from the start, or the
-    /// fit is cancelled before it.
+    /// fit is cancelled before it, or there is no time for its steps.
     pub fn train(
         &self,
         weights: &[f64],
@@ -80,7 +89,13 @@ impl<'a> SeriesTrainer<'a> {
         span: Span,
     ) -> Result<Option<Trained>> {
         let SeriesContext { recipe, monitor, .. } = self.context;
-        let problem = self.problem(weights, stage.run_length);
+        let steps = self.most_steps.min(step_count(self.stretches));
+        if monitor.clock.is_over(stage.limits.max_time)
+            || !self.context.has_time_for(self.architecture, steps)
+        {
+            return Ok(None);
+        }
+        let problem = self.problem(weights, stage);
         let mut state = TrainState::new(weights.to_vec(), Fidelity::exact(&problem));
         let solver = SolverConfig { solver: Some(recipe.solver), settings: recipe.settings };
         let budget = Budget { limits: stage.limits, flops: f64::INFINITY, clock: &monitor.clock };
@@ -94,7 +109,8 @@ impl<'a> SeriesTrainer<'a> {
         Ok(Some(Trained { weights: state.weights, stop, history }))
     }
 
-    fn problem(&self, weights: &[f64], run_length: usize) -> SimulationProblem<'a> {
+    fn problem(&self, weights: &[f64], stage: &SeriesStage) -> SimulationProblem<'a> {
+        let run_length = stage.run_length;
         let SeriesContext { recipe, records, .. } = *self.context;
         let policy = self.context.policy();
         let architecture = self.architecture;
@@ -116,9 +132,10 @@ impl<'a> SeriesTrainer<'a> {
         let anchoring = if architecture.network.is_some() { policy.anchoring * decay.sqrt() } else { 0.0 };
         let mut precision_roots = vec![anchoring; self.least_squares.len()];
         precision_roots.resize(weights.len(), decay.sqrt());
+        let cancel = self.context.monitor.clock.cancel_after(stage.limits.max_time);
         let mut prior_mean = self.least_squares.clone();
         prior_mean.resize(weights.len(), 0.0);
-        SimulationProblem { architecture, records, segments, measured, prior_mean, precision_roots }
+        SimulationProblem { architecture, records, segments, measured, prior_mean, precision_roots, cancel }
     }
 
     /// The stretches in runs, whose beginnings are shifted by `copy`/`copies` of their length.

@@ -165,7 +165,11 @@ impl<'a> Driver<'a> {
         let point = Point::new(&self.counted(objective), weights);
         objective.check()?;
         if !point.value.objective.is_finite() && self.history.is_empty() {
-            return Err(if self.cancel.is_cancelled() { Error::Cancelled } else { Error::NotFiniteAtStart });
+            return Err(if self.interruption().is_some() {
+                Error::Cancelled
+            } else {
+                Error::NotFiniteAtStart
+            });
         }
         self.lowest.clear();
         if self.history.is_empty() {
@@ -216,9 +220,8 @@ impl<'a> Driver<'a> {
                 self.record(point);
                 None
             }
-            Step::Stalled | Step::Diverged if self.cancel.is_cancelled() => Some(Stop::Cancelled),
-            Step::Stalled => Some(Stop::Stalled),
-            Step::Diverged => Some(Stop::Diverged),
+            Step::Stalled => self.interruption().or(Some(Stop::Stalled)),
+            Step::Diverged => self.interruption().or(Some(Stop::Diverged)),
         })
     }
 
@@ -281,8 +284,10 @@ impl<'a> Driver<'a> {
 
     fn reason_to_stop(&self, point: &Point, goal: Option<f64>) -> Option<Stop> {
         let loss = point.value.loss;
-        if self.cancel.is_cancelled() {
-            return Some(Stop::Cancelled);
+        if let Some(stop) = self.interruption()
+            && (stop == Stop::Cancelled || loss.is_nan())
+        {
+            return Some(stop);
         }
         if let Some(goal) = goal
             && loss <= goal
@@ -314,6 +319,14 @@ impl<'a> Driver<'a> {
     fn out_of_budget(&self) -> Option<Stop> {
         if self.history.len() > self.limits.max_iter {
             return Some(Stop::MaxIter { iterations: self.limits.max_iter });
+        }
+        self.interruption()
+    }
+
+    /// Cancellation or the time limit. Either may have cut an evaluation short, which then gave NaN.
+    fn interruption(&self) -> Option<Stop> {
+        if self.cancel.is_cancelled() {
+            return Some(Stop::Cancelled);
         }
         let seconds = self.limits.max_time?;
         (self.started.elapsed().as_secs_f64() >= seconds).then_some(Stop::MaxTime { seconds })

@@ -3,11 +3,10 @@
 //! For m residuals and P variables the curvature JᵀJ costs m·P²/2 multiply-adds, and 2·P·(m + P) numbers
 //! of memory.
 
-use faer::linalg::matmul::triangular::{BlockStructure, matmul};
-use faer::{Accum, Mat, MatRef, Par};
+use faer::{Mat, MatRef};
 
 use super::{DampingScale, GaussNewtonModel, Objective, Point, Value};
-use crate::cholesky::Cholesky;
+use crate::cholesky::{Cholesky, add_gram};
 use crate::error::{Error, Result};
 use crate::parallel::Cancel;
 use crate::simd::vectors::{add_scaled, assign_sum, dot};
@@ -34,6 +33,11 @@ pub trait Residuals {
     /// Gives the cause of any evaluation that has failed, as [`Objective::check`] does.
     fn check(&self) -> Result<()> {
         Ok(())
+    }
+
+    /// What cuts short the building and factoring of a large curvature matrix. Give the driver the same.
+    fn cancel(&self) -> Cancel {
+        Cancel::default()
     }
 }
 
@@ -163,19 +167,8 @@ impl<R: Residuals> GaussNewtonModel for NormalEquations<'_, R> {
         self.residuals = self.problem.residuals_at(&at.weights);
         self.problem.0.jacobian(&at.weights, &mut self.jacobian);
         let jacobian = MatRef::from_row_major_slice(&self.jacobian, self.residuals.len(), at.weights.len());
-        let lower = BlockStructure::TriangularLower;
-        let full = BlockStructure::Rectangular;
-        matmul(
-            &mut self.matrix,
-            lower,
-            Accum::Replace,
-            jacobian.transpose(),
-            full,
-            jacobian,
-            full,
-            1.0,
-            Par::Seq,
-        );
+        self.matrix.fill(0.0);
+        add_gram(&mut self.matrix, jacobian, &self.problem.0.cancel());
     }
 
     fn largest_diagonal(&self) -> f64 {
@@ -183,6 +176,10 @@ impl<R: Residuals> GaussNewtonModel for NormalEquations<'_, R> {
     }
 
     fn factor(&mut self, damping: f64) -> bool {
+        let cancel = self.problem.0.cancel();
+        if cancel.is_cancelled() {
+            return false;
+        }
         let matrix = &self.matrix;
         let damping_scale = self.damping_scale;
         self.factor.fill(|first, mut panel| {
@@ -191,7 +188,7 @@ impl<R: Residuals> GaussNewtonModel for NormalEquations<'_, R> {
                 *entry += damping * damping_scale.entry(*entry);
             }
         });
-        self.factor.factor(&Cancel::default())
+        self.factor.factor(&cancel)
     }
 
     fn solve(&mut self, vector: &mut [f64]) {

@@ -71,8 +71,10 @@ pub struct Options {
     pub goal: Option<f64>,
     /// The most iterations.
     pub max_iter: Option<usize>,
-    /// The most seconds.
+    /// The most seconds, with those of any `folds`. A limit that is not needed changes nothing.
     pub max_time: Option<f64>,
+    /// A factor on the work that the size of the data usually sets. More may give a better model.
+    pub effort: Option<f64>,
     /// Stop once ten iterations lower the objective by less than this share; 0 turns the test off.
     pub tol: Option<f64>,
     /// Hold back this share of the rows, and stop when their loss no longer improves.
@@ -97,6 +99,7 @@ impl Options {
         require("validation_fraction", self.validation_fraction, "above 0 and below 1", |share| {
             0.0 < *share && *share < 1.0
         })?;
+        require("effort", self.effort, "from 0.001 to 1000", |effort| (1e-3..=1e3).contains(effort))?;
         require("patience", self.patience, "1 or more", |patience| *patience > 0)?;
         require("folds", self.folds, "from 2 to 100, or 0", |&folds| folds != 1 && folds <= 100)?;
         self.settings.check()?;

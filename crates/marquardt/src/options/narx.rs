@@ -62,6 +62,7 @@ impl NARX {
             ("log_target", options.log_target),
             ("loss", options.loss != ErrorLoss::default()),
             ("class_weight", options.class_weight.is_some()),
+            ("effort", options.effort.is_some()),
             ("goal", options.goal.is_some()),
             ("validation_fraction", options.validation_fraction.is_some()),
             ("folds", options.folds.is_some()),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Candidates, Recipe, Refits, Selection, TrainingRecipe, WorkLimit};
+use super::{Candidates, Recipe, Refits, Selection, TrainingRecipe};
 use crate::data::Scaling;
 use crate::optimize::Solver;
 use crate::train::Regularizer;
@@ -29,10 +29,11 @@ impl Recipe {
             ("solver", solver.solver.map_or("auto", Solver::name).to_owned()),
             ("most iterations", limits.max_iter.to_string()),
             ("tolerance", format!("{:e}", limits.tolerance)),
-            ("budget of work", self.describe_budget().to_owned()),
+            ("budget of work", self.describe_budget()),
             ("transforms inputs", yes_or_no(transform_inputs)),
             ("adds ramps", yes_or_no(ramps)),
             ("tries basis functions", yes_or_no(self.tries_basis)),
+            ("tries units with corners", yes_or_no(self.tries_corners)),
             ("tries logarithms", yes_or_no(self.preprocessing.tries_logarithms)),
             ("merges copied rows", yes_or_no(self.preprocessing.merges_copies)),
             ("starts on a sample", yes_or_no(regularization.starts_on_sample && solver.solver.is_none())),
@@ -69,12 +70,11 @@ impl Recipe {
         }
     }
 
-    fn describe_budget(&self) -> &'static str {
-        match (self.selection, self.work_limit) {
-            (Selection::Uniform(_), WorkLimit::Unlimited)
-            | (Selection::Uniform(1), WorkLimit::BudgetedIfSeveral) => "none",
-            _ if self.training.limits.max_time.is_some() => "from the time",
-            _ => "from the data",
+    fn describe_budget(&self) -> String {
+        if self.is_budgeted_or_races() {
+            format!("{} times the usual", self.effort)
+        } else {
+            "none".to_owned()
         }
     }
 }
@@ -99,7 +99,7 @@ mod tests {
     fn each_option_changes_just_these_lines_of_the_default_recipe() {
         let fixed_decay = "merges copied rows: no; starts on a sample: yes; ";
         let no_early_stopping = "stops on a fold: no; scales temperature: no";
-        let dense = "tries basis functions: no; tries logarithms: no";
+        let dense = "tries basis functions: no; tries units with corners: no; tries logarithms: no";
         let plain = format!("transforms inputs: no; adds ramps: no; {dense}");
         let refits = "refits for the estimate: if needed";
         let table = [
@@ -134,10 +134,11 @@ mod tests {
                 r#""max_weights": 50"#,
                 format!("networks: up to 50 weights; selection: the best; adds ramps: no; {dense}"),
             ),
-            (r#""smooth": true"#, "adds ramps: no".into()),
+            (r#""smooth": true"#, "adds ramps: no; tries units with corners: no".into()),
             (r#""raw_inputs": true"#, "transforms inputs: no; tries logarithms: no".into()),
             (r#""max_iter": 20"#, "most iterations: 20".into()),
-            (r#""max_time": 2"#, "budget of work: from the time".into()),
+            (r#""max_time": 2"#, String::new()),
+            (r#""effort": 4"#, "budget of work: 4 times the usual".into()),
             (r#""folds": 5"#, "refits for the estimate: 5".into()),
             (r#""validation_fraction": 0.2"#, no_early_stopping.into()),
             (r#""loss": "huber""#, format!("loss: huber; {dense}")),

@@ -43,7 +43,13 @@ pub struct Recipe {
     pub(crate) tries_basis: bool,
     /// Whether networks with corners do: one of rules, and one of Laplace bumps.
     pub(crate) tries_corners: bool,
-    pub(crate) work_limit: WorkLimit,
+    /// Whether networks that do not race are held to a budget of flops. A fixed objective has a minimum to converge to,
+    /// but the evidence's moves, so that needs a budget unless the user has set another.
+    pub(crate) is_budgeted: bool,
+    /// The factor on that budget, and on that of a race.
+    pub(crate) effort: f64,
+    /// The seconds of the whole fit. Those of `training` are for one of its refits, or for the fit itself.
+    pub(crate) max_time: Option<f64>,
     pub(crate) holdout: Holdout,
     /// Whether held-out rows may rescale a classifier's logits.
     pub(crate) scales_temperature: bool,
@@ -108,16 +114,6 @@ impl Selection {
     }
 }
 
-/// Whether networks that do not race are held to a budget of flops. A fixed objective has a minimum to converge to,
-/// but the evidence's moves, so that needs a budget unless the user has set another.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum WorkLimit {
-    Budgeted,
-    /// A lone network may use all of the user's time, but several must share it.
-    BudgetedIfSeveral,
-    Unlimited,
-}
-
 /// Which rows are held out.
 #[derive(Clone, Copy, Debug)]
 pub struct Holdout {
@@ -161,17 +157,11 @@ impl Recipe {
             (None, Some(1)) => (Candidates::Diverse, Selection::Best),
             (None, Some(count)) => (Candidates::Diverse, Selection::Uniform(count)),
         };
-        let work_limit = if options.max_iter.is_some() || (has_fixed_decay && is_plain) {
-            WorkLimit::Unlimited
-        } else if options.max_time.is_some() {
-            WorkLimit::BudgetedIfSeveral
-        } else {
-            WorkLimit::Budgeted
-        };
-        let training = TrainingRecipe::of(options, &policy);
-        // Whoever limits the time, or the way to a fixed objective, has asked for just that work.
-        let is_limited = options.max_time.is_some()
-            || (has_fixed_decay && (options.goal.is_some() || options.max_iter.is_some()));
+        let mut training = TrainingRecipe::of(options, &policy);
+        training.limits.max_time =
+            options.max_time.map(|seconds| seconds / (1 + options.folds.unwrap_or(0)) as f64);
+        // Whoever limits the way to a fixed objective has asked for just that work.
+        let is_limited = has_fixed_decay && (options.goal.is_some() || options.max_iter.is_some());
         let refits = match options.folds {
             Some(0) => Refits::Never,
             Some(count) => Refits::Asked(count),
@@ -213,7 +203,9 @@ impl Recipe {
             selection,
             tries_basis,
             tries_corners: tries_basis && !options.smooth,
-            work_limit,
+            is_budgeted: options.max_iter.is_none() && !(has_fixed_decay && is_plain),
+            effort: options.effort.unwrap_or(1.0),
+            max_time: options.max_time,
             holdout,
             // Whoever sets the decay or a goal has asked for that objective's own minimum.
             scales_temperature: !has_fixed_decay,
@@ -227,6 +219,16 @@ impl Recipe {
     /// The same, but with groups and times used to hold rows out, or not.
     pub(crate) fn holding_rows_out(self, is_used: bool) -> Self {
         Self { holdout: Holdout { is_used, ..self.holdout }, ..self }
+    }
+
+    /// Whether a budget of flops decides how much work is done.
+    pub(crate) fn is_budgeted_or_races(&self) -> bool {
+        self.is_budgeted || self.selection.races()
+    }
+
+    /// The flops that one fit has the time for.
+    pub(crate) fn flops_in_time(&self) -> f64 {
+        self.training.limits.max_time.unwrap_or(f64::INFINITY) * self.policy.time.flops_per_second
     }
 
     /// The options as a model records them.

@@ -7,6 +7,8 @@ use crate::optimize::{Limits, Settings, Solver};
 use crate::options::{NARX, Options};
 use crate::policy::Policy;
 
+const FEWEST_ITERATIONS: f64 = 20.0;
+
 pub struct SeriesRecipe {
     pub columns: ColumnOptions,
     /// Whatever is `None` among these is chosen from the data.
@@ -44,7 +46,7 @@ impl SeriesRecipe {
         let stage = |&(run_length, iterations): &(usize, usize)| {
             let limits = Limits {
                 max_iter: options.max_iter.unwrap_or(multiple * iterations),
-                max_time: options.max_time,
+                max_time: options.max_time.map(|seconds| policy.time.judging * seconds),
                 tolerance: options.tol.unwrap_or(policy.series.tolerance),
                 ..Limits::default()
             };
@@ -67,6 +69,11 @@ impl SeriesRecipe {
             policy,
             options: options.clone(),
         })
+    }
+
+    /// The most flops that one iteration may take, if there are to be some dozens within the time limit.
+    pub fn step_flops_in_time(&self) -> f64 {
+        self.max_time.unwrap_or(f64::INFINITY) * self.policy.time.flops_per_second / FEWEST_ITERATIONS
     }
 
     /// The options as a model records them.

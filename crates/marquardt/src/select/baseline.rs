@@ -12,7 +12,7 @@ use crate::train::{Budget, HeldOut, Learner, LocalProblem, Start, Unobserved};
 
 /// The errors of linear models on the rows that these folds hold out; unknown if any could not be fitted.
 pub fn linear_errors(context: &FitContext, folds: &[FoldRows]) -> Vec<Option<f64>> {
-    let flops = context.policy().budget.baseline_share * context.space.flops / folds.len() as f64;
+    let flops = context.space.baseline_flops();
     let parts = parallel::side_by_side(folds.len(), |index| {
         fit_baseline(context, context.space.linear(), flops, &folds[index])
     });
@@ -30,7 +30,7 @@ pub fn order_in_residuals(context: &FitContext) -> Option<RowDependence> {
     }
     let all = &context.folds.training;
     let residuals = || {
-        let flops = context.policy().budget.baseline_share * context.space.flops;
+        let flops = context.space.baseline_flops();
         let hidden = context.recipe.candidates.named_layers();
         let rows = FoldRows { training: all.clone(), held_out: all.clone() };
         let cases = fit_baseline(context, context.space.plain(hidden, flops), flops, &rows).ok()?.cases();

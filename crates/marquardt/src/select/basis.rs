@@ -9,12 +9,20 @@ use crate::data::FeatureMap;
 use crate::likelihood::Likelihood;
 use crate::parallel;
 use crate::recipe::Recipe;
-use crate::train::{BasisFit, RoughFit, Samples, Solution, Subset};
+use crate::train::{BasisFit, Budget, RoughFit, Samples, Solution, Subset};
 
-/// Whether a smooth one can be fitted to such columns.
-pub fn suits(features: &FeatureMap, likelihood: &dyn Likelihood, recipe: &Recipe) -> bool {
+/// About what a smooth one takes in all, over the cube of the rows that its evidence is computed on.
+const FLOPS_PER_CUBED_ROW: f64 = 2000.0;
+
+/// Whether a smooth one can be fitted to such columns and so many rows, in the time that there is.
+pub fn suits(features: &FeatureMap, likelihood: &dyn Likelihood, rows: usize, recipe: &Recipe) -> bool {
+    let policy = &recipe.policy.basis;
     let has_normal_noise = likelihood.has_noise() && likelihood.classes().is_none();
-    recipe.tries_basis && has_normal_noise && features.plain_width <= recipe.policy.basis.most_features
+    let flops = FLOPS_PER_CUBED_ROW * (rows.min(policy.evidence_rows) as f64).powi(3);
+    recipe.tries_basis
+        && has_normal_noise
+        && features.plain_width <= policy.most_features
+        && flops <= recipe.flops_in_time()
 }
 
 /// Which bumps a family has.
@@ -43,7 +51,8 @@ pub struct BasisFamily<'a> {
 impl<'a> BasisFamily<'a> {
     /// `None` if it does not suit the data.
     pub fn smooth(context: &'a FitContext<'a>) -> Option<Self> {
-        if !suits(context.folds.training.encoded.features, context.likelihood(), context.recipe) {
+        let rows = &context.folds.training;
+        if !suits(rows.encoded.features, context.likelihood(), rows.count(), context.recipe) {
             return None;
         }
         Some(Self { context, kind: Kind::Smooth, shared: None, folds: Vec::new() })
@@ -58,41 +67,48 @@ impl<'a> BasisFamily<'a> {
         Some(Self { context, kind: Kind::Rough(features), shared: None, folds: Vec::new() })
     }
 
-    fn learn(&self, rows: &Subset) -> Option<Kernel> {
+    fn learn(&self, rows: &Subset, budget: &Budget) -> Option<Kernel> {
         let policy = self.context.policy();
-        let budget = self.context.budget();
         match &self.kind {
             Kind::Smooth => {
                 let samples = Samples::of(&rows.sample(policy.basis.evidence_rows));
                 let variances = self.context.likelihood().criterion().target_variances;
-                BasisFit::learn(&samples, &variances, &budget, &policy.basis).map(Kernel::Smooth)
+                BasisFit::learn(&samples, &variances, budget, &policy.basis).map(Kernel::Smooth)
             }
             Kind::Rough(features) => {
-                RoughFit::learn(rows, features, &budget, policy).map(Box::new).map(Kernel::Rough)
+                RoughFit::learn(rows, features, budget, policy).map(Box::new).map(Kernel::Rough)
             }
         }
     }
 
-    fn solve(&self, kernel: &Kernel, rows: &Subset) -> Option<Solution> {
+    fn solve(&self, kernel: &Kernel, rows: &Subset, budget: &Budget) -> Option<Solution> {
+        if budget.is_over() {
+            return None;
+        }
         let policy = self.context.policy();
         let seed = self.context.recipe.training.seed;
         match kernel {
             Kernel::Smooth(fit) => {
                 fit.solve(&Samples::of(&rows.sample(policy.basis.solved_rows)), seed, &policy.basis)
             }
-            Kernel::Rough(fit) => fit.solve(rows, seed, &self.context.budget(), policy).map(Solution::from),
+            Kernel::Rough(fit) => fit.solve(rows, seed, budget, policy).map(Solution::from),
         }
     }
 
     /// Runs `job` with the shared kernel, or else with one that is learned on these rows.
-    fn with_kernel<R>(&self, rows: &Subset, job: impl FnOnce(&Kernel) -> Option<R>) -> Option<R> {
+    fn with_kernel<R>(
+        &self,
+        rows: &Subset,
+        budget: &Budget,
+        job: impl FnOnce(&Kernel) -> Option<R>,
+    ) -> Option<R> {
         match &self.shared {
             Some(kernel) => job(kernel),
-            None => job(&self.learn(rows)?),
+            None => job(&self.learn(rows, budget)?),
         }
     }
 
-    fn out_of_fold(&self, fold: usize) -> Option<OutOfFold<'a>> {
+    fn out_of_fold(&self, fold: usize, budget: &Budget) -> Option<OutOfFold<'a>> {
         let FitContext { folds, .. } = self.context;
         let FoldRows { training, held_out } = folds.judged_on(fold)?;
         let width = self.context.likelihood().outputs();
@@ -102,9 +118,9 @@ impl<'a> BasisFamily<'a> {
             Kind::Smooth => self.context.policy().basis.parts_of_a_fold,
             Kind::Rough(_) => 1,
         };
-        self.with_kernel(&training, |kernel| {
+        self.with_kernel(&training, budget, |kernel| {
             for part in folds.parts_of(fold, parts)? {
-                let network = self.solve(kernel, &part.training)?.network;
+                let network = self.solve(kernel, &part.training, budget)?.network;
                 for (row, outputs) in
                     part.held_out.rows.iter().zip(outputs(&network, &part.held_out).chunks(width))
                 {
@@ -135,11 +151,12 @@ impl<'a> Family<'a> for BasisFamily<'a> {
     }
 
     fn cross_validate(&mut self, folds: usize) -> Option<Vec<OutOfFold<'a>>> {
+        let budget = &self.context.budget(self.context.policy().time.judging);
         if self.shared.is_none() && self.context.folds.outer_count().is_none() {
-            self.shared = Some(self.learn(&self.context.folds.judged_on(0)?.training)?);
+            self.shared = Some(self.learn(&self.context.folds.judged_on(0)?.training, budget)?);
         }
         let first = self.folds.len().min(folds);
-        let further = parallel::side_by_side(folds - first, |index| self.out_of_fold(first + index));
+        let further = parallel::side_by_side(folds - first, |index| self.out_of_fold(first + index, budget));
         self.folds.extend(further.into_iter().collect::<Option<Vec<_>>>()?);
         let factor = self.logit_factor();
         Some(self.folds[..folds].iter().map(|fold| fold.clone().scaled(factor)).collect())
@@ -147,7 +164,8 @@ impl<'a> Family<'a> for BasisFamily<'a> {
 
     fn fit(&mut self) -> Option<Ensemble<'a>> {
         let rows = &self.context.folds.training;
-        let mut solution = self.with_kernel(rows, |kernel| self.solve(kernel, rows))?;
+        let budget = &self.context.budget(self.context.policy().time.training);
+        let mut solution = self.with_kernel(rows, budget, |kernel| self.solve(kernel, rows, budget))?;
         if let Kind::Rough(_) = self.kind {
             solution.network.scale_outputs(self.logit_factor());
             record_noise(&mut solution.network, &self.folds);

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::model::Network;
 use crate::network::Shape;
 use crate::optimize::Limits;
-use crate::parallel;
+use crate::parallel::{self, Cancel};
 use crate::recipe::{Regularization, TrainingRecipe};
 use crate::stop::{Iteration, Stop};
 use crate::train::{
@@ -38,6 +38,8 @@ pub struct Candidate<'a> {
     pub share: f64,
     /// The same for all the networks of its architecture together.
     pub architecture_share: f64,
+    /// The share of `max_time` within which it must stop.
+    pub time_share: f64,
     /// Why it last stopped; `None` until it has been trained.
     pub stop: Option<Stop>,
 }
@@ -71,6 +73,7 @@ impl<'a> Candidate<'a> {
             rows,
             share: 1.0,
             architecture_share: 1.0,
+            time_share: if fold.is_some() { context.policy().time.judging } else { 1.0 },
             stop: None,
         })
     }
@@ -117,11 +120,16 @@ impl<'a> Candidate<'a> {
 
     /// Trains until there is a reason to stop, or so many more `flops` are spent.
     pub fn train(&mut self, flops: f64, span: Span) -> Result<()> {
-        // The user is told of the limits that the user gave.
-        let given = self.learner.config.limits;
-        self.stop = Some(match self.run(flops, span)? {
-            Stop::MaxIter { .. } => Stop::MaxIter { iterations: given.max_iter },
-            Stop::MaxTime { seconds } => Stop::MaxTime { seconds: given.max_time.unwrap_or(seconds) },
+        let outcome = match self.run(flops, span, self.context.clock.cancel_after(self.limits().max_time)) {
+            // Even with no time, its starting weights are evaluated, so that there is a model.
+            Err(Error::Cancelled) if !self.learner.state.has_begun() => {
+                self.run(flops, span, self.context.clock.cancel.clone())
+            }
+            outcome => outcome,
+        };
+        // The user is told of the limit that the user gave.
+        self.stop = Some(match outcome? {
+            Stop::MaxIter { .. } => Stop::MaxIter { iterations: self.learner.config.limits.max_iter },
             stop => stop,
         });
         Ok(())
@@ -129,13 +137,16 @@ impl<'a> Candidate<'a> {
 
     /// Trains on with the fold that it held out, and measures the noise.
     pub fn refit(&mut self, span: Span) -> Result<()> {
-        if self.fold.take().is_some() && !self.context.is_over() {
+        self.time_share = self.context.policy().time.training;
+        if self.fold.take().is_some() && !self.is_late() {
             self.rows = self.context.folds.without_fold();
             self.learner.begin_refit(self.rows.training.count());
-            let stop = self.run(self.refit_flops(), span)?;
+            let stop =
+                self.run(self.refit_flops(), span, self.context.clock.cancel_after(self.limits().max_time))?;
             // Why it stopped on its fold says more, but a goal is about all the rows.
             let had_reached_goal = matches!(self.stop, Some(Stop::Goal { .. }));
-            if had_reached_goal || matches!(stop, Stop::Cancelled | Stop::Goal { .. }) {
+            if had_reached_goal || matches!(stop, Stop::Cancelled | Stop::MaxTime { .. } | Stop::Goal { .. })
+            {
                 self.stop = Some(stop);
             }
         }
@@ -158,14 +169,14 @@ impl<'a> Candidate<'a> {
 
     /// Its limits, less what is kept for refitting.
     fn limits(&self) -> Limits {
-        let limits = self.learner.config.limits;
+        let max_time = self.learner.config.limits.max_time.map(|seconds| self.time_share * seconds);
+        let limits = Limits { max_time, ..self.learner.config.limits };
         if self.fold.is_none() {
             return limits;
         }
         let kept = self.context.policy().race.refit_share;
         Limits {
             max_iter: limits.max_iter - (kept * limits.max_iter as f64) as usize,
-            max_time: limits.max_time.map(|seconds| (1.0 - kept) * seconds),
             // On a fold, patience is counted in rounds.
             patience: usize::MAX,
             ..limits
@@ -179,8 +190,8 @@ impl<'a> Candidate<'a> {
         LocalProblem::new(&self.learner.config, rows, &self.context.clock.cancel)
     }
 
-    fn run(&mut self, flops: f64, span: Span) -> Result<Stop> {
-        let mut problem = self.problem(&self.rows.training)?;
+    fn run(&mut self, flops: f64, span: Span, cancel: Cancel) -> Result<Stop> {
+        let mut problem = LocalProblem::new(&self.learner.config, &self.rows.training, &cancel)?;
         let early_stopping = self.rows.early_stopping.as_ref().map(|rows| self.problem(rows)).transpose()?;
         let held_out = match (&early_stopping, self.fold) {
             (None, _) => HeldOut::Nothing,

@@ -29,14 +29,14 @@ impl<'a> FitContext<'a> {
         self.space.likelihood
     }
 
-    /// Whether the fit is cancelled or out of time.
-    pub fn is_over(&self) -> bool {
-        self.clock.is_over(self.recipe.training.limits.max_time)
+    /// Whether the fit is cancelled, or has used this share of its time.
+    pub fn is_past(&self, time_share: f64) -> bool {
+        self.clock.is_over(self.budget(time_share).limits.max_time)
     }
 
-    /// The user's limits, with none on the flops.
-    pub fn budget(&self) -> Budget<'_> {
-        Budget { limits: self.recipe.training.limits, flops: f64::INFINITY, clock: &self.clock }
+    /// The user's limits, with this share of the time, and none on the flops.
+    pub fn budget(&self, time_share: f64) -> Budget<'_> {
+        Budget::timed(self.recipe.training.limits, time_share, &self.clock)
     }
 
     /// That of most families; see [`Family::penalty`](super::family::Family::penalty).
@@ -44,13 +44,8 @@ impl<'a> FitContext<'a> {
         self.policy().stacking.penalty.get(self.likelihood().is_regression())
     }
 
-    /// For the same fit on other rows, with a clock of its own and no checkpoints.
-    pub fn for_refit(&self, training: Subset<'a>) -> Self {
-        Self {
-            folds: self.folds.with_training(training),
-            clock: Clock::start(self.clock.cancel.clone()),
-            best_networks: None,
-            ..*self
-        }
+    /// For the same fit on other rows, by this clock and with no checkpoints.
+    pub fn for_refit(&self, training: Subset<'a>, clock: Clock) -> Self {
+        Self { folds: self.folds.with_training(training), clock, best_networks: None, ..*self }
     }
 }

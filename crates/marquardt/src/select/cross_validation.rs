@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::model::Estimate;
 use crate::parallel;
 use crate::recipe::Refits;
-use crate::train::Monitor;
+use crate::train::{Clock, Monitor};
 
 /// Held-out rows with a fit's outputs, and a linear model's errors on the same.
 pub struct CrossValidation<'a> {
@@ -65,9 +65,17 @@ impl<'a> CrossValidation<'a> {
         let is_asked_for = matches!(context.recipe.holdout.refits, Refits::Asked(_));
         let monitor = if is_asked_for { context.monitor } else { &unwatched };
         let refit = |index: usize| {
-            let refit = FitContext { monitor, ..context.for_refit(folds[index].training.clone()) };
+            // Those that were asked for each have their part of the time. Others have only what is left.
+            let clock =
+                if is_asked_for { Clock::start(context.clock.cancel.clone()) } else { context.clock.clone() };
+            let refit = FitContext { monitor, ..context.for_refit(folds[index].training.clone(), clock) };
+            let is_cut_short =
+                || context.clock.cancel.is_cancelled() || (!is_asked_for && context.is_past(1.0));
+            if is_cut_short() {
+                return Err(Error::Cancelled);
+            }
             let (ensemble, _) = Ensemble::train(&refit, None)?;
-            if context.clock.cancel.is_cancelled() {
+            if is_cut_short() {
                 return Err(Error::Cancelled);
             }
             Ok(ensemble.evaluate(folds[index].held_out.clone(), context))

@@ -2,14 +2,16 @@
 
 use super::candidate::{Candidate, CandidateSpec, run_phase};
 use super::context::FitContext;
+use super::ensemble_weights::HeldOutLoss;
 use super::out_of_fold::OutOfFold;
+use super::pruning::{self, Member};
 use super::race::{self, Winners};
 use super::search_space::Architecture;
 use super::{families, family, resume};
 use crate::error::{Error, Result};
 use crate::model::{Model, Network};
 use crate::parallel;
-use crate::recipe::{Regularization, Selection, WorkLimit};
+use crate::recipe::{Regularization, Selection};
 use crate::stats::mean;
 use crate::stop::Stop;
 use crate::train::{BasisUncertainty, Solution, Span, Subset};
@@ -69,6 +71,9 @@ impl<'a> Ensemble<'a> {
             return Err(Error::Cancelled);
         }
         ensemble.scale_shares_to(1.0);
+        if start.is_none() && context.recipe.selection == Selection::Weighted {
+            ensemble.prune(context);
+        }
         Ok((ensemble, folds.into_iter().reduce(OutOfFold::joined)))
     }
 
@@ -84,16 +89,41 @@ impl<'a> Ensemble<'a> {
         }
     }
 
+    /// Drops the networks that make next to no difference to its outputs.
+    fn prune(&mut self, context: &FitContext<'a>) {
+        let rows = context.folds.training.sample(context.policy().stacking.pruning_rows);
+        let members = self.members(&rows);
+        let loss = HeldOutLoss::new(context, &self.dense);
+        let shares = pruning::pruned_shares(&members, &loss, context.policy().stacking.pruning_tolerance);
+        for (share, pruned) in self.shares().zip(shares) {
+            *share = pruned;
+        }
+        self.dense.retain(|candidate| candidate.share > 0.0);
+        self.others.retain(|other| other.network.share > 0.0);
+    }
+
+    /// Each network on these rows, in the order of [`Ensemble::shares`].
+    fn members<'r>(&self, rows: &Subset<'r>) -> Vec<Member<'r>> {
+        let member = |outputs, share, weights| Member {
+            outputs: OutOfFold::of_one(rows.clone(), outputs),
+            share,
+            weights,
+        };
+        let mut members = parallel::side_by_side(self.dense.len(), |index| {
+            let candidate = &self.dense[index];
+            member(candidate.outputs(rows), candidate.share, candidate.shape().weight_count())
+        });
+        for Solution { network, .. } in &self.others {
+            members.push(member(family::outputs(network, rows), network.share, network.weight_count()));
+        }
+        members
+    }
+
     /// Its outputs on these rows.
     pub fn evaluate<'r>(&self, rows: Subset<'r>, context: &FitContext) -> OutOfFold<'r> {
-        let mut outputs = parallel::side_by_side(self.dense.len(), |index| self.dense[index].outputs(&rows));
-        let mut shares: Vec<f64> = self.dense.iter().map(|candidate| candidate.share).collect();
-        for Solution { network, .. } in &self.others {
-            outputs.push(family::outputs(network, &rows));
-            shares.push(network.share);
-        }
-        let each: Vec<OutOfFold> =
-            outputs.into_iter().map(|outputs| OutOfFold::of_one(rows.clone(), outputs)).collect();
+        let members = self.members(&rows).into_iter();
+        let (each, shares): (Vec<OutOfFold>, Vec<f64>) =
+            members.map(|member| (member.outputs, member.share)).unzip();
         OutOfFold::mixed(&Vec::from_iter(&each), &shares, &context.policy().calibration)
     }
 
@@ -132,6 +162,16 @@ impl<'a> Ensemble<'a> {
         let had_rivals = networks.len() > 1 || context.recipe.selection.races();
         if any_was_cancelled || (had_rivals && context.clock.cancel.is_cancelled()) {
             networks[0].training.stop = Stop::Cancelled;
+        }
+        if let Some(seconds) = context.recipe.max_time {
+            let was_late =
+                networks.iter().any(|network| matches!(network.training.stop, Stop::MaxTime { .. }));
+            let stop = &mut networks[0].training.stop;
+            if (was_late || context.space.is_short_of_time)
+                && !matches!(stop, Stop::Cancelled | Stop::Goal { .. })
+            {
+                *stop = Stop::MaxTime { seconds };
+            }
         }
         for network in &mut networks[1..] {
             network.training.keep_last_iteration();
@@ -175,13 +215,11 @@ fn uniform<'a>(context: &'a FitContext<'a>, count: usize) -> Result<Vec<Candidat
 
 /// Trains networks that are all to be kept.
 pub fn train_all(context: &FitContext, candidates: &mut Vec<Candidate>) -> Result<()> {
-    let is_budgeted = match context.recipe.work_limit {
-        WorkLimit::Budgeted => true,
-        WorkLimit::BudgetedIfSeveral => candidates.len() > 1,
-        WorkLimit::Unlimited => false,
-    };
     let span = Span { from: 0.0, to: context.policy().race.refining_end };
     run_phase(candidates, span, |candidate, span| {
-        candidate.train(if is_budgeted { candidate.learner.config.flops } else { f64::INFINITY }, span)
+        candidate.train(
+            if context.recipe.is_budgeted { candidate.learner.config.flops } else { f64::INFINITY },
+            span,
+        )
     })
 }

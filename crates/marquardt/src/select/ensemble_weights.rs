@@ -79,7 +79,12 @@ impl<'a> HeldOutLoss<'a> {
         if self.rows_are_dependent { points.min(self.policy.dependent_rows) } else { points }
     }
 
-    fn of_outputs(&self, rows: &Subset, mut outputs: Vec<f64>) -> f64 {
+    /// How much lower one loss is than another, on the scale on which gains add up.
+    pub fn gain(&self, before: f64, after: f64) -> f64 {
+        self.criterion.form().value_scale.gain(before, after)
+    }
+
+    pub fn of_outputs(&self, rows: &Subset, mut outputs: Vec<f64>) -> f64 {
         // Every network misses an outlier by as much, and that would make all their losses alike.
         if let Some(robust) = self.likelihood.robust() {
             let limits: Vec<f64> = self

@@ -1,4 +1,6 @@
 //! The linear model, as a family of its own, so that the number of the other networks cannot outvote it.
+//!
+//! It is trained however late it is, so that no time limit gives a worse model.
 
 use super::candidate::{Candidate, CandidateSpec};
 use super::context::FitContext;
@@ -23,13 +25,14 @@ impl<'a> LinearFamily<'a> {
     fn train(&self, fold: Option<usize>) -> Option<Candidate<'a>> {
         let context = self.context;
         let Architecture { shape, regularizer } = context.space.linear_family();
-        let flops = context.policy().budget.baseline_share * context.space.flops;
+        let flops = context.space.baseline_flops();
         let number = race::numbers_taken(context) + fold.map_or(0, |fold| 1 + fold);
         let spec = CandidateSpec { number, shape, regularizer, flops, fold };
         let mut candidate = Candidate::new(context, spec, None).ok()?;
+        candidate.time_share = f64::MAX;
         let done = context.policy().race.screening_end;
         candidate.train(flops, Span { from: done, to: done }).ok()?;
-        if context.is_over() { None } else { Some(candidate) }
+        if context.clock.cancel.is_cancelled() { None } else { Some(candidate) }
     }
 }
 

@@ -9,7 +9,6 @@
 use super::basis;
 use super::prepare::Prepared;
 use crate::data::{Chain, Dataset, Logarithms};
-use crate::optimize::Limits;
 use crate::parallel;
 use crate::recipe::Recipe;
 use crate::stats::mean;
@@ -34,7 +33,8 @@ pub fn choose<'a>(
     recipe: &Recipe,
     clock: &Clock,
 ) -> Prepared<'a> {
-    if !recipe.preprocessing.tries_logarithms || !basis::suits(&plain.features, &*plain.likelihood, recipe) {
+    let suits = basis::suits(&plain.features, &*plain.likelihood, plain.rows.count(), recipe);
+    if !recipe.preprocessing.tries_logarithms || !suits {
         return plain;
     }
     let policy = &recipe.policy.basis;
@@ -55,9 +55,7 @@ pub fn choose<'a>(
     let sample = plain.rows.sample(policy.evidence_rows, 0);
     forms.insert(0, plain);
 
-    let limits = recipe.training.limits;
-    let limits = Limits { max_time: limits.max_time.map(|seconds| policy.time_share * seconds), ..limits };
-    let budget = Budget { limits, flops: f64::INFINITY, clock };
+    let budget = Budget::timed(recipe.training.limits, recipe.policy.time.logarithms, clock);
     let merits = parallel::run(FLOPS_PER_PAIR * sample.count().pow(2) as f64, || {
         parallel::side_by_side(forms.len(), |index| merit(&forms[index], &sample, &budget, recipe))
     });

@@ -20,6 +20,7 @@ mod linear;
 mod logarithms;
 mod out_of_fold;
 mod prepare;
+mod pruning;
 mod race;
 mod resume;
 mod rules;
@@ -106,7 +107,8 @@ fn with_context<R: Send>(
     let dependence = prepared.dependence(given.data, &recipe.holdout)?;
     let encoded = prepared.encode()?;
     let encoded_validation = given.validation.map(|data| prepared.encode_other(data)).transpose()?;
-    let all = Subset::new(&encoded, prepared.rows.clone());
+    let most_rows = if given.start.is_none() { search_space::rows_in_time(recipe) } else { usize::MAX };
+    let all = Subset::new(&encoded, prepared.rows.sample(most_rows, 0));
     let validation = encoded_validation.as_ref().map(|(encoded, rows)| Subset::new(encoded, rows.clone()));
     let has_few_levels = recipe.holdout.is_used && prepared.has_few_levels(recipe);
     let folds = Folds::new(all, validation, dependence.as_ref(), has_few_levels, recipe)?;

@@ -123,6 +123,9 @@ impl<'a> Race<'a> {
                 entrants.push(race.enter(CandidateId { architecture, fold })?);
             }
         }
+        for entrant in &mut entrants {
+            entrant.candidate.time_share = context.policy().time.screening;
+        }
         race.train(&mut entrants, 0.0, Span { from: 0.0, to: end })?;
         race.form_teams(entrants);
         if race.teams.is_empty() {
@@ -140,7 +143,7 @@ impl<'a> Race<'a> {
 
     /// Shares out the flops that screening has left.
     pub fn refine(&mut self, share: f64) -> Result<()> {
-        if self.flops_left <= 0.0 || self.context.is_over() {
+        if self.flops_left <= 0.0 || self.context.is_past(self.context.policy().time.judging) {
             return Ok(());
         }
         let policy = &self.context.policy().race;
@@ -169,6 +172,9 @@ impl<'a> Race<'a> {
                 }
             }
             resting.extend(team);
+        }
+        for entrant in &mut training {
+            entrant.candidate.time_share = self.context.policy().time.judging;
         }
         self.train(
             &mut training,

@@ -8,7 +8,7 @@ use crate::parallel;
 use crate::simd::vectors::add_scaled;
 use crate::stats::argmax;
 use crate::stop::Stop;
-use crate::train::{Booster, Subset};
+use crate::train::{Booster, Budget, Subset};
 
 /// Trees are grown and judged in *batches* of this many.
 const BATCH: usize = 10;
@@ -74,7 +74,7 @@ impl Run<'_> {
         let criterion = context.likelihood().criterion();
         while self.batches.len() < batches {
             let first = self.booster.tree_count();
-            add_trees(&mut self.booster, BATCH, context)?;
+            add_trees(&mut self.booster, BATCH, &context.budget(context.policy().time.judging))?;
             let added = self.booster.network(first..first + BATCH, Stop::Effort);
             let added = added.map(|network| outputs(&network, &self.held_out));
             let sums = match (added, self.batches.last()) {
@@ -93,9 +93,9 @@ impl Run<'_> {
 }
 
 /// `None` if the fit is over first.
-fn add_trees(booster: &mut Booster, count: usize, context: &FitContext) -> Option<()> {
+fn add_trees(booster: &mut Booster, count: usize, budget: &Budget) -> Option<()> {
     for _ in 0..count {
-        if context.is_over() {
+        if budget.is_over() {
             return None;
         }
         booster.add_tree();
@@ -111,17 +111,12 @@ impl<'a> Family<'a> for RuleFamily<'a> {
     fn cross_validate(&mut self, folds: usize) -> Option<Vec<OutOfFold<'a>>> {
         let context = self.context;
         let first = self.runs.len();
-        // The first call is only a trial.
-        let wanted = if first == 0 {
-            folds
-        } else {
-            folds.max(
-                context
-                    .folds
-                    .enough_for(context.policy().rules.judged_rows)
-                    .min(context.policy().race.most_folds),
-            )
-        };
+        // The first call is only a trial. After that, folds are cheap, and the more there are the better they judge.
+        let enough = context
+            .folds
+            .enough_for(context.policy().rules.judged_rows)
+            .min(context.policy().race.most_folds);
+        let wanted = if first == 0 || context.space.is_short_of_time { folds } else { folds.max(enough) };
         let further = parallel::side_by_side(wanted.saturating_sub(first), |index| {
             let rows = context.folds.judged_on(first + index)?;
             let booster = self.booster(&rows.training, 1 + first + index);
@@ -131,9 +126,12 @@ impl<'a> Family<'a> for RuleFamily<'a> {
         let mut batches = self.runs[0].batches.len().max(1);
         loop {
             let grown = parallel::each_side_by_side(&mut self.runs, |_, run| run.grow_to(batches, context));
-            grown.into_iter().collect::<Option<()>>()?;
+            let is_cut_short = grown.contains(&None);
+            if self.runs.iter().any(|run| run.batches.is_empty()) || context.clock.cancel.is_cancelled() {
+                return None;
+            }
             let best = self.best_batches(None);
-            if batches >= best + best / 4 + PATIENCE || self.is_full() {
+            if is_cut_short || batches >= best + best / 4 + PATIENCE || self.is_full() {
                 return Some((0..folds).map(|fold| self.out_of_fold(fold)).collect());
             }
             batches += 1;
@@ -143,11 +141,17 @@ impl<'a> Family<'a> for RuleFamily<'a> {
     fn fit(&mut self) -> Option<Ensemble<'a>> {
         let trees = BATCH * self.best_batches(None);
         let mut booster = self.booster(&self.context.folds.training, 0);
-        add_trees(&mut booster, trees, self.context)?;
         let patience = self.runs[0].booster.tree_count() - trees;
         let stop =
             if self.is_full() { Stop::Effort } else { Stop::Validation { best_iteration: trees, patience } };
-        let mut network = booster.network(0..trees, stop)?;
+        let budget = self.context.budget(self.context.policy().time.training);
+        let mut network = match add_trees(&mut booster, trees, &budget) {
+            Some(()) => booster.network(0..trees, stop)?,
+            // That of a fold is nearly as good.
+            None => {
+                self.runs[0].booster.network(0..trees, Stop::MaxTime { seconds: budget.limits.max_time? })?
+            }
+        };
         record_noise(&mut network, &Vec::from_iter((0..self.runs.len()).map(|fold| self.out_of_fold(fold))));
         Some(Ensemble::of_solution(network.into()))
     }

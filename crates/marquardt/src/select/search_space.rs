@@ -31,6 +31,27 @@ pub struct SearchSpace<'a> {
     pub rows: usize,
     /// The work that the whole fit may take.
     pub flops: f64,
+    /// Whether `max_time` has made that less than usual.
+    pub is_short_of_time: bool,
+}
+
+/// The work of a fit of so many rows, if there is time for it.
+fn usual_flops(recipe: &Recipe, rows: usize, rows_are_dependent: bool) -> f64 {
+    let policy = &recipe.policy.budget;
+    let for_dependence = if rows_are_dependent { policy.dependent_rows } else { 1.0 };
+    let for_tiny = (rows as f64 / policy.tiny_rows).clamp(policy.least_tiny_share, 1.0).powi(2);
+    let for_rows = (rows.max(policy.least_rows) as f64 / 1000.0).powf(policy.row_exponent);
+    recipe.effort * policy.flops_at_1000_rows * for_rows * (for_dependence * for_tiny)
+}
+
+/// The most rows that there is time for. A sample that is fitted well predicts better than all the rows fitted badly.
+pub fn rows_in_time(recipe: &Recipe) -> usize {
+    if !recipe.is_budgeted_or_races() {
+        return usize::MAX;
+    }
+    let policy = &recipe.policy.budget;
+    let multiple = recipe.flops_in_time() / (recipe.policy.time.least_work * policy.flops_at_1000_rows);
+    (1000.0 * multiple.max(1.0).powf(policy.row_exponent.recip())) as usize
 }
 
 impl<'a> SearchSpace<'a> {
@@ -41,20 +62,25 @@ impl<'a> SearchSpace<'a> {
         rows: usize,
         rows_are_dependent: bool,
     ) -> Self {
-        let policy = &recipe.policy.budget;
-        let for_columns = ((features.costed_width(features.plain_width) + likelihood.outputs()) as f64
-            / policy.usual_columns)
-            .max(1.0)
-            .powf(policy.column_exponent);
-        let for_dependence = if rows_are_dependent { policy.dependent_rows } else { 1.0 };
-        let for_tiny = (rows as f64 / policy.tiny_rows).clamp(policy.least_tiny_share, 1.0).powi(2);
-        let for_rows = (rows.max(policy.least_rows) as f64 / 1000.0).powf(policy.row_exponent);
-        let usual = policy.flops_at_1000_rows * for_rows * (for_columns * for_dependence * for_tiny);
-        let flops = match recipe.training.limits.max_time {
-            Some(seconds) => (seconds * policy.flops_per_second).min(policy.largest_multiple * usual),
-            None => usual,
-        };
-        Self { recipe, features, likelihood, ard_groups: features.ard_groups(), rows, flops }
+        let usual = usual_flops(recipe, rows, rows_are_dependent);
+        let flops = usual.min(recipe.flops_in_time());
+        let is_short_of_time = recipe.is_budgeted_or_races() && flops < usual;
+        Self {
+            recipe,
+            features,
+            likelihood,
+            ard_groups: features.ard_groups(),
+            rows,
+            flops,
+            is_short_of_time,
+        }
+    }
+
+    /// The work of a quick fit, such as that of a linear model.
+    pub fn baseline_flops(&self) -> f64 {
+        let linear = self.linear().with_inputs(self.features.costed_width(self.features.plain_width));
+        let least = PASSES_OF_A_SHORT_FIT * PASSES_PER_STEP * self.rows as f64 * linear.row_cost();
+        least.max(self.recipe.policy.budget.baseline_share * self.flops)
     }
 
     /// Roughly the least work that the fit will do, which decides whether threads are worth waking.

@@ -1,6 +1,6 @@
 //! What a run may spend. Tables and series both use it.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crate::optimize::Limits;
 use crate::parallel::Cancel;
@@ -22,6 +22,12 @@ impl Clock {
         let is_late = max_time.is_some_and(|seconds| self.started.elapsed().as_secs_f64() >= seconds);
         is_late || self.cancel.is_cancelled()
     }
+
+    /// What cancels work once [`Clock::is_over`] holds.
+    pub fn cancel_after(&self, max_time: Option<f64>) -> Cancel {
+        let duration = max_time.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        self.cancel.until(duration.and_then(|duration| self.started.checked_add(duration)))
+    }
 }
 
 /// The limits of one call that trains.
@@ -31,4 +37,17 @@ pub struct Budget<'a> {
     /// The further flops that it may take. Counted work gives the same model on every run, as time would not.
     pub flops: f64,
     pub clock: &'a Clock,
+}
+
+impl<'a> Budget<'a> {
+    /// These limits with only a share of their time, and no limit on the flops.
+    pub fn timed(limits: Limits, time_share: f64, clock: &'a Clock) -> Self {
+        let max_time = limits.max_time.map(|seconds| time_share * seconds);
+        Self { limits: Limits { max_time, ..limits }, flops: f64::INFINITY, clock }
+    }
+
+    /// Whether the fit is cancelled, or this time is used up.
+    pub fn is_over(&self) -> bool {
+        self.clock.is_over(self.limits.max_time)
+    }
 }

@@ -32,12 +32,12 @@ pub struct LocalProblem<'a> {
     seed: u64,
     /// Whether it is solved once every row is classified correctly.
     ends_when_correct: bool,
-    cancel: &'a Cancel,
+    cancel: Cancel,
 }
 
 impl<'a> LocalProblem<'a> {
     /// It has no decay until its hyperparameters are set. Once `cancel` is set, its passes end early and give NaN.
-    pub fn new(config: &TrainConfig, subset: &'a Subset<'a>, cancel: &'a Cancel) -> Result<Self> {
+    pub fn new(config: &TrainConfig, subset: &'a Subset<'a>, cancel: &Cancel) -> Result<Self> {
         let shape = &config.shape;
         let bytes = 8.0 * VECTORS * shape.weight_count() as f64;
         Error::unless_memory_for(format_args!("a {shape} network"), bytes, "choose smaller layers")?;
@@ -61,7 +61,7 @@ impl<'a> LocalProblem<'a> {
             decay: vec![0.0; shape.weight_count()],
             seed: config.seed,
             ends_when_correct: config.ends_when_correct,
-            cancel,
+            cancel: cancel.clone(),
         })
     }
 
@@ -75,17 +75,17 @@ impl<'a> LocalProblem<'a> {
         Criterion: Evaluate<T>,
     {
         let tiles = Tiles::new(&self.source, self.sample(rows));
-        NetworkObjective::new(&self.shape, tiles, &self.criterion, &self.decay, self.cancel)
+        NetworkObjective::new(&self.shape, tiles, &self.criterion, &self.decay, &self.cancel)
             .with_diagonal_input_factor(self.has_diagonal_input_factor)
     }
 
-    /// For one pass over all the rows.
+    /// For one pass over all the rows, whose result is needed even if time runs out.
     fn streamed<'s, T: Real>(&'s self, criterion: &'s Criterion) -> NetworkObjective<'s, T>
     where
         Criterion: Evaluate<T>,
     {
         let tiles = Tiles::streamed(&self.source, self.subset.rows.clone());
-        NetworkObjective::new(&self.shape, tiles, criterion, &self.decay, self.cancel)
+        NetworkObjective::new(&self.shape, tiles, criterion, &self.decay, &self.cancel.until(None))
     }
 
     fn count<T: Real>(

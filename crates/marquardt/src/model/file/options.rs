@@ -29,6 +29,9 @@ saved_struct! {
         goal: Option<f64> => goal,
         max_iter: Option<usize> => max_iter,
         max_time: Option<f64> => max_time,
+        /// Since format 2.
+        #[serde(default)]
+        effort: Option<f64> => effort,
         tol: Option<f64> => tol,
         validation_fraction: Option<f64> => validation_fraction,
         patience: Option<usize> => patience,

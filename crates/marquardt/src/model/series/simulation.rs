@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use crate::data::{Records, Tap, step_count};
 use crate::network::{NetworkSum, Order};
-use crate::parallel;
+use crate::parallel::{self, Cancel};
 use crate::simd::vectors::add_scaled;
 use crate::simd::{Strip, TILE_ROWS};
 use crate::tiles::Tile;
@@ -38,18 +38,19 @@ impl Simulation<'_> {
     /// The outputs of each step of each segment in turn.
     pub fn run(&self, records: &Records, segments: &[Range<usize>]) -> Vec<f64> {
         let mut outputs = vec![0.0; step_count(segments) * self.networks.outputs()];
-        self.run_into(records, segments, &mut outputs, &mut []);
+        self.run_into(records, segments, &mut outputs, &mut [], &Cancel::default());
         outputs
     }
 
     /// Writes those outputs. Unless it is empty, `jacobian` gets a row for each, with its derivatives by the networks'
-    /// weights.
+    /// weights. After cancellation, both hold NaN.
     pub fn run_into(
         &self,
         records: &Records,
         segments: &[Range<usize>],
         mut outputs: &mut [f64],
         mut jacobian: &mut [f64],
+        cancel: &Cancel,
     ) {
         let weights = if jacobian.is_empty() { 0 } else { self.networks.weight_count() };
         let are_long = step_count(segments) > LANES * segments.len();
@@ -70,16 +71,23 @@ impl Simulation<'_> {
                     .expect("there is room for each derivative"),
             });
         }
-        parallel::for_each(&mut tiles, |_, lanes| self.run_lanes(records, lanes));
+        parallel::for_each(&mut tiles, |_, lanes| self.run_lanes(records, lanes, cancel));
     }
 
-    fn run_lanes(&self, records: &Records, lanes: &mut Lanes) {
+    fn run_lanes(&self, records: &Records, lanes: &mut Lanes, cancel: &Cancel) {
         let order = if lanes.jacobian.is_empty() { Order::Value } else { Order::First };
         let mut tile = Tile { rows: lanes.segments.len(), ..Tile::sized(self.taps.len(), 0) };
         let mut pass = self.networks.pass();
         let mut tap_slopes = Strip::zeros(if order == Order::First { self.taps.len() } else { 0 });
         let mut running: Vec<usize> = (0..lanes.segments.len()).collect();
         for step in 0..lanes.segments.iter().map(Range::len).max().unwrap_or(0) {
+            if cancel.is_cancelled() {
+                lanes.outputs.fill(f64::NAN);
+                if let Some(first) = lanes.jacobian.first_mut() {
+                    *first = f64::NAN;
+                }
+                return;
+            }
             running.retain(|&lane| step < lanes.segments[lane].len());
             for (&tap, strip) in self.taps.iter().zip(&mut tile.inputs[1..]) {
                 for &lane in &running {

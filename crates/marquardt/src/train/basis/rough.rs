@@ -86,7 +86,7 @@ impl RoughFit {
         }
         let mut right_side = Mat::zeros(size, outputs);
         for first in (0..samples.count()).step_by(ROWS_AT_ONCE) {
-            if budget.clock.is_over(budget.limits.max_time) {
+            if budget.is_over() {
                 return None;
             }
             let count = ROWS_AT_ONCE.min(samples.count() - first);

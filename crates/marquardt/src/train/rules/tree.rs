@@ -97,9 +97,7 @@ impl Grower<'_> {
         let mut best = None;
         let mut best_gain: f32 = totals.iter().map(|&[slope, curvature]| gain(slope, curvature)).sum();
         best_gain += self.least_gain;
-        for (index, block) in
-            self.bins.blocks.iter().enumerate().flat_map(|b| std::iter::repeat_n(b, self.policy.draws))
-        {
+        for (index, block) in self.bins.blocks.iter().enumerate() {
             let [lowest, highest] = ranges(block, rows);
             let draws: [u8; LANES] = self.random.random();
             let bins: [u8; LANES] = std::array::from_fn(|lane| {
