@@ -1,5 +1,6 @@
 """Small data, and estimators that leave nothing to `auto`."""
 
+import contextlib
 import os
 import subprocess
 import sysconfig
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from marquardt import MLPClassifier, MLPRegressor
+from marquardt import MLPClassifier, MLPRegressor, _options
 
 PROGRAM = Path(sysconfig.get_path("scripts"), "marquardt")
 
@@ -31,6 +32,16 @@ def public(name):
     if "MARQUARDT_DATA" not in os.environ:
         pytest.skip("needs MARQUARDT_DATA")
     return Path(os.environ["MARQUARDT_DATA"], name)
+
+
+@contextlib.contextmanager
+def policy(*assignments):
+    """Fits within it have these other tuned numbers."""
+    _options.POLICY[:] = assignments
+    try:
+        yield
+    finally:
+        _options.POLICY.clear()
 
 
 def mixed_frame(rows=200, seed=0):

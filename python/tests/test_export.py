@@ -16,7 +16,7 @@ import onnxruntime
 import openpyxl
 import pandas as pd
 import pytest
-from conftest import mixed_frame
+from conftest import mixed_frame, policy
 from numpy.testing import assert_allclose
 
 from marquardt import NARX, MLPClassifier, MLPRegressor
@@ -128,11 +128,31 @@ def basis_case(bump):
     return Case(model, X, model.predict(X).reshape(len(X), -1), 5e-3, 1e-8)
 
 
+def families_case(detail):
+    """A default fit of noisy rows that keeps a small network of every family."""
+    X, y = mixed_frame(120)
+    y += np.random.default_rng(0).normal(0, 0.5, len(y)) + (X.clock > 1030) * (X.alloy == "brass")
+    small = ["rules.most_trees=20", "rough.most_centers=15", "basis.most_centers=10"]
+    with policy(*small, "stacking.least_share=0", "stacking.pruning_tolerance=0"):
+        if detail == "classes":
+            model = MLPClassifier(effort=0.1).fit(X, np.digitize(y, [3.8, 4.8]))
+        else:
+            model = MLPRegressor(effort=0.1).fit(X, y)
+    units = " ".join(unit for network in model.networks_ for unit in network.inputs)
+    assert "laplace(" in units and " * above(" in units and "below(" in units
+    X = X[:24].copy()
+    X.iloc[5] = np.nan
+    expected = model.predict_proba(X) if detail == "classes" else model.predict(X)
+    return Case(model, X, expected.reshape(len(X), -1), 1e-4, 1e-10)
+
+
 @cache
 def make(name):
     task, _, detail = name.partition(" ")
     if task == "series":
         return series_case(int(detail))
+    if task == "families":
+        return families_case(detail)
     if task == "basis":
         return basis_case(detail)
     X, model = odd_case(int(detail)) if task == "odd" else plain_case(name)
@@ -174,7 +194,7 @@ def plain_case(name):
 ACTIVATIONS = ["tanh", "logistic", "half-logistic", "relu", "softplus", "silu"]
 NAMES = [f"{task} {activation}" for task in ("numbers", "two", "three") for activation in ACTIVATIONS]
 NAMES += ["default", "hostile", "series 0", "series 100", *(f"odd {seed}" for seed in range(8))]
-NAMES += ["basis cauchy", "basis gaussian"]
+NAMES += ["basis cauchy", "basis gaussian", "families numbers", "families classes"]
 
 
 @pytest.fixture(scope="module", params=NAMES)
@@ -326,14 +346,26 @@ def test_json(case, tmp_path):
     features, y = np.column_stack([feature(entry) for entry in document["features"]]).astype(float), 0
 
     def units(basis):
-        squares = ((features[:, None, : len(basis["lengths"])] - basis["centers"]) / basis["lengths"]) ** 2
+        squares = ((features[:, None, basis["features"]] - basis["centers"]) / basis["lengths"]) ** 2
+        if basis["bump"] == "laplace":
+            return np.expm1(-np.sqrt(squares).sum(axis=2))
         falls = squares / (1 + squares) if basis["bump"] == "cauchy" else -np.expm1(-squares)
         return np.expm1(np.log1p(-falls * basis["amplitudes"]).sum(axis=2))
+
+    def rule_units(rules):
+        for rule in rules:
+            if rule["gate"] == 0:
+                gates = [1]
+            step = np.interp(features[:, rule["feature"]], [rule["from"], rule["to"]], [0, 1])
+            gates += [gates[rule["gate"]] * (1 - step), gates[rule["gate"]] * step]
+            yield gates[-1]
 
     for network in document["networks"]:
         z = features[:, : len(network["layers"][0]["weights"])]
         if bases := network["layers"][0].get("bases"):
             z = np.hstack([units(basis) for basis in bases])
+        if rules := network["layers"][0].get("rules"):
+            z = np.column_stack(list(rule_units(rules)))
         for layer in network["layers"]:
             z = functions[layer["activation"]](z @ layer["weights"] + layer["biases"])
         y += network["share"] * z

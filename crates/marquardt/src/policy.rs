@@ -173,7 +173,7 @@ with_defaults! {
     /// See [`Policy::splits`].
     pub struct SplitPolicy {
         /// The fewest random folds, so that a network trains on at least seven eighths of the rows.
-        fewest_folds: usize = 8,
+        fewest_folds: usize = 5,
         /// With fewer rows than this, which is two to a fold, none are held out to stop on.
         fewest_rows: usize = 16,
         /// Up to this many rows, all are held out in turn, and no fold that judges a network also stops it.
@@ -213,6 +213,8 @@ with_defaults! {
         /// The share of the flops for a baseline: the linear model beside an estimate, or the quick fit whose
         /// residuals may show an order in time.
         baseline_share: f64 = 0.03,
+        /// A wide one gets up to this many times as much.
+        widest_baseline: f64 = 4.0,
         /// The rows that are enough for a baseline,
         baseline_rows: usize = 5000,
         /// unless this many for each feature are more.
@@ -234,9 +236,9 @@ with_defaults! {
         /// screening at this,
         screening: f64 = 0.5,
         /// all other work on folds at this,
-        judging: f64 = 0.75,
+        judging: f64 = 0.7,
         /// and training on all the rows at this.
-        training: f64 = 0.92,
+        training: f64 = 0.85,
     }
 
     /// See [`Policy::limits`].
@@ -306,17 +308,17 @@ with_defaults! {
     /// See [`Policy::race`].
     pub struct RacePolicy {
         /// The share of the flops that is spent by the end of screening.
-        screening_end: f64 = 0.4,
+        screening_end: f64 = 0.25,
         /// The same by the end of refining. The rest is for refitting on all rows.
         refining_end: f64 = 0.7,
         /// Screening uses as many folds as hold about this many rows,
-        screening_rows: usize = 500,
+        screening_rows: usize = 1000,
         /// and at most this many.
         screening_folds: usize = 3,
         /// Experiment.
-        deepen_from: f64 = 0.0,
+        deepen_from: f64 = 0.75,
         /// More networks of one architecture than this add next to nothing.
-        most_folds: usize = 6,
+        most_folds: usize = 5,
         /// The decay of most classifiers. Where classes barely overlap, Laplace's approximation fails, and the
         /// evidence shrinks a network until it is nearly linear.
         class_decay: f64 = 0.3,
@@ -468,7 +470,9 @@ with_defaults! {
         /// on so many of the training rows.
         pruning_rows: usize = 1000,
         /// Experiment.
-        refine_power: f64 = 0.0,
+        refit_power: f64 = 0.0,
+        /// Experiment.
+        refine_power: f64 = 1.0,
         /// Experiment.
         only: usize = 255,
     }
@@ -505,6 +509,8 @@ with_defaults! {
     pub struct EvidencePolicy {
         /// The first precision of every weight: a light decay, under which a network learns before it is judged.
         first_precision: f64 = 0.3,
+        /// With more inputs than this, that of their weights grows in proportion.
+        usual_inputs: f64 = 10.0,
         /// The first noise variance of a standardised target.
         first_noise: f64 = 0.03,
         /// The precision of the outputs' biases: next to nothing, but it keeps the curvature invertible.

@@ -13,6 +13,9 @@ use crate::stats::mean;
 use crate::stop::Iteration;
 use crate::train::Monitor;
 
+/// What one tap of one step of a long run is worth. It waits on memory, and fills only one lane of a vector.
+const FLOPS_PER_TAP: f64 = 1000.0;
+
 pub struct SeriesContext<'a> {
     pub recipe: &'a SeriesRecipe,
     pub records: &'a Records,
@@ -68,9 +71,16 @@ impl<'a> SeriesContext<'a> {
             <= self.recipe.step_flops_in_time()
     }
 
+    /// The steps that one simulation has the time for.
+    pub fn steps_in_time(&self, taps: &[Tap]) -> usize {
+        let steps = self.recipe.step_flops_in_time() / (FLOPS_PER_TAP * taps.len() as f64);
+        (steps as usize).max(self.policy().longest_horizon)
+    }
+
     /// The errors of networks on an even sample of these stretches.
     pub fn errors(&self, taps: &[Tap], networks: &NetworkSum, stretches: &[Range<usize>]) -> ErrorSums {
-        let sample = segments_of(stretches, self.policy().judged_run, self.policy().judged_steps);
+        let steps = self.policy().judged_steps.min(self.steps_in_time(taps));
+        let sample = segments_of(stretches, self.policy().judged_run.min(steps), steps);
         ErrorSums::new(&Simulation { taps, networks }, self.records, &sample, self.horizon)
     }
 

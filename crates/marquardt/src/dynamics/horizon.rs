@@ -20,7 +20,8 @@ pub fn rmse_by_horizon(context: &SeriesContext, candidate: &SeriesCandidate) -> 
     let mut squares = vec![0.0; horizon * outputs];
     let mut counts = vec![0.0; horizon * outputs];
     for (restart, fold) in candidate.restarts.iter().zip(folds.iter().cycle()) {
-        let runs = runs_from_origins(&fold.held_out, horizon, policy.horizon_origins);
+        let origins = policy.horizon_origins.min(context.steps_in_time(&architecture.taps) / horizon.isqrt());
+        let runs = runs_from_origins(&fold.held_out, horizon, origins);
         let networks = architecture.with_weights(&restart.trained.weights);
         let simulated = Simulation { taps: &architecture.taps, networks: &networks }.run(records, &runs);
         let cells = runs.iter().flat_map(|run| 0..run.len() * outputs);

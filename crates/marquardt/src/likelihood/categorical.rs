@@ -15,6 +15,8 @@ use crate::value_scale::ValueScale;
 
 /// Halvings of the range of temperatures, which find one to a fifth of a percent.
 const HALVINGS: usize = 10;
+/// How far below the largest a logit may be, and still count towards a temperature.
+const NEGLIGIBLE_LOGIT: f64 = -15.0;
 
 /// ln Σₖ exp(zₖ) − z of the row's class.
 #[derive(Debug)]
@@ -147,12 +149,17 @@ pub fn inverse_temperature(cases: &Cases, policy: &CalibrationPolicy) -> f64 {
     let derivative = |factor: f64, case: Case| {
         let logits = || case.outputs.iter().copied();
         let largest = logits().fold(f64::MIN, f64::max);
-        let power = |logit: f64| (factor * (logit - largest)).exp();
-        let expected =
-            logits().map(|logit| power(logit) * logit).sum::<f64>() / logits().map(power).sum::<f64>();
+        let mut total = 0.0;
+        let mut expected = 0.0;
+        // With many classes, most are too unlikely to be worth an exponential.
+        for logit in logits().filter(|logit| factor * (logit - largest) > NEGLIGIBLE_LOGIT) {
+            let power = (factor * (logit - largest)).exp();
+            total += power;
+            expected += power * logit;
+        }
         let of_class = (1.0 - smoothing) * case.outputs[case.targets[0] as usize];
         let of_all = smoothing * logits().sum::<f64>() / case.outputs.len() as f64;
-        case.weight * (expected - of_class - of_all)
+        case.weight * (expected / total - of_class - of_all)
     };
     let is_too_low = |exponent: f64| {
         let factor = exponent.exp2();

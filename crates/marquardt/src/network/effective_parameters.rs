@@ -44,7 +44,11 @@ impl<T: Real> NetworkObjective<'_, T> {
         for ((layer, span), factors) in self.shape.spans().zip(layer_factors(self, weights, true)?) {
             let Factors { a, b } = factors;
             let decay = |source: usize| self.decay[span.start + source * layer.units];
-            let b = b.self_adjoint_eigenvalues(Side::Lower).ok()?;
+            let b = if b.in_block.is_empty() {
+                b.others.iter().map(|&(_, entry)| entry).collect()
+            } else {
+                b.block.self_adjoint_eigenvalues(Side::Lower).ok()?
+            };
             let of_mode = |&a_eigenvalue: &f64| -> f64 {
                 b.iter().map(|b_eigenvalue| 1.0 - 1.0 / (1.0 + (a_eigenvalue * b_eigenvalue).max(0.0))).sum()
             };

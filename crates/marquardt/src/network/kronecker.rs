@@ -5,6 +5,7 @@
 //! no matrix larger than a layer is wide. One pass back from random signs on the outputs estimates B.
 //!
 //! Of the first layer's A, only the diagonal is kept for inputs that are looked up, and for all if they are very many.
+//! The same goes for the last layer's B, if the outputs are very many.
 
 use faer::linalg::matmul::matmul;
 use faer::linalg::solvers::DenseSolveCore;
@@ -13,38 +14,124 @@ use rand::RngExt;
 
 use super::objective::NetworkObjective;
 use super::pass::stored_sources;
-use super::{Order, Shape};
-use crate::cholesky::column_mut;
+use super::{Layer, Order, Shape};
 use crate::optimize::{Objective, Point, Preconditioner};
 use crate::policy::ContinuationPolicy;
 use crate::random::{Stream, generator};
-use crate::simd::vectors::scale;
 use crate::simd::{Real, Strip, TILE_ROWS, add_dots, multiply_strips};
 use crate::stats::median;
 use crate::tiles::Tile;
 
 /// A factor of this width takes 32 MB, and a good part of a second to invert.
 pub const WIDEST_FACTOR: usize = 2000;
+/// The least that a factor's typical size is taken to be.
+const LEAST_SIZE: f64 = 1e-12;
+
+/// With more outputs than this, they are taken as independent of each other.
+const MOST_COUPLED_OUTPUTS: usize = 100;
 
 fn is_narrow_enough(shape: &Shape) -> bool {
-    shape.layers.iter().all(|layer| layer.units <= WIDEST_FACTOR)
+    shape.hidden_sizes().iter().all(|&units| units <= WIDEST_FACTOR)
 }
 
-/// A symmetric matrix over a layer's sources, which is zero off its diagonal but for one block.
-pub(super) struct SourceMatrix {
-    /// The sources of that block, in order.
+/// A symmetric matrix that is zero off its diagonal, but for one block.
+pub(super) struct Factor {
+    /// The indices of that block, in order.
     pub in_block: Vec<usize>,
     pub block: Mat<f64>,
-    /// Each other source, with its diagonal entry.
+    /// Each other index, with its diagonal entry.
     pub others: Vec<(usize, f64)>,
+}
+
+impl Factor {
+    /// Takes the entries of its block from the front of `sums`, and then the whole `diagonal`, which may be empty.
+    fn read(sums: &mut &[f64], Layout { in_block, diagonal }: Layout) -> Self {
+        let size = in_block.len();
+        let entries = sums.split_off(..size * size + diagonal).expect("the sums hold every factor");
+        let (block, diagonal) = entries.split_at(size * size);
+        let is_outside = |(index, _): &(usize, f64)| in_block.binary_search(index).is_err();
+        let others = diagonal.iter().copied().enumerate().filter(is_outside).collect();
+        Self { block: MatRef::from_column_major_slice(block, size, size).to_owned(), in_block, others }
+    }
+
+    /// The median of its block's diagonal, or if it has no block, of its own.
+    fn typical(&self) -> f64 {
+        let others = || self.others.iter().map(|&(_, entry)| entry).collect();
+        median(if self.in_block.is_empty() { others() } else { diagonal(&self.block) })
+    }
+
+    /// Its inverse, after damping by a share of its typical size and by `extra` for each index.
+    fn inverse(mut self, relative_damping: f64, extra: impl Fn(usize) -> f64) -> Self {
+        let size = self.in_block.len();
+        let damping = relative_damping * self.typical().max(LEAST_SIZE);
+        // The last term outweighs single precision's rounding of an entry far above the median.
+        for (place, entry) in diagonal(&self.block).into_iter().enumerate() {
+            self.block[(place, place)] += damping + extra(self.in_block[place]) + 1e-4 * entry;
+        }
+        self.block =
+            self.block.llt(Side::Lower).map_or_else(|_| Mat::identity(size, size), |factor| factor.inverse());
+        // Beside a block, they are rare levels, which that damping would swamp.
+        let damping = if size == 0 { damping } else { 0.0 };
+        for (index, entry) in &mut self.others {
+            *entry = (*entry + damping + extra(*index)).recip();
+        }
+        self
+    }
+
+    /// Writes itself times `matrix`.
+    fn multiply(&self, matrix: MatRef<f64>, mut product: MatMut<f64>) {
+        if self.others.is_empty() {
+            return matmul(product, Accum::Replace, &self.block, matrix, 1.0, Par::Seq);
+        }
+        let gathered = Mat::from_fn(self.in_block.len(), matrix.ncols(), |place, column| {
+            matrix[(self.in_block[place], column)]
+        });
+        let mut of_block = Mat::zeros(gathered.nrows(), gathered.ncols());
+        matmul(&mut of_block, Accum::Replace, &self.block, &gathered, 1.0, Par::Seq);
+        for column in 0..matrix.ncols() {
+            for (place, &index) in self.in_block.iter().enumerate() {
+                product[(index, column)] = of_block[(place, column)];
+            }
+            for &(index, entry) in &self.others {
+                product[(index, column)] = entry * matrix[(index, column)];
+            }
+        }
+    }
+}
+
+/// Which sums a [`Factor`] needs.
+struct Layout {
+    in_block: Vec<usize>,
+    /// The length of its diagonal; 0 if that is all in the block.
+    diagonal: usize,
+}
+
+impl Layout {
+    fn new(in_block: Vec<usize>, size: usize) -> Self {
+        Self { diagonal: if in_block.len() < size { size } else { 0 }, in_block }
+    }
+
+    fn whole(size: usize) -> Self {
+        Self::new((0..size).collect(), size)
+    }
+
+    fn len(&self) -> usize {
+        self.in_block.len().pow(2) + self.diagonal
+    }
+
+    /// Takes the room for its block and for its diagonal from the front of `sums`.
+    fn split<'s>(&self, sums: &mut &'s mut [f64]) -> (&'s mut [f64], &'s mut [f64]) {
+        let entries = sums.split_off_mut(..self.len()).expect("the sums hold every factor");
+        entries.split_at_mut(self.in_block.len().pow(2))
+    }
 }
 
 /// One layer's A ⊗ B.
 pub(super) struct Factors {
     /// The factor of the activations.
-    pub a: SourceMatrix,
+    pub a: Factor,
     /// The factor of the sensitivities.
-    pub b: Mat<f64>,
+    pub b: Factor,
 }
 
 /// Each layer's factors; the first A is empty unless `with_inputs`. `None` if a layer is too wide.
@@ -64,49 +151,47 @@ pub(super) fn layer_factors<T: Real>(
     }
     let first = &shape.layers[0];
     let stored = stored_sources(first, objective.tiles.source().lookups());
-    let mut blocks: Vec<Vec<usize>> =
-        shape.layers.iter().map(|layer| (0..layer.fan_in()).collect()).collect();
-    blocks[0] = if with_inputs && !objective.has_diagonal_input_factor { stored.clone() } else { Vec::new() };
-    let squares = if with_inputs && blocks[0].len() < first.fan_in() { first.fan_in() } else { 0 };
+    let whole = |layer: &Layer| [Layout::whole(layer.fan_in()), Layout::whole(layer.units)];
+    let mut layouts = Vec::from_iter(shape.layers.iter().map(whole));
+    layouts[0][0] = match (with_inputs, objective.has_diagonal_input_factor) {
+        (false, _) => Layout::whole(0),
+        (true, true) => Layout::new(Vec::new(), first.fan_in()),
+        (true, false) => Layout::new(stored.clone(), first.fan_in()),
+    };
+    if shape.outputs() > MOST_COUPLED_OUTPUTS {
+        layouts[shape.layers.len() - 1][1] = Layout::new(Vec::new(), shape.outputs());
+    }
 
-    let sizes = || blocks.iter().zip(&shape.layers).map(|(block, layer)| (block.len(), layer.units));
-    let mut means = vec![0.0; squares + sizes().map(|(a, b)| a * a + b * b).sum::<usize>()];
+    let mut means = vec![0.0; layouts.iter().flatten().map(Layout::len).sum()];
     let weights = objective.packed(weights);
-    objective.average(&mut means, |workspace, tile, sums| {
+    objective.average(&mut means, |workspace, tile, mut sums| {
         workspace.evaluate(&weights, tile, Order::Second);
         workspace.pass.cotangents().copy_from_slice(&signs);
         workspace.backward_from_root(&weights, tile.rows);
-        let (of_squares, mut sums) = sums.split_at_mut(squares);
-        if squares > 0 {
-            add_squares(of_squares, &stored, workspace.pass.activations(0, tile), tile, first.bias);
-        }
-        for (index, (a, b)) in sizes().enumerate() {
+        for (index, [a, b]) in layouts.iter().enumerate() {
             let activations = workspace.pass.activations(index, tile);
-            let deltas = workspace.pass.deltas(index);
-            let (a_sums, rest) = sums.split_at_mut(a * a);
-            for (sums, group) in a_sums.chunks_mut(6 * activations.len().max(1)).zip(activations.chunks(6)) {
+            let (block, diagonal) = a.split(&mut sums);
+            for (sums, group) in block.chunks_mut(6 * activations.len().max(1)).zip(activations.chunks(6)) {
                 let weighted = &mut [tile.weights; 6][..group.len()];
                 multiply_strips(weighted, group, tile.rows);
                 add_dots(sums, weighted, activations, tile.rows);
             }
-            add_dots(rest, deltas, deltas, tile.rows);
-            sums = &mut rest[b * b..];
+            if !diagonal.is_empty() {
+                add_squares(diagonal, &stored, activations, tile, first.bias);
+            }
+            let deltas = workspace.pass.deltas(index);
+            let (block, diagonal) = b.split(&mut sums);
+            if !block.is_empty() {
+                add_dots(block, deltas, deltas, tile.rows);
+            }
+            for (sum, delta) in diagonal.chunks_mut(1).zip(deltas.chunks(1)) {
+                add_dots(sum, delta, delta, tile.rows);
+            }
         }
     });
-
-    let (mut squares, mut rest) = means.split_at(squares);
-    let mut square = |size: usize| {
-        let entries = rest.split_off(..size * size).expect("the means hold every factor");
-        MatRef::from_column_major_slice(entries, size, size).to_owned()
-    };
-    let mut factors = Vec::new();
-    for (in_block, layer) in blocks.into_iter().zip(&shape.layers) {
-        let diagonal = std::mem::take(&mut squares).iter().copied().enumerate();
-        let others = diagonal.filter(|(source, _)| in_block.binary_search(source).is_err()).collect();
-        let a = SourceMatrix { block: square(in_block.len()), in_block, others };
-        factors.push(Factors { a, b: square(layer.units) });
-    }
-    Some(factors)
+    let sums = &mut &means[..];
+    let read = |[a, b]: [Layout; 2]| Factors { a: Factor::read(sums, a), b: Factor::read(sums, b) };
+    Some(layouts.into_iter().map(read).collect())
 }
 
 /// Adds a tile's rows to the diagonal of the first layer's A. Its `strips` are of the `stored` sources.
@@ -125,28 +210,12 @@ fn diagonal(factor: &Mat<f64>) -> Vec<f64> {
     factor.diagonal().column_vector().iter().copied().collect()
 }
 
-/// The median of a factor's diagonal; 1 if it has none.
-fn typical(factor: &Mat<f64>) -> f64 {
-    if factor.nrows() == 0 { 1.0 } else { median(diagonal(factor)).max(1e-12) }
-}
-
-/// Inverts a factor, damped, and with `extra` on its diagonal besides.
-fn invert(mut factor: Mat<f64>, relative_damping: f64, extra: impl Fn(usize) -> f64) -> Mat<f64> {
-    let size = factor.nrows();
-    let damping = relative_damping * typical(&factor);
-    // The last term outweighs single precision's rounding of an entry far above the median.
-    for (index, entry) in diagonal(&factor).into_iter().enumerate() {
-        factor[(index, index)] += damping + extra(index) + 1e-4 * entry;
-    }
-    factor.llt(Side::Lower).map_or_else(|_| Mat::identity(size, size), |factor| factor.inverse())
-}
-
 /// The inverses of one layer's factors.
 struct Inverses {
-    a: SourceMatrix,
+    a: Factor,
     /// The typical size of A itself.
     typical: f64,
-    b: Mat<f64>,
+    b: Factor,
 }
 
 pub struct Kronecker<'o, 'a, T> {
@@ -176,48 +245,33 @@ impl<T: Real> Preconditioner for Kronecker<'_, '_, T> {
             self.policy.kronecker_damping * self.objective.value_scale().magnitude(at.value.objective);
         // A level that these rows happen to lack counts as much as one that they have once.
         let least_entry = (self.objective.tiles.rows().count() as f64).recip();
-        for ((_, span), Factors { a, b }) in self.objective.shape.spans().zip(factors) {
-            let decays: Vec<f64> = self.objective.decay[span].iter().step_by(b.nrows()).copied().collect();
+        for ((layer, span), Factors { mut a, b }) in self.objective.shape.spans().zip(factors) {
+            let decays: Vec<f64> = self.objective.decay[span].iter().step_by(layer.units).copied().collect();
             // Decay differs from source to source, so it goes into A, at B's typical size.
             let usual = median(decays.clone());
-            let size = median(diagonal(&b)) + usual + damping;
+            let size = b.typical() + usual + damping;
             let (a, typical) = of_inputs.take().unwrap_or_else(|| {
-                let SourceMatrix { in_block, block, mut others } = a;
-                let typical = typical(&block);
-                let excess = |place: usize| (decays[in_block[place]] - usual).max(0.0) / size;
-                let block = invert(block, relative_damping, excess);
-                for (source, entry) in &mut others {
-                    *entry = (entry.max(least_entry) + decays[*source] / size).recip();
+                let typical = a.typical().max(LEAST_SIZE);
+                let mut excess = Vec::from_iter(decays.iter().map(|decay| (decay - usual).max(0.0)));
+                for (source, entry) in &mut a.others {
+                    *entry = entry.max(least_entry);
+                    excess[*source] = decays[*source];
                 }
-                (SourceMatrix { in_block, block, others }, typical)
+                (a.inverse(relative_damping, |source| excess[source] / size), typical)
             });
-            let b = invert(b, relative_damping, |_| (usual + damping) / typical);
+            let b = b.inverse(relative_damping, |_| (usual + damping) / typical);
             self.inverses.push(Inverses { a, typical, b });
         }
     }
 
     fn apply(&mut self, vector: &mut [f64]) {
         for ((layer, span), Inverses { a, b, .. }) in self.objective.shape.spans().zip(&self.inverses) {
-            let units = layer.units;
             self.halfway.resize(span.len(), 0.0);
-            let mut halfway = MatMut::from_column_major_slice_mut(&mut self.halfway, units, layer.fan_in());
-            let mut matrix = MatMut::from_column_major_slice_mut(&mut vector[span], units, layer.fan_in());
-            matmul(&mut halfway, Accum::Replace, b, &matrix, 1.0, Par::Seq);
-            if a.others.is_empty() {
-                matmul(&mut matrix, Accum::Replace, &halfway, &a.block, 1.0, Par::Seq);
-                continue;
-            }
-            let gathered =
-                Mat::from_fn(units, a.in_block.len(), |unit, place| halfway[(unit, a.in_block[place])]);
-            let mut product = Mat::zeros(units, a.in_block.len());
-            matmul(&mut product, Accum::Replace, &gathered, &a.block, 1.0, Par::Seq);
-            matrix.copy_from(&halfway);
-            for (&source, column) in a.in_block.iter().zip(product.col_iter()) {
-                matrix.as_mut().col_mut(source).copy_from(column);
-            }
-            for &(source, inverse) in &a.others {
-                scale(column_mut(&mut matrix, source), inverse);
-            }
+            let mut halfway =
+                MatMut::from_column_major_slice_mut(&mut self.halfway, layer.units, layer.fan_in());
+            let matrix = MatMut::from_column_major_slice_mut(&mut vector[span], layer.units, layer.fan_in());
+            b.multiply(matrix.as_ref(), halfway.as_mut());
+            a.multiply(halfway.as_ref().transpose(), matrix.transpose_mut());
         }
     }
 }

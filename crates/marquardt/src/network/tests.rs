@@ -1,5 +1,7 @@
 //! The tuned passes against a naive network, finite differences and an explicit JᵀJ.
 
+mod lookups;
+
 use faer::linalg::solvers::Solve;
 use faer::{Col, Mat, Side};
 use proptest::prelude::*;
@@ -92,6 +94,7 @@ impl Source for Case {
                 Field::Input(index) => row.inputs[index],
                 Field::Target(index) => row.targets[index],
                 Field::Weight => row.weight,
+                Field::Level(_) => unreachable!("cases have no lookups"),
             };
         }
     }

@@ -13,6 +13,8 @@ use crate::train::{BasisFit, Budget, RoughFit, Samples, Solution, Subset};
 
 /// About what a smooth one takes in all, over the cube of the rows that its evidence is computed on.
 const FLOPS_PER_CUBED_ROW: f64 = 2000.0;
+/// The same for each row that it is solved on, over the square of its units, with room for the other families.
+const FLOPS_PER_SQUARED_CENTER: f64 = 200.0;
 
 /// Whether a smooth one can be fitted to such columns and so many rows, in the time that there is.
 pub fn suits(features: &FeatureMap, likelihood: &dyn Likelihood, rows: usize, recipe: &Recipe) -> bool {
@@ -89,7 +91,13 @@ impl<'a> BasisFamily<'a> {
         let seed = self.context.recipe.training.seed;
         match kernel {
             Kernel::Smooth(fit) => {
-                fit.solve(&Samples::of(&rows.sample(policy.basis.solved_rows)), seed, &policy.basis)
+                let flops_per_row = FLOPS_PER_SQUARED_CENTER * policy.basis.most_centers.pow(2) as f64;
+                let in_time = (self.context.recipe.flops_in_time() / flops_per_row) as usize;
+                let samples = Samples::of(
+                    &rows.sample(in_time.clamp(policy.basis.evidence_rows, policy.basis.solved_rows)),
+                );
+                let is_final = rows.count() == self.context.folds.training.count();
+                fit.solve(&samples, seed, is_final, budget, &policy.basis)
             }
             Kernel::Rough(fit) => fit.solve(rows, seed, budget, policy).map(Solution::from),
         }
@@ -134,7 +142,7 @@ impl<'a> BasisFamily<'a> {
 
     /// The factor that makes logits of the fit to classes' indicators; 1 for other targets.
     fn logit_factor(&self) -> f64 {
-        let Some(all) = self.folds.iter().cloned().reduce(OutOfFold::joined) else { return 1.0 };
+        let Some(all) = OutOfFold::all(&self.folds) else { return 1.0 };
         let policy = self.context.policy();
         let cases = all.scaled(policy.rough.logit_factor).cases();
         let factor = self.context.likelihood().temperature_scaling(&cases, &policy.calibration);

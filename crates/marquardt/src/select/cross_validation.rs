@@ -26,6 +26,7 @@ impl<'a> CrossValidation<'a> {
     pub fn of_fit(
         context: &FitContext<'a>,
         out_of_fold: Option<OutOfFold<'a>>,
+        ensemble: &Ensemble,
         is_resumed: bool,
     ) -> Result<Option<Self>> {
         let needs_refits =
@@ -44,16 +45,16 @@ impl<'a> CrossValidation<'a> {
                 refits => return refits.map(Some),
             }
         }
-        Ok(out_of_fold.map(|out_of_fold| Self::of_own_folds(context, out_of_fold)))
+        Ok(out_of_fold.map(|out_of_fold| Self::of_own_folds(context, out_of_fold, ensemble)))
     }
 
-    fn of_own_folds(context: &FitContext<'a>, out_of_fold: OutOfFold<'a>) -> Self {
+    fn of_own_folds(context: &FitContext<'a>, out_of_fold: OutOfFold<'a>, ensemble: &Ensemble) -> Self {
         let folds: Vec<FoldRows> =
             out_of_fold.folds.iter().filter_map(|&fold| context.folds.judged_on(fold)).collect();
         Self {
             out_of_fold,
             kind: context.folds.kind(),
-            linear_errors: linear_errors(context, &folds),
+            linear_errors: ensemble.linear_errors.clone().unwrap_or_else(|| linear_errors(context, &folds)),
             refits: 0,
         }
     }

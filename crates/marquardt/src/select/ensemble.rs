@@ -22,15 +22,17 @@ pub struct Ensemble<'a> {
     pub dense: Vec<Candidate<'a>>,
     /// Those with bases or rules.
     pub others: Vec<Solution>,
+    /// The linear model's errors on the same folds, if that was among the candidates.
+    pub linear_errors: Option<Vec<Option<f64>>>,
 }
 
 impl<'a> Ensemble<'a> {
     pub fn of_dense(dense: Vec<Candidate<'a>>) -> Self {
-        Self { dense, others: Vec::new() }
+        Self { dense, others: Vec::new(), linear_errors: None }
     }
 
     pub fn of_solution(solution: Solution) -> Self {
-        Self { dense: Vec::new(), others: vec![solution] }
+        Self { others: vec![solution], ..Self::of_dense(Vec::new()) }
     }
 
     /// The networks of several, each of which has the share beside it.
@@ -40,6 +42,11 @@ impl<'a> Ensemble<'a> {
         let mut mixed = Self::of_dense(Vec::new());
         for (mut part, share) in parts {
             part.scale_shares_to(share);
+            for c in &mut part.dense {
+                if !c.shape().is_linear() {
+                    c.refit_factor = share.powf(c.learner.config.policy.stacking.refit_power);
+                }
+            }
             mixed.dense.extend(part.dense);
             mixed.others.extend(part.others);
         }

@@ -17,6 +17,8 @@ use crate::parallel;
 /// A family that competes with the dense networks.
 struct Rival<'a> {
     family: Box<dyn Family<'a> + 'a>,
+    /// Whether it is the linear model, whose error stands beside the estimate.
+    is_linear: bool,
     /// Its outputs on each fold; empty if it has failed.
     folds: Vec<OutOfFold<'a>>,
     /// Its fit to all the rows, once that is needed.
@@ -70,9 +72,11 @@ pub fn train<'a>(context: &'a FitContext<'a>) -> Result<(Ensemble<'a>, Vec<OutOf
         }
         // If one cannot be fitted in the time that is left, the others share its part.
         if fit(&mut rivals, &shares[1..]) {
+            let linear = rivals.iter().find(|rival| rival.is_linear);
+            let linear_errors = linear.and_then(|rival| OutOfFold::all(&rival.folds)).map(|all| all.errors());
             let ensembles = [Some(dense)].into_iter().chain(rivals.into_iter().map(|rival| rival.ensemble));
             let parts = ensembles.zip(shares).filter_map(|(ensemble, share)| Some((ensemble?, share)));
-            return Ok((Ensemble::mixed(parts.collect()), folds));
+            return Ok((Ensemble { linear_errors, ..Ensemble::mixed(parts.collect()) }, folds));
         }
     }
 }
@@ -80,13 +84,13 @@ pub fn train<'a>(context: &'a FitContext<'a>) -> Result<(Ensemble<'a>, Vec<OutOf
 /// Those that suit the data, the costliest first.
 fn rivals<'a>(context: &'a FitContext<'a>) -> Vec<Rival<'a>> {
     fn rival<'a>(family: impl Family<'a> + 'a) -> Rival<'a> {
-        Rival { family: Box::new(family), folds: Vec::new(), ensemble: None }
+        Rival { family: Box::new(family), is_linear: false, folds: Vec::new(), ensemble: None }
     }
     let rivals = [
         RuleFamily::new(context).map(rival),
         BasisFamily::rough(context).map(rival),
         BasisFamily::smooth(context).map(rival),
-        Some(rival(LinearFamily::new(context))),
+        Some(Rival { is_linear: true, ..rival(LinearFamily::new(context)) }),
     ];
     let only = context.policy().stacking.only;
     rivals.into_iter().enumerate().filter(|(i, _)| only >> (i + 1) & 1 == 1).filter_map(|(_, r)| r).collect()
@@ -114,10 +118,10 @@ fn fit(rivals: &mut Vec<Rival>, shares: &[f64]) -> bool {
     rivals.len() == shares.len()
 }
 
-/// Keeps those with at least this share. The first of the `shares` is that of the dense networks.
+/// Keeps the linear model, and those with at least this share. The first of the `shares` is that of the dense networks.
 fn retain(rivals: &mut Vec<Rival>, shares: &[f64], least: f64) {
     let mut shares = shares[1..].iter();
-    rivals.retain(|_| shares.next().is_some_and(|&share| share >= least));
+    rivals.retain(|rival| shares.next().is_some_and(|&share| share >= least) || rival.is_linear);
 }
 
 fn all_folds<'a>(of_dense: &[OutOfFold<'a>], rivals: &[Rival<'a>]) -> Vec<Vec<OutOfFold<'a>>> {

@@ -40,7 +40,7 @@ pub fn outputs(network: &Network, rows: &Subset) -> Vec<f64> {
 
 /// Takes a network's errors on held-out `folds` for its noise, if its targets have any.
 pub fn record_noise(network: &mut Network, folds: &[OutOfFold]) {
-    let Some(all) = folds.iter().cloned().reduce(OutOfFold::joined) else { return };
+    let Some(all) = OutOfFold::all(folds) else { return };
     let likelihood = all.rows.encoded.likelihood;
     if !likelihood.has_noise() {
         return;

@@ -15,11 +15,13 @@ use crate::train::Span;
 pub struct LinearFamily<'a> {
     context: &'a FitContext<'a>,
     folds: Vec<OutOfFold<'a>>,
+    /// That of the first fold.
+    first: Option<Candidate<'a>>,
 }
 
 impl<'a> LinearFamily<'a> {
     pub fn new(context: &'a FitContext<'a>) -> Self {
-        Self { context, folds: Vec::new() }
+        Self { context, folds: Vec::new(), first: None }
     }
 
     fn train(&self, fold: Option<usize>) -> Option<Candidate<'a>> {
@@ -43,14 +45,19 @@ impl<'a> Family<'a> for LinearFamily<'a> {
 
     fn cross_validate(&mut self, folds: usize) -> Option<Vec<OutOfFold<'a>>> {
         let first = self.folds.len().min(folds);
-        let further = parallel::side_by_side(folds - first, |index| {
-            Some(self.train(Some(first + index))?.out_of_fold())
-        });
-        self.folds.extend(further.into_iter().collect::<Option<Vec<_>>>()?);
+        for candidate in parallel::side_by_side(folds - first, |index| self.train(Some(first + index))) {
+            let candidate = candidate?;
+            self.folds.push(candidate.out_of_fold());
+            self.first.get_or_insert(candidate);
+        }
         Some(self.folds[..folds].to_vec())
     }
 
     fn fit(&mut self) -> Option<Ensemble<'a>> {
-        Some(Ensemble::of_dense(vec![self.train(None)?]))
+        // Where a fold has decided when to stop, the evidence alone might go on to fit the noise. So that fold's model is
+        // refitted, as the dense networks are.
+        let was_stopped = |candidate: &mut Candidate| candidate.rows.early_stopping.is_some();
+        let candidate = self.first.take_if(was_stopped).or_else(|| self.train(None))?;
+        Some(Ensemble::of_dense(vec![candidate]))
     }
 }

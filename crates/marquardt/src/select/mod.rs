@@ -59,7 +59,9 @@ pub struct Given<'a> {
 pub fn fit(given: &Given, recipe: &Recipe) -> Result<Model> {
     with_context(given, recipe, |context| {
         let (mut ensemble, out_of_fold) = Ensemble::train(context, given.start)?;
-        let Some(validation) = CrossValidation::of_fit(context, out_of_fold, given.start.is_some())? else {
+        let Some(validation) =
+            CrossValidation::of_fit(context, out_of_fold, &ensemble, given.start.is_some())?
+        else {
             let (model, of_bases) = ensemble.into_model(context)?;
             return Ok(match given.start {
                 Some(start) => calibrate::inherit(model, &of_bases, start, context),

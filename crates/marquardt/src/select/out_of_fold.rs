@@ -96,6 +96,11 @@ impl<'a> OutOfFold<'a> {
         &self.outputs
     }
 
+    /// All these folds as one; `None` if there are none.
+    pub fn all(folds: &[Self]) -> Option<Self> {
+        folds.iter().cloned().reduce(Self::joined)
+    }
+
     pub fn joined(mut self, other: Self) -> Self {
         self.rows = self.rows.with_rows(self.rows.rows.iter().chain(other.rows.rows.iter()).collect());
         self.folds.extend(other.folds);

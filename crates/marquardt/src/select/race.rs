@@ -87,7 +87,8 @@ pub fn screening_folds(context: &FitContext) -> usize {
     if !folds.are_used() {
         return 1;
     }
-    folds.outer_count().unwrap_or(folds.enough_for(policy.screening_rows).min(policy.screening_folds))
+    let most = if context.space.is_short_of_time { 1 } else { policy.screening_folds };
+    folds.outer_count().unwrap_or(folds.enough_for(policy.screening_rows).min(most))
 }
 
 /// Each team's outputs on each of the folds that all have held out.

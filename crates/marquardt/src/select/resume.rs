@@ -34,7 +34,8 @@ pub fn run<'a>(context: &'a FitContext<'a>, model: &Model) -> Result<Ensemble<'a
         solution.network.share = network.share;
         solution
     };
-    Ok(Ensemble { dense, others: networks.iter().filter(|network| !network.is_dense()).map(other).collect() })
+    let others = networks.iter().filter(|network| !network.is_dense()).map(other).collect();
+    Ok(Ensemble { others, ..Ensemble::of_dense(dense) })
 }
 
 /// A network of bases or rules has no weights to go on from, so one of the same kind is fitted in its place. `None` if

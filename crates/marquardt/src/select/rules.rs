@@ -32,10 +32,13 @@ struct Run<'a> {
 impl<'a> RuleFamily<'a> {
     /// `None` if it does not suit the data.
     pub fn new(context: &'a FitContext<'a>) -> Option<Self> {
-        if !allows_corners(context) {
+        let policy = context.policy();
+        let tree_weights = (2 + context.likelihood().outputs()) << policy.rules.depth;
+        // With very many outputs, there is room for too few trees to learn anything.
+        if !allows_corners(context) || PATIENCE * BATCH * tree_weights > policy.sizes.most_weights {
             return None;
         }
-        let features = context.folds.training.common_features(context.policy().sizes.most_levels);
+        let features = context.folds.training.common_features(policy.sizes.most_levels);
         Some(Self { context, features, runs: Vec::new() })
     }
 

@@ -11,8 +11,8 @@ use crate::train::{Regularizer, TrainConfig};
 
 /// A gradient costs this many forward passes.
 const PASSES_PER_STEP: f64 = 3.0;
-/// The fewest passes over its rows that a fit without a budget is expected to make.
-const PASSES_OF_A_SHORT_FIT: f64 = 30.0;
+/// The fewest steps that any fit is expected to take.
+const STEPS_OF_A_SHORT_FIT: f64 = 10.0;
 
 /// A kind of network that a fit may train several of.
 #[derive(Clone, Debug)]
@@ -79,15 +79,20 @@ impl<'a> SearchSpace<'a> {
     /// The work of a quick fit, such as that of a linear model.
     pub fn baseline_flops(&self) -> f64 {
         let linear = self.linear().with_inputs(self.features.costed_width(self.features.plain_width));
-        let least = PASSES_OF_A_SHORT_FIT * PASSES_PER_STEP * self.rows as f64 * linear.row_cost();
-        least.max(self.recipe.policy.budget.baseline_share * self.flops)
+        let step = PASSES_PER_STEP * self.rows as f64 * linear.row_cost();
+        let policy = &self.recipe.policy;
+        // It gets a small share of the work, unless it is so wide that this is too few steps.
+        let wanted = step * policy.sizes.steps.get(self.likelihood.is_regression());
+        let usual = policy.budget.baseline_share * self.flops;
+        wanted.clamp(usual, policy.budget.widest_baseline * usual).max(STEPS_OF_A_SHORT_FIT * step)
     }
 
     /// Roughly the least work that the fit will do, which decides whether threads are worth waking.
     pub fn expected_flops(&self) -> f64 {
         match (&self.recipe.candidates, self.recipe.selection) {
             (Candidates::Plain(hidden), Selection::Uniform(1)) if !self.recipe.holdout.is_used => {
-                PASSES_OF_A_SHORT_FIT
+                STEPS_OF_A_SHORT_FIT
+                    * PASSES_PER_STEP
                     * self.rows as f64
                     * self.plain(hidden.as_deref(), self.flops).row_cost()
             }

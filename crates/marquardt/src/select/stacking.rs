@@ -11,6 +11,8 @@ use crate::stats::argmax;
 const STEPS: usize = 10;
 /// How often each share is set anew.
 const SWEEPS: usize = 3;
+/// A share whose log-likelihood is this far below the best counts for nothing.
+const NEGLIGIBLE: f64 = 15.0;
 
 pub struct Stacked<'a> {
     /// Each rival's, from all the folds.
@@ -88,15 +90,23 @@ pub fn posterior_shares(rivals: &[OutOfFold], penalties: &[f64], loss: &HeldOutL
 /// The mean of one share beside so many `others`, if every way to share is as likely as any other to begin with.
 fn posterior_mean(others: usize, log_likelihood: impl Fn(f64) -> f64) -> f64 {
     let shares = Vec::from_iter((0..=STEPS).map(|step| step as f64 / STEPS as f64));
-    let log_likelihoods = Vec::from_iter(shares.iter().copied().map(log_likelihood));
-    let best = log_likelihoods.iter().copied().fold(f64::MIN, f64::max);
+    let mut log_likelihoods = Vec::new();
+    let mut best = f64::MIN;
+    for value in shares.iter().copied().map(log_likelihood) {
+        best = best.max(value);
+        // It has one peak, so the rest count for still less.
+        if value < best - NEGLIGIBLE {
+            break;
+        }
+        log_likelihoods.push(value);
+    }
     let weight = |(step, log_likelihood): (usize, &f64)| {
         // In proportion to the number of ways in which the others can share the rest.
         let ways: usize = (1..others).map(|other| STEPS - step + other).product();
         ways as f64 * (log_likelihood - best).exp()
     };
     let weights = Vec::from_iter(log_likelihoods.iter().enumerate().map(weight));
-    dot(&weights, &shares) / weights.iter().sum::<f64>()
+    dot(&weights, &shares[..weights.len()]) / weights.iter().sum::<f64>()
 }
 
 #[cfg(test)]

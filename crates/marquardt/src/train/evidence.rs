@@ -57,8 +57,17 @@ fn groups(shape: &Shape, ard_groups: &[usize]) -> Vec<Option<usize>> {
 
 impl Evidence {
     /// The first guess, for so many targets that have a noise variance.
-    pub(super) fn first(shape: &Shape, noisy_targets: usize, policy: &EvidencePolicy) -> Self {
+    pub(super) fn first(
+        shape: &Shape,
+        ard_groups: &[usize],
+        noisy_targets: usize,
+        policy: &EvidencePolicy,
+    ) -> Self {
         let mut precisions = vec![policy.first_precision; shape.source_spans().count()];
+        // The more inputs there are, the less each can matter.
+        let inputs = ard_groups[..shape.inputs()].chunk_by(|a, b| a == b).count() as f64;
+        precisions[usize::from(shape.layers[0].bias)..][..shape.inputs()]
+            .fill(policy.first_precision * (inputs / policy.usual_inputs).max(1.0));
         if let Some(output) = shape.layers.last()
             && output.bias
         {
@@ -164,7 +173,7 @@ mod tests {
         // The first two inputs are levels of one category, and the third is useless.
         let shape = Shape::new(3, &[], 1, Activation::Tanh);
         let policy = EvidencePolicy::default();
-        let mut evidence = Evidence::first(&shape, 1, &policy);
+        let mut evidence = Evidence::first(&shape, &[0, 0, 2], 1, &policy);
         evidence.update_precisions(
             &shape,
             &[9.0, 1.0, 2.0, 1e-9],
@@ -189,7 +198,7 @@ mod tests {
         let policy = EvidencePolicy::default();
         let first = Evidence {
             effective_weights: 20.0,
-            ..Evidence::first(&Shape::new(1, &[], 1, Activation::Tanh), 1, &policy)
+            ..Evidence::first(&Shape::new(1, &[], 1, Activation::Tanh), &[0], 1, &policy)
         };
         let noise = |held_out: f64| {
             let mut evidence = first.clone();

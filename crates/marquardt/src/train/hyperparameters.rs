@@ -51,9 +51,12 @@ impl Hyperparameters {
         let prior = match (config.regularizer, earlier) {
             (Regularizer::Fixed(alpha), _) => Prior::Fixed(alpha),
             (Regularizer::Evidence, Some(earlier)) => Prior::Evidence(earlier.clone()),
-            (Regularizer::Evidence, None) => {
-                Prior::Evidence(Evidence::first(&config.shape, noisy_targets, &config.policy.evidence))
-            }
+            (Regularizer::Evidence, None) => Prior::Evidence(Evidence::first(
+                &config.shape,
+                config.ard_groups,
+                noisy_targets,
+                &config.policy.evidence,
+            )),
         };
         let mut hyperparameters = Self { criterion, prior };
         hyperparameters.weigh_targets();

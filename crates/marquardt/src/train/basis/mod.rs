@@ -88,8 +88,15 @@ impl BasisFit {
         outputs
     }
 
-    /// `None` if some group has too few of these rows.
-    pub fn solve(&self, samples: &Samples, seed: u64, policy: &BasisPolicy) -> Option<Solution> {
+    /// Only a solution that `is_final` gets leverages. `None` if some group has too few of these rows, or if the budget ran out.
+    pub fn solve(
+        &self,
+        samples: &Samples,
+        seed: u64,
+        is_final: bool,
+        budget: &Budget,
+        policy: &BasisPolicy,
+    ) -> Option<Solution> {
         let targets = samples.targets.ncols();
         let mut bases = Vec::new();
         let mut uncertainties = Vec::new();
@@ -99,7 +106,7 @@ impl BasisFit {
         for (components, kernel) in &self.groups {
             let projected = components.project(samples);
             let centers = centers::choose(&projected, kernel, seed, policy)?;
-            let posterior = Posterior::new(&projected, kernel, &centers);
+            let posterior = Posterior::new(&projected, kernel, &centers, is_final, budget)?;
             let of_targets: Mat<f64> = components.restore(posterior.weights.as_ref());
             for (target, bias) in weights[..targets].iter_mut().enumerate() {
                 *bias += of_targets[(0, target)];

@@ -13,6 +13,7 @@ use super::centers::Centers;
 use super::components::product;
 use super::kernel::Kernel;
 use super::samples::write_unit;
+use crate::train::Budget;
 
 /// The least 1 − h that a leverage h is divided by to leave its row out.
 const LEAST_FREEDOM: f64 = 1e-14;
@@ -31,7 +32,14 @@ pub struct Posterior {
 }
 
 impl Posterior {
-    pub fn new(samples: &Samples, kernel: &Kernel, centers: &Centers) -> Self {
+    /// Leverages, which cost as much as all the rest, are found only `with_leverages`. `None` if the budget ran out.
+    pub fn new(
+        samples: &Samples,
+        kernel: &Kernel,
+        centers: &Centers,
+        with_leverages: bool,
+        budget: &Budget,
+    ) -> Option<Self> {
         let rows = samples.count();
         let targets = samples.targets.ncols();
         let whitening = whitening(centers);
@@ -48,6 +56,9 @@ impl Posterior {
         for term in 1..size {
             system[(rows + term, term)] = kernel.nugget.sqrt();
         }
+        if budget.is_over() {
+            return None;
+        }
         let factored = system.qr();
         let upper = factored.thin_R();
         let mut inverse = Mat::zeros(size, size);
@@ -55,9 +66,14 @@ impl Posterior {
         let mut solution = upper.submatrix(0, size, size, targets).to_owned();
         upper.submatrix(0, 0, size, size).solve_upper_triangular_in_place(solution.as_mut());
 
-        let orthonormal = factored.compute_thin_Q();
-        let leverages: Vec<f64> =
-            (0..rows).map(|row| orthonormal.row(row).subcols(0, size).squared_norm_l2()).collect();
+        let mut leverages = Vec::new();
+        if with_leverages {
+            if budget.is_over() {
+                return None;
+            }
+            let orthonormal = factored.compute_thin_Q();
+            leverages.extend((0..rows).map(|row| orthonormal.row(row).subcols(0, size).squared_norm_l2()));
+        }
         let left_out = |(h, weight): (&f64, &f64)| h / (1.0 - h).max(LEAST_FREEDOM) / weight;
         let noise = |target: usize| {
             upper.col(size + target).subrows(size, targets).squared_norm_l2() / (rows - 1) as f64
@@ -69,13 +85,13 @@ impl Posterior {
             1 => 0.0,
             _ => narrow[(row, column - 1)],
         };
-        Self {
+        Some(Self {
             weights: product(whitening.as_ref(), solution.as_ref()),
             factor: Mat::from_fn(size + 1, size + 1, entry),
             noise: (0..targets).map(noise).collect(),
             left_out: leverages.iter().zip(&samples.weights).map(left_out).collect(),
             effective_weights: targets as f64 * leverages.iter().sum::<f64>(),
-        }
+        })
     }
 }
 

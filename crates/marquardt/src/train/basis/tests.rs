@@ -3,10 +3,12 @@ use faer::{Mat, Side};
 use rand::RngExt;
 
 use super::evidence::KernelEvidence;
+use super::rough_evidence::RoughEvidence;
 use super::*;
 use crate::network::Bump;
 use crate::optimize::{Limits, Objective};
 use crate::parallel::Cancel;
+use crate::policy::RoughPolicy;
 use crate::random::{Stream, generator};
 use crate::train::Clock;
 
@@ -19,9 +21,16 @@ fn samples(rows: usize, targets: usize, function: impl Fn(f64, f64, usize) -> f6
     Samples { rows: (0..rows).collect(), features, targets, weights }
 }
 
+fn solved(fit: &BasisFit, samples: &Samples) -> Network {
+    let clock = Clock::start(Cancel::default());
+    fit.solve(samples, 0, true, &Budget::timed(Limits::default(), 1.0, &clock), &BasisPolicy::default())
+        .unwrap()
+        .network
+}
+
 fn learned(samples: &Samples) -> BasisFit {
     let clock = Clock::start(Cancel::default());
-    let budget = Budget { limits: Limits::default(), flops: f64::INFINITY, clock: &clock };
+    let budget = Budget::timed(Limits::default(), 1.0, &clock);
     BasisFit::learn(samples, &vec![1.0; samples.targets.ncols()], &budget, &BasisPolicy::default()).unwrap()
 }
 
@@ -59,12 +68,15 @@ fn check_gradient(bump: Bump) {
     let policy = BasisPolicy { least_nugget: 1e-2, ..BasisPolicy::default() };
     let mut evidence = KernelEvidence::new(&samples, 1.0, &policy);
     evidence.bump = bump;
-    let variables = [0.3, -0.2, 0.8, -1.0, -5.0];
-    let mut gradient = [0.0; 5];
-    evidence.gradient(&variables, &mut gradient);
+    assert_gradient_is_right(&evidence, &[0.3, -0.2, 0.8, -1.0, -5.0]);
+}
+
+fn assert_gradient_is_right(evidence: &dyn Objective, variables: &[f64]) {
+    let mut gradient = variables.to_vec();
+    evidence.gradient(variables, &mut gradient);
     for (index, slope) in gradient.into_iter().enumerate() {
         let moved = |step: f64| {
-            let mut variables = variables;
+            let mut variables = variables.to_vec();
             variables[index] += step;
             evidence.value(&variables).objective
         };
@@ -76,7 +88,7 @@ fn check_gradient(bump: Bump) {
 fn the_network_predicts_what_its_gaussian_process_does_and_holds_no_row() {
     let samples = samples(30, 1, |a, b, _| (2.0 * a).sin() + a * b + 0.05 * (997.0 * a).sin());
     let fit = learned(&samples);
-    let network = fit.solve(&samples, 0, &BasisPolicy::default()).unwrap().network;
+    let network = solved(&fit, &samples);
     let found = &fit.groups[0].1;
     let rows: Vec<Vec<f64>> = (0..30).map(|row| samples::row_of(&samples.features, row)).collect();
     // A large constant in the kernel leaves the mean free.
@@ -97,7 +109,7 @@ fn many_targets_share_a_few_bases_and_a_missing_one_costs_only_its_row() {
     let curve = |a: f64, b: f64, point: usize| (0.05 * point as f64 * a).sin() + 0.02 * b * point as f64;
     let mut samples = samples(50, 30, curve);
     samples.targets[(3, 7)] = f64::NAN;
-    let network = learned(&samples).solve(&samples, 0, &BasisPolicy::default()).unwrap().network;
+    let network = solved(&learned(&samples), &samples);
     assert!(network.bases.len() <= BasisPolicy::default().most_kernels);
     for point in 0..30 {
         assert!((predict(&network, &[0.4, -0.3], point) - curve(0.4, -0.3, point)).abs() < 1e-3);
@@ -116,4 +128,15 @@ fn a_left_out_residual_is_that_of_a_fit_without_the_row() {
     let dual = matrix.llt(Side::Lower).unwrap().solve(samples.targets.subrows(0, 11));
     let expected: f64 = (0..11).map(|row| covariance(11, row) * dual[(row, 0)]).sum();
     assert!((fit.left_out_outputs(&samples)[(11, 0)] - expected).abs() < 1e-3);
+}
+
+#[test]
+fn the_laplace_kernels_gradient_matches_finite_differences() {
+    let samples = samples(25, 2, |a, b, target| (a + target as f64).abs() * b);
+    let policy = RoughPolicy { block_rows: 10, ..RoughPolicy::default() };
+    for groups in [vec![0, 1], vec![0, 0]] {
+        let evidence = RoughEvidence::new(&samples, groups, &policy).unwrap();
+        let variables = Vec::from_iter(evidence.start().iter().zip([0.4, -0.7, 0.2]).map(|(a, b)| a + b));
+        assert_gradient_is_right(&evidence, &variables);
+    }
 }

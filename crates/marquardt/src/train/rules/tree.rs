@@ -17,6 +17,9 @@ use crate::simd::vectorized;
 /// The longest Newton step. A rare class has next to no curvature, and its own would overshoot by far.
 const LONGEST_STEP: f32 = 4.0;
 
+/// Of a very wide table, a gate tries only a random run of so many blocks of features.
+const MOST_BLOCKS: usize = 16;
+
 /// The loss's first and second derivative by one output, in one row or summed over several.
 pub type Derivatives = [f32; 2];
 
@@ -97,7 +100,11 @@ impl Grower<'_> {
         let mut best = None;
         let mut best_gain: f32 = totals.iter().map(|&[slope, curvature]| gain(slope, curvature)).sum();
         best_gain += self.least_gain;
-        for (index, block) in self.bins.blocks.iter().enumerate() {
+        let count = self.bins.blocks.len();
+        let first = if count > MOST_BLOCKS { self.random.random_range(0..count) } else { 0 };
+        for (index, block) in
+            self.bins.blocks.iter().enumerate().cycle().skip(first).take(count.min(MOST_BLOCKS))
+        {
             let [lowest, highest] = ranges(block, rows);
             let draws: [u8; LANES] = self.random.random();
             let bins: [u8; LANES] = std::array::from_fn(|lane| {
