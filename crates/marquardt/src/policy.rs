@@ -317,6 +317,8 @@ with_defaults! {
         screening_folds: usize = 3,
         /// Experiment.
         deepen_from: f64 = 0.75,
+        /// Experiment.
+        sizing: f64 = 0.4,
         /// More networks of one architecture than this add next to nothing.
         most_folds: usize = 5,
         /// The decay of most classifiers. Where classes barely overlap, Laplace's approximation fails, and the
@@ -441,6 +443,8 @@ with_defaults! {
         decay: f64 = 1.0,
         /// What a split must gain, over what one gains by chance.
         least_gain: f64 = 1.0,
+        /// A gate tries at least this many cuts, and so several in each feature if those are few.
+        fewest_cuts: usize = 32,
         /// Folds that hold about this many rows decide on the trees.
         judged_rows: usize = 2000,
         /// A step reaches over this many times the root of the rows, to each side.
@@ -470,7 +474,9 @@ with_defaults! {
         /// on so many of the training rows.
         pruning_rows: usize = 1000,
         /// Experiment.
-        refit_power: f64 = 0.0,
+        refit_power: f64 = 1.0,
+        /// Experiment.
+        optimism: f64 = 0.0,
         /// Experiment.
         refine_power: f64 = 1.0,
         /// Experiment.

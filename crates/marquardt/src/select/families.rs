@@ -131,7 +131,7 @@ fn all_folds<'a>(of_dense: &[OutOfFold<'a>], rivals: &[Rival<'a>]) -> Vec<Vec<Ou
 /// The shares of the dense networks and of each rival, from their `outputs` on the same rows.
 fn shares(context: &FitContext, loss: &HeldOutLoss, rivals: &[Rival], outputs: &[OutOfFold]) -> Vec<f64> {
     let of_rivals = rivals.iter().map(|rival| rival.family.penalty());
-    let of_dense = if context.policy().stacking.only & 1 == 1 { context.usual_penalty() } else { 1e9 };
+    let of_dense = if context.policy().stacking.only & 1 == 1 { context.usual_penalty() + if context.folds.outer_count().is_none() { context.policy().stacking.optimism * outputs[0].folds.len() as f64 } else { 0.0 } } else { 1e9 };
     posterior_shares(outputs, &Vec::from_iter([of_dense].into_iter().chain(of_rivals)), loss)
 }
 

@@ -111,7 +111,7 @@ impl<'a> Race<'a> {
         let linear = if keeps_one { context.space.linear_rival() } else { None };
         let mut race = Self {
             context,
-            architectures: linear.into_iter().chain(context.space.architectures(screening_flops)?).collect(),
+            architectures: linear.into_iter().chain(context.space.architectures(screening_flops * (policy.sizing / end).max(1.0))?).collect(),
             screening_flops,
             keeps_one,
             teams: Vec::new(),

@@ -45,13 +45,16 @@ fn usual_flops(recipe: &Recipe, rows: usize, rows_are_dependent: bool) -> f64 {
 }
 
 /// The most rows that there is time for. A sample that is fitted well predicts better than all the rows fitted badly.
-pub fn rows_in_time(recipe: &Recipe) -> usize {
+pub fn rows_in_time(recipe: &Recipe, features: &FeatureMap, likelihood: &dyn Likelihood) -> usize {
     if !recipe.is_budgeted_or_races() {
         return usize::MAX;
     }
     let policy = &recipe.policy.budget;
     let multiple = recipe.flops_in_time() / (recipe.policy.time.least_work * policy.flops_at_1000_rows);
-    (1000.0 * multiple.max(1.0).powf(policy.row_exponent.recip())) as usize
+    let in_time = (1000.0 * multiple.max(1.0).powf(policy.row_exponent.recip())) as usize;
+    // The linear model must still have rows enough.
+    let classes = likelihood.classes().map_or(0, |classes| classes.labels.len());
+    in_time.max(policy.baseline_rows_per_feature * (features.plain_width + classes))
 }
 
 impl<'a> SearchSpace<'a> {

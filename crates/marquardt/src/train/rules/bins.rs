@@ -15,7 +15,7 @@ const SAMPLE_ROWS: usize = 16 * MOST_BINS;
 pub type Step = [f64; 2];
 
 pub struct Bins {
-    /// The features that vary.
+    /// The features that vary, some perhaps more than once.
     pub features: Vec<usize>,
     /// For each of those, the step above each bin but the last.
     pub steps: Vec<Vec<Step>>,
@@ -30,11 +30,13 @@ impl Bins {
         // Of n rows, a threshold's rank is uncertain by about √n.
         let reach = policy.softness * sample.count() as f64 / (rows.count() as f64).sqrt();
         let mut bins = Self { features: Vec::new(), steps: Vec::new(), blocks: Vec::new() };
-        for &feature in features {
-            let steps = steps(sample.read(&source, Field::Input(feature)), reach as usize);
-            if steps.is_empty() {
-                continue;
-            }
+        let with_steps = |&feature: &usize| (feature, steps(sample.read(&source, Field::Input(feature)), reach as usize));
+        let mut varying = Vec::from_iter(features.iter().map(with_steps).filter(|(_, steps)| !steps.is_empty()));
+        // A gate tries one cut in each, so few features are listed more than once.
+        let repeats = varying.iter().filter(|(_, steps)| steps.len() > 1).cycle();
+        let repeats = Vec::from_iter(repeats.take(policy.fewest_cuts.saturating_sub(varying.len())).cloned());
+        varying.extend(repeats);
+        for (feature, steps) in varying {
             let lane = bins.features.len() % LANES;
             if lane == 0 {
                 bins.blocks.push(vec![[0; LANES]; rows.count()]);
