@@ -12,7 +12,7 @@ def parse_with_policy(parser: argparse.ArgumentParser) -> argparse.Namespace:
         action="append",
         default=[],
         metavar="NAME=VALUE",
-        help="change a number of crates/marquardt/src/policy.rs, as in race.most_folds=4; repeat it for more",
+        help="change a number of crates/marquardt/src/policy.rs, as in splits.folds=4; repeat it for more",
     )
     arguments = parser.parse_args()
     _options.POLICY[:] = arguments.policy

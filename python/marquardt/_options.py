@@ -34,7 +34,7 @@ SETTINGS = {
     "damping": "damping",
 }
 
-# For benchmarks: changes to the library's tuned numbers, such as "race.most_folds=4", for every fit.
+# For benchmarks: changes to the library's tuned numbers, such as "splits.folds=4", for every fit.
 POLICY: list[str] = []
 
 # Parameters that are "auto" when the library chooses, and those that it takes as they are.

@@ -2,7 +2,10 @@
 //!
 //! Unless a number names another source, it was chosen by trial on the tuning tables and series of
 //! `docs/accuracy.md` and the workloads of `docs/speed.md`. Constants that follow from a formula or a paper are not
-//! here: they stand beside their formulas. `benchmarks/run accuracy --policy race.most_folds=4` measures a change.
+//! here: they stand beside their formulas. Where a number's worth is given, it is the rise in test error without it, on the
+//! table that is named or else in geometric mean, from one seed. Anything under 1% is within chance.
+//!
+//! `benchmarks/run accuracy --policy splits.folds=4` measures a change.
 //!
 //! Work is counted in *flops*, by which we mean multiply-adds in single precision.
 
@@ -105,9 +108,9 @@ with_defaults! {
         race: RacePolicy = Default::default(),
         /// How a basis-function network is fitted.
         basis: BasisPolicy = Default::default(),
-        /// The same with Laplace bumps.
+        /// The same with Laplace bumps. That family is worth 2% on tables of over 300 rows, and 1% on smaller ones.
         rough: RoughPolicy = Default::default(),
-        /// How a rule network is grown.
+        /// How a rule network is grown. That family is worth 6% on tables of over 300 rows.
         rules: RulePolicy = Default::default(),
         /// How those are averaged with the others.
         stacking: StackingPolicy = Default::default(),
@@ -172,19 +175,16 @@ with_defaults! {
 
     /// See [`Policy::splits`].
     pub struct SplitPolicy {
-        /// The fewest random folds, so that a network trains on at least seven eighths of the rows.
-        fewest_folds: usize = 5,
-        /// With fewer rows than this, which is two to a fold, none are held out to stop on.
+        /// The folds, unless those would be larger than `largest_fold`. Eight hold out too few rows to set the shares by,
+        /// and cost 3% on the suite.
+        folds: usize = 5,
+        /// With fewer rows than this, none are held out to stop on.
         fewest_rows: usize = 16,
         /// Up to this many rows, all are held out in turn, and no fold that judges a network also stops it.
         few_rows: usize = 300,
-        /// The folds that judge then. A fit of more rows that holds nothing out is done once more, without one of these.
-        few_row_folds: usize = 5,
         /// Rows past which a larger fold judges little better.
         largest_fold: usize = 1500,
-        /// Folds of groups. Each is one draw of a noisy figure, so all are used.
-        group_folds: usize = 5,
-        /// The same for blocks of time.
+        /// Blocks of time. Each is one draw of a noisy figure, so all are used.
         time_folds: usize = 3,
         /// The lag-1 autocorrelation of residuals from which rows are taken for a record in time. Tables that were
         /// merely sorted, or written up batch by batch, stay below it.
@@ -197,8 +197,9 @@ with_defaults! {
 
     /// See [`Policy::budget`].
     pub struct BudgetPolicy {
-        /// The flops of a default fit of 1,000 rows.
-        flops_at_1000_rows: f64 = 8e10,
+        /// The flops of the dense networks of a default fit of 1,000 rows. Half as many cost nothing on noisy tables, and
+        /// 2% on kin8nm.
+        flops_at_1000_rows: f64 = 7e10,
         /// They grow as this power of the rows: more rows carry more detail, but not in proportion.
         row_exponent: f64 = 0.85,
         /// Fewer rows than this count as this many,
@@ -206,7 +207,7 @@ with_defaults! {
         /// but below this many the flops fall as the square of the rows, since a step then takes far longer than its
         /// flops and there is little to learn;
         tiny_rows: f64 = 100.0,
-        /// down to the square of this share.
+        /// down to the square of this share. Taking the flops by the rows alone costs 5% on few rows.
         least_tiny_share: f64 = 0.1,
         /// The factor for rows in groups or in time, which need more folds.
         dependent_rows: f64 = 2.0,
@@ -265,12 +266,12 @@ with_defaults! {
 
     /// See [`Policy::sizes`].
     pub struct SizePolicy {
-        /// The networks of a default fit, beside the linear model. Diverse ones average better than like ones.
+        /// The dense networks of a default fit. Diverse ones average better than like ones. Ramps are worth 3 to 6% on
+        /// concrete, energy and spambase, and the classifier with the evidence 4% on waveform.
         architectures: Vec<ArchitecturePolicy> = vec![
             architecture(2, false, 1.0, None),
             architecture(2, true, 1.0, None),
             architecture(1, false, 0.3, None),
-            architecture(1, true, 1.0, None),
             architecture(2, false, 0.3, Some(500)),
             architecture(3, false, 1.0, None),
         ],
@@ -297,12 +298,8 @@ with_defaults! {
         most_levels: usize = 32,
         /// The fewest rows that it is tried on.
         fewest_rows_for_corners: usize = 50,
-        /// The weights that one known target value supports,
+        /// The weights that one known target value supports.
         weights_per_residual: f64 = 0.5,
-        /// counting no more outputs than this.
-        most_counted_outputs: usize = 3,
-        /// The factor on those with ramps, which add weights faster than they add freedom.
-        ramp_allowance: f64 = 2.0,
     }
 
     /// See [`Policy::race`].
@@ -315,17 +312,13 @@ with_defaults! {
         screening_rows: usize = 1000,
         /// and at most this many.
         screening_folds: usize = 3,
-        /// Experiment.
-        deepen_from: f64 = 0.75,
-        /// Experiment.
-        sizing: f64 = 0.4,
-        /// More networks of one architecture than this add next to nothing.
-        most_folds: usize = 5,
+        /// The networks are sized for at least this share, since the good ones go on. Without it, letter errs 30% more.
+        sizing_share: f64 = 0.4,
         /// The decay of most classifiers. Where classes barely overlap, Laplace's approximation fails, and the
         /// evidence shrinks a network until it is nearly linear.
         class_decay: f64 = 0.3,
         /// An architecture's weight falls with its loss to the power of this times the root of the held-out rows,
-        /// since a ratio of losses means more the more rows it comes from.
+        /// since a ratio of losses means more the more rows it comes from. Equal weights cost 4 to 5% on kin8nm and energy.
         weight_exponent: f64 = 0.2,
         /// However many rows a few groups or blocks of time have, they tell no more than this many independent ones.
         dependent_rows: usize = 100,
@@ -337,7 +330,7 @@ with_defaults! {
         refit_share: f64 = 0.2,
         /// A network is refitted for this multiple of the flops that it took to reach its best. Averaging forgives
         /// some overfitting, but a classifier's decay from the evidence can be too light for a long run with no fold
-        /// to stop it.
+        /// to stop it. Setting this and the next to 1 costs 1%.
         refit_with_evidence: ByTask<f64> = ByTask::new(2.0, 0.2),
         /// The same with a fixed decay.
         refit_with_fixed_decay: ByTask<f64> = ByTask::new(2.0, 1.0),
@@ -369,12 +362,10 @@ with_defaults! {
         least_nugget: f64 = 1e-13,
         /// The factor on a nugget that the rows show no need of.
         noiseless_factor: f64 = 1e-4,
-        /// The logarithm of all the lengths at each start.
+        /// The logarithm of all the lengths at each start. A single start costs 2% on few rows.
         starts: Vec<f64> = vec![0.5, -0.5],
         /// The logarithm of the nugget at a start.
         first_log_nugget: f64 = -7.0,
-        /// By how much the logarithm of the evidence must gain for bumps to be Gaussian, which is the bolder guess.
-        gaussian_margin: f64 = 1.0,
         /// The most iterations from a start.
         iterations: usize = 60,
         /// The evidence has converged once its logarithm gains less than this
@@ -427,7 +418,7 @@ with_defaults! {
         ignored_distance: f64 = 0.03,
         /// The most rows that the output weights are solved on.
         solved_rows: usize = 20_000,
-        /// The most units.
+        /// The most units. With 500, and a cheaper evidence, the family is worth next to nothing.
         most_centers: usize = 800,
         /// The factor from classes' indicators to their logits, before temperature scaling.
         logit_factor: f64 = 8.0,
@@ -435,20 +426,20 @@ with_defaults! {
 
     /// See [`Policy::rules`].
     pub struct RulePolicy {
-        /// The most steps in a unit.
+        /// The most steps in a unit. Five cost the family 1 to 2%.
         depth: usize = 6,
-        /// The share of its Newton step that a tree takes.
+        /// The share of its Newton step that a tree takes. Twice as much costs the family 2%.
         rate: f64 = 0.06,
         /// The decay of a leaf's outputs.
         decay: f64 = 1.0,
-        /// What a split must gain, over what one gains by chance.
-        least_gain: f64 = 1.0,
-        /// A gate tries at least this many cuts, and so several in each feature if those are few.
+        /// A gate tries at least this many cuts, and so several in each feature if those are few. That is worth 4% on
+        /// power_plant.
         fewest_cuts: usize = 32,
         /// Folds that hold about this many rows decide on the trees.
         judged_rows: usize = 2000,
-        /// A step reaches over this many times the root of the rows, to each side.
-        softness: f64 = 0.7,
+        /// A step reaches over this many times the root of the rows, to each side. Sharp steps cost up to 3% on the suite,
+        /// and twice this reach costs 6% on power_plant.
+        softness: f64 = 0.35,
         /// The most trees.
         most_trees: usize = 800,
         /// The most rows that they are grown on.
@@ -457,30 +448,17 @@ with_defaults! {
 
     /// See [`Policy::stacking`].
     pub struct StackingPolicy {
-        /// Minus the logarithm of the prior of a share of 1, for the smooth basis-function network. The linear model has 0.
-        smooth_penalty: f64 = 2.0,
-        /// The same for the other families.
-        penalty: ByTask<f64> = ByTask::new(3.0, 1.0),
+        /// Minus the logarithm of the prior probability that a family has the whole share. The linear model has 0.
+        penalty: f64 = 2.0,
         /// The decay of a linear classifier, for each input. Its logits then have the same prior variance for any number
         /// of those.
         linear_class_decay: f64 = 0.25,
-        /// A family with a smaller share than this after screening gets no more work.
-        hopeless_share: f64 = 0.03,
-        /// A smaller share than this is not worth its networks. But where the linear model has no opinion, as in a truth
-        /// table, any share decides the class.
-        least_share: ByTask<f64> = ByTask::new(0.1, 0.01),
+        /// A family with a smaller share than this is dropped.
+        least_share: f64 = 0.02,
         /// Networks are dropped for as long as that is expected to add less than this share to the loss,
         pruning_tolerance: f64 = 0.003,
         /// on so many of the training rows.
         pruning_rows: usize = 1000,
-        /// Experiment.
-        refit_power: f64 = 1.0,
-        /// Experiment.
-        optimism: f64 = 0.0,
-        /// Experiment.
-        refine_power: f64 = 1.0,
-        /// Experiment.
-        only: usize = 255,
     }
 
     /// See [`Policy::rounds`].
@@ -515,7 +493,8 @@ with_defaults! {
     pub struct EvidencePolicy {
         /// The first precision of every weight: a light decay, under which a network learns before it is judged.
         first_precision: f64 = 0.3,
-        /// With more inputs than this, that of their weights grows in proportion.
+        /// With more inputs than this, that of their weights grows in proportion. Without that, and with no more work for
+        /// a wide linear model, 5,000 columns have three times the error.
         usual_inputs: f64 = 10.0,
         /// The first noise variance of a standardised target.
         first_noise: f64 = 0.03,
@@ -534,8 +513,6 @@ with_defaults! {
         least_freedom: f64 = 0.02,
         /// Effective parameters are counted exactly if a network's budget would pay for this many counts.
         exact_counts: f64 = 30.0,
-        /// Experiment.
-        factor_counts: f64 = 10.0,
         /// Rows that are enough for a count from Kronecker factors, or for a median residual.
         sample_rows: usize = 2500,
     }
@@ -700,7 +677,7 @@ with_defaults! {
 }
 
 impl Policy {
-    /// The same with one number changed, by an assignment such as `race.most_folds=4` whose value is JSON.
+    /// The same with one number changed, by an assignment such as `splits.folds=4` whose value is JSON.
     pub fn with(&self, assignment: &str) -> Result<Self> {
         let refuse = |problem: String| Error::option("policy", format!("{assignment:?} {problem}"));
         let (name, value) = assignment.split_once('=').ok_or_else(|| refuse("is not NAME=VALUE".into()))?;
@@ -721,7 +698,7 @@ mod tests {
         let mut expected = Policy::default();
         expected.sizes.steps.classification = 50.0;
         assert_eq!(Policy::default().with("sizes.steps.classification=50").unwrap(), expected);
-        for wrong in ["race.most_folds", "race.mots_folds=4", "race.most_folds=4.5", "race.most_folds=four"] {
+        for wrong in ["splits.folds", "splits.fodls=4", "splits.folds=4.5", "splits.folds=four"] {
             assert!(Policy::default().with(wrong).is_err(), "{wrong}");
         }
     }

@@ -151,13 +151,6 @@ impl<'a> BasisFamily<'a> {
 }
 
 impl<'a> Family<'a> for BasisFamily<'a> {
-    fn penalty(&self) -> f64 {
-        match self.kind {
-            Kind::Smooth => self.context.policy().stacking.smooth_penalty,
-            Kind::Rough(_) => self.context.usual_penalty(),
-        }
-    }
-
     fn cross_validate(&mut self, folds: usize) -> Option<Vec<OutOfFold<'a>>> {
         let budget = &self.context.budget(self.context.policy().time.judging);
         if self.shared.is_none() && self.context.folds.outer_count().is_none() {

@@ -40,7 +40,8 @@ pub struct Candidate<'a> {
     pub architecture_share: f64,
     /// The share of `max_time` within which it must stop.
     pub time_share: f64,
-    pub refit_factor: f64,
+    /// The share of the prediction that its whole family has. The work of its refit is in proportion.
+    pub family_share: f64,
     /// Why it last stopped; `None` until it has been trained.
     pub stop: Option<Stop>,
 }
@@ -75,7 +76,7 @@ impl<'a> Candidate<'a> {
             share: 1.0,
             architecture_share: 1.0,
             time_share: if fold.is_some() { context.policy().time.judging } else { 1.0 },
-            refit_factor: 1.0,
+            family_share: 1.0,
             stop: None,
         })
     }
@@ -165,7 +166,7 @@ impl<'a> Candidate<'a> {
         let multiple = self.regularization.refit_multiple.get(self.context.likelihood().is_regression());
         let wanted = multiple * self.learner.flops_at_best();
         // A refit that is meant to be short stays so, even if the network overran its budget before.
-        let allowed = multiple.min(1.0) * most * self.refit_factor;
+        let allowed = multiple.min(1.0) * most * self.family_share;
         wanted.min(allowed)
     }
 

@@ -39,11 +39,6 @@ impl<'a> FitContext<'a> {
         Budget::timed(self.recipe.training.limits, time_share, &self.clock)
     }
 
-    /// That of most families; see [`Family::penalty`](super::family::Family::penalty).
-    pub fn usual_penalty(&self) -> f64 {
-        self.policy().stacking.penalty.get(self.likelihood().is_regression())
-    }
-
     /// For the same fit on other rows, by this clock and with no checkpoints.
     pub fn for_refit(&self, training: Subset<'a>, clock: Clock) -> Self {
         Self { folds: self.folds.with_training(training), clock, best_networks: None, ..*self }

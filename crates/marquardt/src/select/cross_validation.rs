@@ -129,7 +129,7 @@ fn asked_folds<'a>(context: &FitContext<'a>, count: usize) -> Result<Vec<FoldRow
 /// All the folds of a few rows, or else just one.
 pub fn needed_folds<'a>(context: &FitContext<'a>) -> Vec<FoldRows<'a>> {
     let splitter = context.folds.splitter();
-    let count = context.policy().splits.few_row_folds.min(splitter.most_folds());
+    let count = context.policy().splits.folds.min(splitter.most_folds());
     let taken = if context.folds.has_few_rows() { count } else { count.min(1) };
     let splits = (0..taken).map(|fold| splitter.split(fold, count));
     splits.filter(|split| !split.has_an_empty_side()).map(|split| context.folds.subsets(split)).collect()

@@ -42,10 +42,8 @@ impl<'a> Ensemble<'a> {
         let mut mixed = Self::of_dense(Vec::new());
         for (mut part, share) in parts {
             part.scale_shares_to(share);
-            for c in &mut part.dense {
-                if !c.shape().is_linear() {
-                    c.refit_factor = share.powf(c.learner.config.policy.stacking.refit_power);
-                }
+            for candidate in &mut part.dense {
+                candidate.family_share = share;
             }
             mixed.dense.extend(part.dense);
             mixed.others.extend(part.others);

@@ -17,7 +17,7 @@ use crate::parallel;
 /// A family that competes with the dense networks.
 struct Rival<'a> {
     family: Box<dyn Family<'a> + 'a>,
-    /// Whether it is the linear model, whose error stands beside the estimate.
+    /// Whether it is the linear model, which the prior favours, and whose error stands beside the estimate.
     is_linear: bool,
     /// Its outputs on each fold; empty if it has failed.
     folds: Vec<OutOfFold<'a>>,
@@ -27,49 +27,27 @@ struct Rival<'a> {
 
 /// The networks that deserve a share, and their outputs on each fold. The dense ones are not yet refitted.
 pub fn train<'a>(context: &'a FitContext<'a>) -> Result<(Ensemble<'a>, Vec<OutOfFold<'a>>)> {
-    let policy = &context.policy().stacking;
+    let least = context.policy().stacking.least_share;
     let mut race = Race::screen(context, false)?;
     let mut rivals = rivals(context);
-    let tick = |what: &str| {
-        if std::env::var("MQ_DEBUG").is_ok() {
-            eprint!("{what} {:.2} ", context.clock.started.elapsed().as_secs_f64())
-        }
-    };
-    tick("screened");
     let screened = race.out_of_fold();
     if !screened.is_empty() && !context.folds.are_nested() {
         cross_validate(&mut rivals, screened.len());
         let shares = shares(context, &race.loss(), &rivals, &joined(&all_folds(&screened, &rivals), None));
-        tick(&format!("{shares:.2?}"));
-        retain(&mut rivals, &shares, policy.hopeless_share);
-        if shares[0] >= policy.hopeless_share {
-            race.refine(shares[0])?;
-        }
+        retain(&mut rivals, &shares, least);
+        race.refine(shares[0])?;
     }
     let loss = race.loss();
-    tick("refined");
     let Winners { candidates, folds } = race.finish();
     let dense = Ensemble::of_dense(candidates);
     if folds.is_empty() {
         return Ok((dense, folds));
     }
     cross_validate(&mut rivals, folds.len());
-    let least = policy.least_share.get(context.likelihood().is_regression());
     loop {
         let rule = |outputs: &[OutOfFold]| without_small(shares(context, &loss, &rivals, outputs), least);
         let Stacked { shares, folds } =
             cross_fit(&all_folds(&folds, &rivals), &context.policy().calibration, rule);
-        if std::env::var("MQ_DEBUG").is_ok() {
-            let each: Vec<f64> = rivals
-                .iter()
-                .map(|r| loss.of(&r.folds.iter().cloned().reduce(OutOfFold::joined).unwrap()))
-                .collect();
-            eprintln!(
-                "{:.2}s folds {} shares {shares:.2?} losses {each:.4?}",
-                context.clock.started.elapsed().as_secs_f64(),
-                folds.len()
-            );
-        }
         // If one cannot be fitted in the time that is left, the others share its part.
         if fit(&mut rivals, &shares[1..]) {
             let linear = rivals.iter().find(|rival| rival.is_linear);
@@ -92,8 +70,7 @@ fn rivals<'a>(context: &'a FitContext<'a>) -> Vec<Rival<'a>> {
         BasisFamily::smooth(context).map(rival),
         Some(Rival { is_linear: true, ..rival(LinearFamily::new(context)) }),
     ];
-    let only = context.policy().stacking.only;
-    rivals.into_iter().enumerate().filter(|(i, _)| only >> (i + 1) & 1 == 1).filter_map(|(_, r)| r).collect()
+    rivals.into_iter().flatten().collect()
 }
 
 /// Judges them on the first so many folds, and drops those that fail.
@@ -130,9 +107,9 @@ fn all_folds<'a>(of_dense: &[OutOfFold<'a>], rivals: &[Rival<'a>]) -> Vec<Vec<Ou
 
 /// The shares of the dense networks and of each rival, from their `outputs` on the same rows.
 fn shares(context: &FitContext, loss: &HeldOutLoss, rivals: &[Rival], outputs: &[OutOfFold]) -> Vec<f64> {
-    let of_rivals = rivals.iter().map(|rival| rival.family.penalty());
-    let of_dense = if context.policy().stacking.only & 1 == 1 { context.usual_penalty() + if context.folds.outer_count().is_none() { context.policy().stacking.optimism * outputs[0].folds.len() as f64 } else { 0.0 } } else { 1e9 };
-    posterior_shares(outputs, &Vec::from_iter([of_dense].into_iter().chain(of_rivals)), loss)
+    let penalty = |is_linear: bool| if is_linear { 0.0 } else { context.policy().stacking.penalty };
+    let are_linear = [false].into_iter().chain(rivals.iter().map(|rival| rival.is_linear));
+    posterior_shares(outputs, &Vec::from_iter(are_linear.map(penalty)), loss)
 }
 
 /// Shares below `least` go to the others.

@@ -10,9 +10,6 @@ use crate::train::Subset;
 /// A kind of model that a default fit may average in. Its methods give `None` if it cannot be fitted to the rows, or if
 /// the fit is cancelled or out of time.
 pub trait Family<'a>: Send {
-    /// Minus the logarithm of the prior probability that it has the whole prediction.
-    fn penalty(&self) -> f64;
-
     /// Its outputs on the first so many folds. A later call may ask for more.
     fn cross_validate(&mut self, folds: usize) -> Option<Vec<OutOfFold<'a>>>;
 

@@ -170,15 +170,14 @@ impl<'a> Folds<'a> {
         }
         let Splitters { outer, is_dependent, .. } = self.splitters();
         let most = match self.dependence {
-            Some(dependence) if *is_dependent && dependence.has_groups() => self.policy.group_folds,
-            Some(_) if *is_dependent => self.policy.time_folds,
-            _ => self.policy.few_row_folds,
+            Some(dependence) if *is_dependent && !dependence.has_groups() => self.policy.time_folds,
+            _ => self.policy.folds,
         };
         Some(outer.as_ref()?.most_folds().min(most))
     }
 
     fn random_count(&self) -> usize {
-        self.policy.fewest_folds.max(self.training.count() / self.policy.largest_fold)
+        self.policy.folds.max(self.training.count() / self.policy.largest_fold)
     }
 
     /// How many different sets of rows there are to be evaluated on.

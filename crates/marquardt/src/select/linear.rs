@@ -39,10 +39,6 @@ impl<'a> LinearFamily<'a> {
 }
 
 impl<'a> Family<'a> for LinearFamily<'a> {
-    fn penalty(&self) -> f64 {
-        0.0
-    }
-
     fn cross_validate(&mut self, folds: usize) -> Option<Vec<OutOfFold<'a>>> {
         let first = self.folds.len().min(folds);
         for candidate in parallel::side_by_side(folds - first, |index| self.train(Some(first + index))) {

@@ -109,7 +109,11 @@ fn with_context<R: Send>(
     let dependence = prepared.dependence(given.data, &recipe.holdout)?;
     let encoded = prepared.encode()?;
     let encoded_validation = given.validation.map(|data| prepared.encode_other(data)).transpose()?;
-    let most_rows = if given.start.is_none() { search_space::rows_in_time(recipe, &prepared.features, &*prepared.likelihood) } else { usize::MAX };
+    let most_rows = if given.start.is_none() {
+        search_space::rows_in_time(recipe, &prepared.features, &*prepared.likelihood)
+    } else {
+        usize::MAX
+    };
     let all = Subset::new(&encoded, prepared.rows.sample(most_rows, 0));
     let validation = encoded_validation.as_ref().map(|(encoded, rows)| Subset::new(encoded, rows.clone()));
     let has_few_levels = recipe.holdout.is_used && prepared.has_few_levels(recipe);

@@ -70,7 +70,7 @@ pub fn best<'a>(context: &'a FitContext<'a>) -> Result<Winners<'a>> {
 
 /// The networks of a race have numbers below this.
 pub fn numbers_taken(context: &FitContext) -> usize {
-    places(context) * context.folds.count().max(context.policy().race.most_folds)
+    places(context) * context.folds.count().max(context.policy().splits.folds)
 }
 
 /// The numbers that each fold has for its networks. Their starting weights then do not depend on whether the linear
@@ -111,7 +111,10 @@ impl<'a> Race<'a> {
         let linear = if keeps_one { context.space.linear_rival() } else { None };
         let mut race = Self {
             context,
-            architectures: linear.into_iter().chain(context.space.architectures(screening_flops * (policy.sizing / end).max(1.0))?).collect(),
+            architectures: linear
+                .into_iter()
+                .chain(context.space.architectures(screening_flops * (policy.sizing_share / end).max(1.0))?)
+                .collect(),
             screening_flops,
             keeps_one,
             teams: Vec::new(),
@@ -142,14 +145,13 @@ impl<'a> Race<'a> {
         Ok(race)
     }
 
-    /// Shares out the flops that screening has left.
+    /// Spends the flops that screening has left, but only as far as the dense networks have a `share` of the prediction.
     pub fn refine(&mut self, share: f64) -> Result<()> {
-        if self.flops_left <= 0.0 || self.context.is_past(self.context.policy().time.judging) {
+        if self.flops_left * share <= 0.0 || self.context.is_past(self.context.policy().time.judging) {
             return Ok(());
         }
         let policy = &self.context.policy().race;
-        let left =
-            std::mem::take(&mut self.flops_left) * share.powf(self.context.policy().stacking.refine_power);
+        let left = std::mem::take(&mut self.flops_left) * share;
         let teams = std::mem::take(&mut self.teams);
         let nonlinear = teams.iter().filter(|team| !team[0].candidate.shape().is_linear()).count();
         let for_each_team = left / nonlinear.max(1) as f64;
@@ -159,7 +161,7 @@ impl<'a> Race<'a> {
         let mut further_flops = self.screening_flops;
         for team in teams {
             let gaining = team.iter().filter(|entrant| entrant.candidate.is_still_gaining()).count();
-            if 2 * gaining > team.len() && share >= policy.deepen_from {
+            if 2 * gaining > team.len() {
                 further_flops = further_flops.max(for_each_team / team.len() as f64);
                 training.extend(team);
                 continue;
@@ -167,7 +169,8 @@ impl<'a> Race<'a> {
             if self.context.folds.are_used() {
                 let affordable =
                     (for_each_team / mean(team.iter().map(|entrant| entrant.candidate.flops()))).round();
-                let folds = (team.len() as f64 + affordable).min(policy.most_folds as f64) as usize;
+                let folds =
+                    (team.len() as f64 + affordable).min(self.context.policy().splits.folds as f64) as usize;
                 for fold in team.len()..folds {
                     training.push(self.enter(CandidateId { fold, ..team[0].id })?);
                 }

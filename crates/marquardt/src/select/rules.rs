@@ -107,18 +107,12 @@ fn add_trees(booster: &mut Booster, count: usize, budget: &Budget) -> Option<()>
 }
 
 impl<'a> Family<'a> for RuleFamily<'a> {
-    fn penalty(&self) -> f64 {
-        self.context.usual_penalty()
-    }
-
     fn cross_validate(&mut self, folds: usize) -> Option<Vec<OutOfFold<'a>>> {
         let context = self.context;
         let first = self.runs.len();
         // The first call is only a trial. After that, folds are cheap, and the more there are the better they judge.
-        let enough = context
-            .folds
-            .enough_for(context.policy().rules.judged_rows)
-            .min(context.policy().race.most_folds);
+        let enough =
+            context.folds.enough_for(context.policy().rules.judged_rows).min(context.policy().splits.folds);
         let wanted = if first == 0 || context.space.is_short_of_time { folds } else { folds.max(enough) };
         let further = parallel::side_by_side(wanted.saturating_sub(first), |index| {
             let rows = context.folds.judged_on(first + index)?;

@@ -201,10 +201,8 @@ impl<'a> SearchSpace<'a> {
     fn sized(&self, entry: &ArchitecturePolicy, flops: f64) -> Shape {
         let policy = &self.recipe.policy.sizes;
         let is_regression = self.likelihood.is_regression();
-        let residuals = self.rows * self.likelihood.outputs().min(policy.most_counted_outputs);
-        let has_ramps = entry.ramps && self.features.nodes.len() > self.features.plain_width;
-        let allowance = if has_ramps { policy.ramp_allowance } else { 1.0 };
-        let supported_weights = policy.weights_per_residual * residuals as f64 * allowance;
+        let residuals = self.rows * self.likelihood.outputs();
+        let supported_weights = policy.weights_per_residual * residuals as f64;
         let affordable_row_flops =
             flops / (PASSES_PER_STEP * self.rows as f64 * policy.steps.get(is_regression));
         let fits = |shape: &Shape| {

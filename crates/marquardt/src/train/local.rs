@@ -109,7 +109,7 @@ fn affords_input_factor(config: &TrainConfig, inputs: usize) -> bool {
     let inverting = width * width * (config.policy.continuation.fewest_rows as f64 + 2.0 * width);
     let flops = match config.regularizer {
         Regularizer::Evidence => {
-            config.policy.evidence.factor_counts * (inverting + EIGEN_FLOPS * width.powi(3))
+            config.policy.evidence.exact_counts * (inverting + EIGEN_FLOPS * width.powi(3))
         }
         Regularizer::Fixed(_) => inverting,
     };

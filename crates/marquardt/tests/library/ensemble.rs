@@ -13,9 +13,10 @@ fn data() -> (Array2<f64>, Array2<f64>) {
     (x, y + 0.05 * noise(300, 1))
 }
 
-/// The race of dense networks as it runs on many rows, which the basis-function network would win on these.
+/// The race of dense networks as it runs on many rows, which other families would win on these.
 static DENSE: LazyLock<Policy> = LazyLock::new(|| {
-    Policy::default().with("splits.few_rows=0").unwrap().with("basis.most_features=0").unwrap()
+    let changes = ["splits.few_rows=0", "basis.most_features=0", "sizes.fewest_rows_for_corners=1000"];
+    changes.into_iter().fold(Policy::default(), |policy, change| policy.with(change).unwrap())
 });
 
 fn fit_dense(options: &Options) -> Model {
@@ -127,13 +128,13 @@ fn error_if_cancelled_at(done: f64, policy: &Policy) -> f64 {
 
 #[test]
 fn cancelling_the_first_wave_keeps_the_best_so_far() {
-    let error = error_if_cancelled_at(0.3, &DENSE);
+    let error = error_if_cancelled_at(0.2, &DENSE);
     assert!(error < 0.025, "{error}");
 }
 
 #[test]
 fn cancelling_the_second_wave_leaves_out_untrained_networks() {
-    let error = error_if_cancelled_at(0.4001, &DENSE);
+    let error = error_if_cancelled_at(0.2501, &DENSE);
     assert!(error < 0.025, "{error}");
 }
 

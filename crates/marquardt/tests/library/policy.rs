@@ -13,10 +13,13 @@ fn a_fit_follows_the_policy_that_it_is_given() {
         r#"sizes.architectures=[{"depth": 4, "ramps": false, "size": 1}]"#,
         "sizes.most_units=3",
         "basis.most_features=0",
+        "sizes.fewest_rows_for_corners=1000",
     ] {
         policy = policy.with(assignment).unwrap();
     }
     let trainer = Trainer { policy: Some(&policy), ..Trainer::default() };
     let model = trainer.fit(&Dataset::new(x.view(), y.view()), &Options::default()).unwrap();
-    assert!(model.networks().iter().all(|network| network.shape.to_string() == "2-3-3-3-3-1"));
+    let mut shapes =
+        model.networks().iter().map(|network| &network.shape).filter(|shape| !shape.is_linear()).peekable();
+    assert!(shapes.peek().is_some() && shapes.all(|shape| shape.to_string() == "2-3-3-3-3-1"));
 }

@@ -59,7 +59,7 @@ impl Kernel {
         let mut best = outcomes.into_iter().flatten().min_by(by_value)?;
         evidence.bump = Bump::Gaussian;
         match maximize(&evidence, &best.weights) {
-            Some(gaussian) if gaussian.value.objective + policy.gaussian_margin < best.value.objective => {
+            Some(gaussian) if gaussian.value.objective < best.value.objective => {
                 best = gaussian;
             }
             _ => evidence.bump = Bump::Cauchy,

@@ -30,8 +30,10 @@ impl Bins {
         // Of n rows, a threshold's rank is uncertain by about √n.
         let reach = policy.softness * sample.count() as f64 / (rows.count() as f64).sqrt();
         let mut bins = Self { features: Vec::new(), steps: Vec::new(), blocks: Vec::new() };
-        let with_steps = |&feature: &usize| (feature, steps(sample.read(&source, Field::Input(feature)), reach as usize));
-        let mut varying = Vec::from_iter(features.iter().map(with_steps).filter(|(_, steps)| !steps.is_empty()));
+        let with_steps =
+            |&feature: &usize| (feature, steps(sample.read(&source, Field::Input(feature)), reach as usize));
+        let mut varying =
+            Vec::from_iter(features.iter().map(with_steps).filter(|(_, steps)| !steps.is_empty()));
         // A gate tries one cut in each, so few features are listed more than once.
         let repeats = varying.iter().filter(|(_, steps)| steps.len() > 1).cycle();
         let repeats = Vec::from_iter(repeats.take(policy.fewest_cuts.saturating_sub(varying.len())).cloned());

@@ -121,15 +121,7 @@ impl<'a> Booster<'a> {
 
     fn grow(&mut self, depth: usize) -> Tree {
         let Self { bins, derivatives, outputs, random, policy, .. } = self;
-        // A cut that has nothing to do with the errors gains about their mean square over the mean curvature.
-        let mut squares = 0.0;
-        let mut curvatures = f32::MIN_POSITIVE;
-        for [slope, curvature] in derivatives.iter().flatten() {
-            squares += slope * slope;
-            curvatures += curvature;
-        }
-        let least_gain = policy.least_gain as f32 * squares / curvatures;
-        Grower { bins, derivatives, outputs, least_gain, random, policy }.grow(&mut self.places, depth)
+        Grower { bins, derivatives, outputs, random, policy }.grow(&mut self.places, depth)
     }
 
     fn record(&mut self) {

@@ -35,8 +35,6 @@ pub struct Grower<'a> {
     pub derivatives: &'a [Vec<Derivatives>],
     /// For each output, every row's value. The tree is added to them as if its steps were sharp.
     pub outputs: &'a mut [Vec<f32>],
-    /// What a split must gain to be worth a rule.
-    pub least_gain: f32,
     pub random: &'a mut Random,
     pub policy: &'a RulePolicy,
 }
@@ -99,7 +97,6 @@ impl Grower<'_> {
         let gain = |slope: f32, curvature: f32| slope * slope / (curvature.max(0.0) + decay);
         let mut best = None;
         let mut best_gain: f32 = totals.iter().map(|&[slope, curvature]| gain(slope, curvature)).sum();
-        best_gain += self.least_gain;
         let count = self.bins.blocks.len();
         let first = if count > MOST_BLOCKS { self.random.random_range(0..count) } else { 0 };
         for (index, block) in
