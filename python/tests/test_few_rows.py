@@ -7,7 +7,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import command
+from conftest import command, policy
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 from sklearn.linear_model import RidgeCV
@@ -189,7 +189,11 @@ def test_a_power_law_is_found_in_logarithms_and_survives_saving(tmp_path):
 
 
 def test_a_fit_in_logarithms_predicts_means():
-    model, (X, y) = MLPRegressor().fit(*power_law(300, 0, 0.6)), power_law(20_000, 1, 0.6)
+    # With this much noise, logarithms seldom lower the leave-one-out error by enough to be chosen.
+    with policy("basis.log_targets.error_ratio=10"):
+        model = MLPRegressor().fit(*power_law(300, 0, 0.6))
+    X, y = power_law(20_000, 1, 0.6)
+    assert model.networks_[0].inputs[0].count("asinh(") > 0
     # Medians would be 16% lower.
     assert np.mean(y / model.predict(X)) == pytest.approx(1, abs=0.08)
 

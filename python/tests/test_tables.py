@@ -135,7 +135,7 @@ def test_a_generous_time_limit_changes_nothing(settings, X, y):
 
 def test_a_generous_time_limit_changes_nothing_in_a_series():
     y = np.sin(0.3 * np.arange(200)) ** 3
-    free, limited = (NARX(max_time=limit).fit(None, y).forecast(5) for limit in (None, 3600))
+    free, limited = (NARX(max_time=limit).fit(None, y).forecast(y, 5) for limit in (None, 3600))
     assert_array_equal(free, limited)
 
 

@@ -175,9 +175,11 @@ with_defaults! {
 
     /// See [`Policy::splits`].
     pub struct SplitPolicy {
-        /// The folds, unless those would be larger than `largest_fold`. Eight hold out too few rows to set the shares by,
-        /// and cost 3% on the suite.
+        /// The folds that judge networks, unless those would be larger than `largest_fold`. Eight hold out too few rows to
+        /// set the shares by, and cost 3% on the suite.
         folds: usize = 5,
+        /// The same for folds that only decide when a network stops, which can be smaller.
+        stopping_folds: usize = 8,
         /// With fewer rows than this, none are held out to stop on.
         fewest_rows: usize = 16,
         /// Up to this many rows, all are held out in turn, and no fold that judges a network also stops it.

@@ -244,7 +244,7 @@ impl Sheets<'_> {
                     [top, top + 1, top + 2, row].map(|row| cell(row, index as u16));
                 let fall = self.formula(&fall, "", &format!("((({feature}-{coordinate})/{length})^2)"));
                 let column = basis.inputs() + index;
-                put(sheet, row as usize, column, format!("{value}-{amplitude}*{fall}*(1+{value})"))?;
+                put(sheet, row as usize, column, format!("{value}-{amplitude}*({fall})*(1+{value})"))?;
                 value = cell(row, column_number(column)?);
             }
             values.push(value);

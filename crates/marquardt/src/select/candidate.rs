@@ -38,8 +38,8 @@ pub struct Candidate<'a> {
     pub share: f64,
     /// The same for all the networks of its architecture together.
     pub architecture_share: f64,
-    /// The share of `max_time` within which it must stop.
-    pub time_share: f64,
+    /// The share of `max_time` within which it must stop; `None` if it may go on however late it is.
+    pub time_share: Option<f64>,
     /// The share of the prediction that its whole family has. The work of its refit is in proportion.
     pub family_share: f64,
     /// Why it last stopped; `None` until it has been trained.
@@ -75,7 +75,7 @@ impl<'a> Candidate<'a> {
             rows,
             share: 1.0,
             architecture_share: 1.0,
-            time_share: if fold.is_some() { context.policy().time.judging } else { 1.0 },
+            time_share: Some(if fold.is_some() { context.policy().time.judging } else { 1.0 }),
             family_share: 1.0,
             stop: None,
         })
@@ -140,7 +140,7 @@ impl<'a> Candidate<'a> {
 
     /// Trains on with the fold that it held out, and measures the noise.
     pub fn refit(&mut self, span: Span) -> Result<()> {
-        self.time_share = self.context.policy().time.training;
+        self.time_share = Some(self.context.policy().time.training);
         if self.fold.take().is_some() && !self.is_late() {
             self.rows = self.context.folds.without_fold();
             self.learner.begin_refit(self.rows.training.count());
@@ -172,7 +172,8 @@ impl<'a> Candidate<'a> {
 
     /// Its limits, less what is kept for refitting.
     fn limits(&self) -> Limits {
-        let max_time = self.learner.config.limits.max_time.map(|seconds| self.time_share * seconds);
+        let max_time =
+            self.learner.config.limits.max_time.zip(self.time_share).map(|(seconds, share)| share * seconds);
         let limits = Limits { max_time, ..self.learner.config.limits };
         if self.fold.is_none() {
             return limits;

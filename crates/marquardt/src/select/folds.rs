@@ -177,7 +177,9 @@ impl<'a> Folds<'a> {
     }
 
     fn random_count(&self) -> usize {
-        self.policy.folds.max(self.training.count() / self.policy.largest_fold)
+        let sets_shares = self.races && self.outer_count().is_none();
+        let fewest = if sets_shares { self.policy.folds } else { self.policy.stopping_folds };
+        fewest.max(self.training.count() / self.policy.largest_fold)
     }
 
     /// How many different sets of rows there are to be evaluated on.

@@ -31,7 +31,7 @@ impl<'a> LinearFamily<'a> {
         let number = race::numbers_taken(context) + fold.map_or(0, |fold| 1 + fold);
         let spec = CandidateSpec { number, shape, regularizer, flops, fold };
         let mut candidate = Candidate::new(context, spec, None).ok()?;
-        candidate.time_share = f64::MAX;
+        candidate.time_share = None;
         let done = context.policy().race.screening_end;
         candidate.train(flops, Span { from: done, to: done }).ok()?;
         if context.clock.cancel.is_cancelled() { None } else { Some(candidate) }

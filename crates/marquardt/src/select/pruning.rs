@@ -23,13 +23,22 @@ pub fn pruned_shares(members: &[Member], loss: &HeldOutLoss, tolerance: f64) -> 
     let rows = &each[0].rows;
     let whole = OutOfFold::mean_outputs(&each, &shares);
     let whole_loss = loss.of_outputs(rows, whole.clone());
+    let errors = |outputs: &[f64]| rows.encoded.likelihood.errors(&rows.cases(outputs.to_vec()));
+    let whole_errors = errors(&whole);
+    // Where the others have no opinion, as a linear model has none of a truth table, the least output decides the class.
+    let is_far_worse = |outputs: &[f64]| {
+        errors(outputs)
+            .into_iter()
+            .zip(&whole_errors)
+            .any(|(error, whole)| error > whole.map(|whole| 2.0 * whole))
+    };
     let is_as_good = |shares: &[f64]| {
         let moved = OutOfFold::mean_outputs(&each, shares);
         let mut mirrored = whole.clone();
         scale(&mut mirrored, 2.0);
         add_scaled(&mut mirrored, -1.0, &moved);
-        let mean_loss = 0.5 * (loss.of_outputs(rows, moved) + loss.of_outputs(rows, mirrored));
-        loss.gain(mean_loss, whole_loss) <= tolerance
+        let mean_loss = 0.5 * (loss.of_outputs(rows, moved.clone()) + loss.of_outputs(rows, mirrored));
+        loss.gain(mean_loss, whole_loss) <= tolerance && !is_far_worse(&moved)
     };
 
     let mut order = Vec::from_iter(0..members.len());

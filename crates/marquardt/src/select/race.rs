@@ -128,7 +128,7 @@ impl<'a> Race<'a> {
             }
         }
         for entrant in &mut entrants {
-            entrant.candidate.time_share = context.policy().time.screening;
+            entrant.candidate.time_share = Some(context.policy().time.screening);
         }
         race.train(&mut entrants, 0.0, Span { from: 0.0, to: end })?;
         race.form_teams(entrants);
@@ -178,7 +178,7 @@ impl<'a> Race<'a> {
             resting.extend(team);
         }
         for entrant in &mut training {
-            entrant.candidate.time_share = self.context.policy().time.judging;
+            entrant.candidate.time_share = Some(self.context.policy().time.judging);
         }
         self.train(
             &mut training,

@@ -15,6 +15,8 @@ use crate::train::{Regularizer, Solution};
 
 /// The relative difference within which a loss is the one that the model recorded.
 const SAME_LOSS: f64 = 1e-9;
+/// A training loss this many times another's is higher than the other's overfitting could explain.
+const OUTGROWN: f64 = 4.0;
 
 pub fn run<'a>(context: &'a FitContext<'a>, model: &Model) -> Result<Ensemble<'a>> {
     // On the same rows, more training can only undo the early stopping that a fold decided, unless a fold
@@ -29,6 +31,9 @@ pub fn run<'a>(context: &'a FitContext<'a>, model: &Model) -> Result<Ensemble<'a
     if dense.len() < count {
         return Err(Error::Cancelled);
     }
+    if networks.iter().any(|network| was_cut_short(&network.training)) {
+        drop_outgrown_linear_model(&mut dense);
+    }
     let other = |network: &Network| {
         let mut solution = afresh(context, network).unwrap_or_else(|| network.clone().into());
         solution.network.share = network.share;
@@ -36,6 +41,19 @@ pub fn run<'a>(context: &'a FitContext<'a>, model: &Model) -> Result<Ensemble<'a
     };
     let others = networks.iter().filter(|network| !network.is_dense()).map(other).collect();
     Ok(Ensemble { others, ..Ensemble::of_dense(dense) })
+}
+
+fn was_cut_short(training: &Training) -> bool {
+    training.stop.is_out_of_budget() || training.stop == Stop::Cancelled
+}
+
+/// Beside networks that had hardly begun, the linear model earned a share that it may no longer deserve.
+fn drop_outgrown_linear_model(candidates: &mut Vec<Candidate>) {
+    let least = candidates.iter().map(|candidate| candidate.learner.state.loss).fold(f64::INFINITY, f64::min);
+    candidates.retain(|candidate| {
+        let is_outgrown = candidate.learner.state.loss > OUTGROWN * least;
+        !(candidate.shape().is_linear() && is_outgrown)
+    });
 }
 
 /// A network of bases or rules has no weights to go on from, so one of the same kind is fitted in its place. `None` if
@@ -65,10 +83,9 @@ fn resumed<'a>(
     let mut candidates = Vec::new();
     for (number, network) in networks.iter().enumerate().filter(|(_, network)| network.is_dense()) {
         let regularizer = regularizer(context, model, &network.training);
-        let stop = network.training.stop;
-        let was_cut_short = stop.is_out_of_budget() || stop == Stop::Cancelled;
         // Without evidence to go on from, it is tuned as a new network is.
-        let needs_fold = network.training.evidence.is_none() || (has_same_rows && !was_cut_short);
+        let needs_fold =
+            network.training.evidence.is_none() || (has_same_rows && !was_cut_short(&network.training));
         let fold = if regularizer == Regularizer::Evidence && needs_fold { Some(number) } else { None };
         let spec = CandidateSpec { number, shape: network.shape.clone(), regularizer, flops, fold };
         let mut candidate = Candidate::new(context, spec, Some(network))?;

@@ -60,7 +60,8 @@ fn every_module_imports_only_those_below_it() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let mut unseen: Vec<&str> = layers.iter().map(|layer| layer.name.as_str()).collect();
     for path in source_files(&root) {
-        if ["lib", "tests", "testing"].iter().any(|name| path.file_stem().unwrap() == *name) {
+        let is_named = |name: &&str| path.file_stem().unwrap() == *name;
+        if ["lib", "tests", "testing"].iter().any(is_named) || path.parent().unwrap().ends_with("tests") {
             continue;
         }
         let relative = path.strip_prefix(&root).unwrap().with_extension("");
