@@ -72,7 +72,7 @@ pub struct ArchitecturePolicy {
     pub depth: usize,
     /// Whether it takes ramps, if there are any.
     pub ramps: bool,
-    /// Its share of the weights that the data support and the budget can train.
+    /// Its share of the weights that the data support, and up to 1, of those that the budget can train.
     pub size: f64,
     /// The rows from which a classifier's decay is set by the evidence, which finds useless inputs.
     pub class_evidence_from: Option<usize>,
@@ -201,7 +201,7 @@ with_defaults! {
     pub struct BudgetPolicy {
         /// The flops of the dense networks of a default fit of 1,000 rows. Half as many cost nothing on noisy tables, and
         /// 2% on kin8nm.
-        flops_at_1000_rows: f64 = 7e10,
+        flops_at_1000_rows: f64 = 8e10,
         /// They grow as this power of the rows: more rows carry more detail, but not in proportion.
         row_exponent: f64 = 0.85,
         /// Fewer rows than this count as this many,
@@ -268,12 +268,14 @@ with_defaults! {
 
     /// See [`Policy::sizes`].
     pub struct SizePolicy {
-        /// The dense networks of a default fit. Diverse ones average better than like ones. Ramps are worth 3 to 6% on
-        /// concrete, energy and spambase, and the classifier with the evidence 4% on waveform.
+        /// The dense networks of a default fit. Diverse ones average better than like ones. Ramps add weights faster than
+        /// freedom, and are worth 3 to 8% on concrete, energy and spambase. The classifier with the evidence is worth 4% on
+        /// waveform.
         architectures: Vec<ArchitecturePolicy> = vec![
             architecture(2, false, 1.0, None),
-            architecture(2, true, 1.0, None),
+            architecture(2, true, 2.0, None),
             architecture(1, false, 0.3, None),
+            architecture(1, true, 2.0, None),
             architecture(2, false, 0.3, Some(500)),
             architecture(3, false, 1.0, None),
         ],
@@ -455,8 +457,10 @@ with_defaults! {
         /// The decay of a linear classifier, for each input. Its logits then have the same prior variance for any number
         /// of those.
         linear_class_decay: f64 = 0.25,
-        /// A family with a smaller share than this is dropped.
-        least_share: f64 = 0.02,
+        /// A family with a smaller share than this after screening gets no more work.
+        hopeless_share: f64 = 0.03,
+        /// One with less than this at the end is dropped. That is worth 2% on 15 noisy rows.
+        least_share: f64 = 0.1,
         /// Networks are dropped for as long as that is expected to add less than this share to the loss,
         pruning_tolerance: f64 = 0.003,
         /// on so many of the training rows.

@@ -10,9 +10,10 @@ use crate::network::Shape;
 use crate::parallel;
 use crate::train::{Budget, HeldOut, Learner, LocalProblem, Start, Unobserved};
 
-/// The errors of linear models on the rows that these folds hold out; unknown if any could not be fitted.
+/// The errors of linear models on the rows that these folds hold out; unknown if any could not be fitted in time.
 pub fn linear_errors(context: &FitContext, folds: &[FoldRows]) -> Vec<Option<f64>> {
     let flops = context.space.baseline_flops();
+    let folds = if context.is_past(1.0) { &[] } else { folds };
     let parts = parallel::side_by_side(folds.len(), |index| {
         fit_baseline(context, context.space.linear(), flops, &folds[index])
     });

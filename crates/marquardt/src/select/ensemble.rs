@@ -76,10 +76,13 @@ impl<'a> Ensemble<'a> {
             return Err(Error::Cancelled);
         }
         ensemble.scale_shares_to(1.0);
-        if start.is_none() && context.recipe.selection == Selection::Weighted {
-            ensemble.prune(context);
+        let mut out_of_fold = OutOfFold::all(&folds);
+        if start.is_none() && context.recipe.selection == Selection::Weighted && !context.is_past(1.0) {
+            // Intervals widen with the networks' disagreement, and must be calibrated on as much as will remain.
+            let remaining = ensemble.prune(context);
+            out_of_fold = out_of_fold.map(|all| all.with_variances_times(remaining));
         }
-        Ok((ensemble, folds.into_iter().reduce(OutOfFold::joined)))
+        Ok((ensemble, out_of_fold))
     }
 
     fn shares(&mut self) -> impl Iterator<Item = &mut f64> {
@@ -94,17 +97,23 @@ impl<'a> Ensemble<'a> {
         }
     }
 
-    /// Drops the networks that make next to no difference to its outputs.
-    fn prune(&mut self, context: &FitContext<'a>) {
+    /// Drops the networks that make next to no difference to its outputs. Gives the share of the variance between its
+    /// networks that remains.
+    fn prune(&mut self, context: &FitContext<'a>) -> f64 {
         let rows = context.folds.training.sample(context.policy().stacking.pruning_rows);
         let members = self.members(&rows);
         let loss = HeldOutLoss::new(context, &self.dense);
         let shares = pruning::pruned_shares(&members, &loss, context.policy().stacking.pruning_tolerance);
+        let each = Vec::from_iter(members.iter().map(|member| &member.outputs));
+        let before =
+            OutOfFold::disagreement(&each, &Vec::from_iter(members.iter().map(|member| member.share)));
+        let after = OutOfFold::disagreement(&each, &shares);
         for (share, pruned) in self.shares().zip(shares) {
             *share = pruned;
         }
         self.dense.retain(|candidate| candidate.share > 0.0);
         self.others.retain(|other| other.network.share > 0.0);
+        (after / before).min(1.0)
     }
 
     /// Each network on these rows, in the order of [`Ensemble::shares`].
@@ -129,7 +138,7 @@ impl<'a> Ensemble<'a> {
         let members = self.members(&rows).into_iter();
         let (each, shares): (Vec<OutOfFold>, Vec<f64>) =
             members.map(|member| (member.outputs, member.share)).unzip();
-        OutOfFold::mixed(&Vec::from_iter(&each), &shares, &context.policy().calibration)
+        OutOfFold::mixed(&Vec::from_iter(&each), &shares, context.policy().calibration.least_ensemble_freedom)
     }
 
     /// Its errors on a sample of its training rows.

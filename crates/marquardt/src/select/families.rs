@@ -14,6 +14,9 @@ use super::stacking::{Stacked, cross_fit, joined, posterior_shares};
 use crate::error::Result;
 use crate::parallel;
 
+/// The model will have these very families, so the variance between them needs no correction for their being few.
+const EXACT_MIXTURE: f64 = 1.0;
+
 /// A family that competes with the dense networks.
 struct Rival<'a> {
     family: Box<dyn Family<'a> + 'a>,
@@ -27,14 +30,14 @@ struct Rival<'a> {
 
 /// The networks that deserve a share, and their outputs on each fold. The dense ones are not yet refitted.
 pub fn train<'a>(context: &'a FitContext<'a>) -> Result<(Ensemble<'a>, Vec<OutOfFold<'a>>)> {
-    let least = context.policy().stacking.least_share;
+    let policy = &context.policy().stacking;
     let mut race = Race::screen(context, false)?;
     let mut rivals = rivals(context);
     let screened = race.out_of_fold();
     if !screened.is_empty() && !context.folds.are_nested() {
-        cross_validate(&mut rivals, screened.len());
+        cross_validate(&mut rivals, screened.len(), context);
         let shares = shares(context, &race.loss(), &rivals, &joined(&all_folds(&screened, &rivals), None));
-        retain(&mut rivals, &shares, least);
+        retain(&mut rivals, &shares, policy.hopeless_share);
         race.refine(shares[0])?;
     }
     let loss = race.loss();
@@ -43,11 +46,12 @@ pub fn train<'a>(context: &'a FitContext<'a>) -> Result<(Ensemble<'a>, Vec<OutOf
     if folds.is_empty() {
         return Ok((dense, folds));
     }
-    cross_validate(&mut rivals, folds.len());
+    cross_validate(&mut rivals, folds.len(), context);
     loop {
-        let rule = |outputs: &[OutOfFold]| without_small(shares(context, &loss, &rivals, outputs), least);
-        let Stacked { shares, folds } =
-            cross_fit(&all_folds(&folds, &rivals), &context.policy().calibration, rule);
+        let rule = |outputs: &[OutOfFold]| {
+            without_small(shares(context, &loss, &rivals, outputs), policy.least_share)
+        };
+        let Stacked { shares, folds } = cross_fit(&all_folds(&folds, &rivals), EXACT_MIXTURE, rule);
         // If one cannot be fitted in the time that is left, the others share its part.
         if fit(&mut rivals, &shares[1..]) {
             let linear = rivals.iter().find(|rival| rival.is_linear);
@@ -74,7 +78,10 @@ fn rivals<'a>(context: &'a FitContext<'a>) -> Vec<Rival<'a>> {
 }
 
 /// Judges them on the first so many folds, and drops those that fail.
-fn cross_validate(rivals: &mut Vec<Rival>, folds: usize) {
+fn cross_validate(rivals: &mut Vec<Rival>, folds: usize, context: &FitContext) {
+    if context.clock.cancel.is_cancelled() {
+        return rivals.clear();
+    }
     parallel::for_each(rivals, |_, rival| {
         rival.folds = rival.family.cross_validate(folds).unwrap_or_default()
     });

@@ -6,8 +6,8 @@ use super::candidate::Candidate;
 use super::context::FitContext;
 use crate::likelihood::Cases;
 use crate::parallel;
-use crate::policy::CalibrationPolicy;
 use crate::simd::vectors::{add_scaled, scale};
+use crate::stats::mean;
 use crate::train::Subset;
 
 #[derive(Clone)]
@@ -31,13 +31,14 @@ impl<'a> OutOfFold<'a> {
         Self { rows, folds: Vec::new(), variances: vec![0.0; outputs.len()], outputs }
     }
 
-    /// The mean of at least one rival on the same rows, by these `weights`.
-    pub fn mixed(rivals: &[&Self], weights: &[f64], policy: &CalibrationPolicy) -> Self {
+    /// The mean of at least one rival on the same rows, by these `weights`. A few networks vary less about their own mean
+    /// than the whole ensemble will, so their variance is divided by 1 − Σ share², or by `least_freedom` if that is more.
+    pub fn mixed(rivals: &[&Self], weights: &[f64], least_freedom: f64) -> Self {
         let total: f64 = weights.iter().sum();
         let weighed = || rivals.iter().zip(weights).filter(|&(_, &weight)| weight > 0.0);
         let shares: Vec<f64> = weighed().map(|(_, weight)| weight / total).collect();
         let each: Vec<&[f64]> = weighed().map(|(rival, _)| rival.outputs()).collect();
-        let (outputs, mut variances) = mean_and_variance(&each, &shares, policy);
+        let (outputs, mut variances) = mean_and_variance(&each, &shares, least_freedom);
         for ((rival, _), &share) in weighed().zip(&shares) {
             add_scaled(&mut variances, share, &rival.variances);
         }
@@ -74,7 +75,7 @@ impl<'a> OutOfFold<'a> {
         let of_fold = |networks: Vec<Weighted<'_, 'a>>| {
             let each = parallel::side_by_side(networks.len(), |index| networks[index].1.out_of_fold());
             let weights: Vec<f64> = networks.iter().map(|(weight, _)| *weight).collect();
-            Self::mixed(&Vec::from_iter(&each), &weights, policy)
+            Self::mixed(&Vec::from_iter(&each), &weights, policy.least_ensemble_freedom)
         };
         by_fold.into_values().map(of_fold).collect()
     }
@@ -89,6 +90,17 @@ impl<'a> OutOfFold<'a> {
         scale(&mut self.outputs, factor);
         scale(&mut self.variances, factor * factor);
         self
+    }
+
+    /// The same with the variance between its networks multiplied by `factor`.
+    pub fn with_variances_times(mut self, factor: f64) -> Self {
+        scale(&mut self.variances, factor);
+        self
+    }
+
+    /// The mean variance between these rivals, by their `shares`.
+    pub fn disagreement(rivals: &[&Self], shares: &[f64]) -> f64 {
+        mean(Self::mixed(rivals, shares, 1.0).variances)
     }
 
     /// Row by row.
@@ -133,12 +145,10 @@ fn weighted_mean(outputs: &[&[f64]], shares: &[f64]) -> Vec<f64> {
     means
 }
 
-/// Over networks with these shares. A few networks vary less about their own mean than the whole ensemble will, so the
-/// variance is divided by 1 − Σ share², as an unbiased one is.
-fn mean_and_variance(outputs: &[&[f64]], shares: &[f64], policy: &CalibrationPolicy) -> (Vec<f64>, Vec<f64>) {
+/// Over networks with these shares, as [`OutOfFold::mixed`] has them.
+fn mean_and_variance(outputs: &[&[f64]], shares: &[f64], least_freedom: f64) -> (Vec<f64>, Vec<f64>) {
     let means = weighted_mean(outputs, shares);
-    let freedom =
-        (1.0 - shares.iter().map(|share| share * share).sum::<f64>()).max(policy.least_ensemble_freedom);
+    let freedom = (1.0 - shares.iter().map(|share| share * share).sum::<f64>()).max(least_freedom);
     let mut variances = vec![0.0; means.len()];
     for (outputs, share) in outputs.iter().zip(shares) {
         for ((variance, output), mean) in variances.iter_mut().zip(*outputs).zip(&means) {
@@ -151,12 +161,11 @@ fn mean_and_variance(outputs: &[&[f64]], shares: &[f64], policy: &CalibrationPol
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::policy::CalibrationPolicy;
 
     #[test]
     fn equal_shares_give_the_sample_variance() {
         let outputs = [&[1.0][..], &[3.0], &[5.0], &[7.0]];
-        let (means, variances) = mean_and_variance(&outputs, &[0.25; 4], &CalibrationPolicy::default());
+        let (means, variances) = mean_and_variance(&outputs, &[0.25; 4], 0.0);
         assert_eq!(means, [4.0]);
         assert!((variances[0] - 20.0 / 3.0).abs() < 1e-14);
     }

@@ -267,9 +267,11 @@ impl<'a> Race<'a> {
     /// The ensemble's outputs on each fold, as the other folds would weigh its teams.
     fn cross_fit(&self) -> Vec<OutOfFold<'a>> {
         let loss = self.loss();
-        cross_fit(&on_shared_folds(&self.teams), &self.context.policy().calibration, |teams| {
-            self.weights(&loss, teams)
-        })
+        cross_fit(
+            &on_shared_folds(&self.teams),
+            self.context.policy().calibration.least_ensemble_freedom,
+            |teams| self.weights(&loss, teams),
+        )
         .folds
     }
 

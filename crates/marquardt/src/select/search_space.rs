@@ -209,7 +209,7 @@ impl<'a> SearchSpace<'a> {
             let shape = &shape.with_inputs(self.features.costed_width(shape.inputs()));
             let is_narrow = shape.layers[0].units <= policy.fewest_units.get(is_regression);
             let is_supported = shape.weight_count() as f64 <= entry.size * supported_weights;
-            is_narrow || (is_supported && shape.row_cost() <= entry.size * affordable_row_flops)
+            is_narrow || (is_supported && shape.row_cost() <= entry.size.min(1.0) * affordable_row_flops)
         };
         self.widest(entry, fits).unwrap_or_else(|| self.linear())
     }

@@ -3,7 +3,6 @@
 
 use super::ensemble_weights::HeldOutLoss;
 use super::out_of_fold::OutOfFold;
-use crate::policy::CalibrationPolicy;
 use crate::simd::vectors::{add_scaled, dot, scale};
 use crate::stats::argmax;
 
@@ -21,10 +20,11 @@ pub struct Stacked<'a> {
     pub folds: Vec<OutOfFold<'a>>,
 }
 
-/// `rivals` have their outputs on the same folds. `rule` gives shares from their outputs on any rows.
+/// `rivals` have their outputs on the same folds. `rule` gives shares from their outputs on any rows. For
+/// `least_freedom`, see [`OutOfFold::mixed`].
 pub fn cross_fit<'a>(
     rivals: &[Vec<OutOfFold<'a>>],
-    policy: &CalibrationPolicy,
+    least_freedom: f64,
     rule: impl Fn(&[OutOfFold<'a>]) -> Vec<f64>,
 ) -> Stacked<'a> {
     let count = rivals[0].len();
@@ -32,7 +32,7 @@ pub fn cross_fit<'a>(
     let average = |fold: usize| {
         let outputs: Vec<&OutOfFold> = rivals.iter().map(|folds| &folds[fold]).collect();
         let of_others = if count > 1 { rule(&joined(rivals, Some(fold))) } else { shares.clone() };
-        OutOfFold::mixed(&outputs, &of_others, policy)
+        OutOfFold::mixed(&outputs, &of_others, least_freedom)
     };
     Stacked { folds: (0..count).map(average).collect(), shares }
 }
@@ -53,6 +53,9 @@ pub fn joined<'a>(rivals: &[Vec<OutOfFold<'a>>], left_out: Option<usize>) -> Vec
 ///
 /// The mean is approximated one rival at a time, with the others kept in proportion, beginning with the best alone.
 pub fn posterior_shares(rivals: &[OutOfFold], penalties: &[f64], loss: &HeldOutLoss) -> Vec<f64> {
+    if rivals.len() == 1 {
+        return vec![1.0];
+    }
     let rows = &rivals[0].rows;
     let alone =
         |(rival, penalty): (&OutOfFold, &f64)| loss.log_likelihood(rows, rival.outputs().to_vec()) - penalty;
@@ -135,7 +138,7 @@ mod tests {
             let first_is_lower = rivals[0].cases().outputs.sum() < rivals[1].cases().outputs.sum();
             vec![f64::from(first_is_lower), f64::from(!first_is_lower)]
         };
-        let Stacked { shares, folds } = cross_fit(&rivals, &CalibrationPolicy::default(), lower);
+        let Stacked { shares, folds } = cross_fit(&rivals, 1.0, lower);
         assert_eq!(shares, [0.0, 1.0]);
         assert!(folds.iter().map(|fold| fold.cases().outputs.sum()).eq([2.0, 5.0]));
     }
