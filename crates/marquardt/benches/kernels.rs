@@ -47,6 +47,7 @@ impl Source for Workload {
                 Field::Input(index) => scattered(row, index),
                 Field::Target(_) => (row % self.shape.outputs()) as f64,
                 Field::Weight => 1.0,
+                Field::Level(_) => unreachable!("there are no lookups"),
             };
         }
     }
