@@ -1,4 +1,4 @@
-"""What a default fit costs on tables that are large in one way, and how well time limits and Ctrl-C are kept."""
+"""The cost of tables that are large in one way, and how well time limits and Ctrl-C are kept."""
 
 import argparse
 import contextlib

@@ -96,8 +96,9 @@ def summarize(label: str, pairs: list[tuple[Result, Result]]) -> None:
         return
     errors = [mine.error / peer.error for mine, peer in pairs]
     times = [mine.seconds / peer.seconds for mine, peer in pairs]
+    wins = sum(ratio < 1 for ratio in errors)
     print(
-        f"{label}: {geometric_mean(errors):.3f} of CatBoost's error, lower on {sum(ratio < 1 for ratio in errors)} "
+        f"{label}: {geometric_mean(errors):.3f} of CatBoost's error, lower on {wins} "
         f"of {len(pairs)}; {geometric_mean(times):.2f} of its time, at most {max(times):.2f}"
     )
 
