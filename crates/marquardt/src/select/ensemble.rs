@@ -118,17 +118,23 @@ impl<'a> Ensemble<'a> {
 
     /// Each network on these rows, in the order of [`Ensemble::shares`].
     fn members<'r>(&self, rows: &Subset<'r>) -> Vec<Member<'r>> {
-        let member = |outputs, share, weights| Member {
-            outputs: OutOfFold::of_one(rows.clone(), outputs),
-            share,
-            weights,
-        };
+        let on_rows = |outputs| OutOfFold::of_one(rows.clone(), outputs);
         let mut members = parallel::side_by_side(self.dense.len(), |index| {
             let candidate = &self.dense[index];
-            member(candidate.outputs(rows), candidate.share, candidate.shape().weight_count())
+            Member {
+                outputs: on_rows(candidate.outputs(rows)),
+                share: candidate.share,
+                weights: candidate.shape().weight_count(),
+                is_linear: candidate.shape().is_linear(),
+            }
         });
         for Solution { network, .. } in &self.others {
-            members.push(member(family::outputs(network, rows), network.share, network.weight_count()));
+            members.push(Member {
+                outputs: on_rows(family::outputs(network, rows)),
+                share: network.share,
+                weights: network.weight_count(),
+                is_linear: false,
+            });
         }
         members
     }
