@@ -118,23 +118,20 @@ impl<'a> Ensemble<'a> {
 
     /// Each network on these rows, in the order of [`Ensemble::shares`].
     fn members<'r>(&self, rows: &Subset<'r>) -> Vec<Member<'r>> {
-        let on_rows = |outputs| OutOfFold::of_one(rows.clone(), outputs);
+        let member = |outputs, share, weights| Member {
+            outputs: OutOfFold::of_one(rows.clone(), outputs),
+            share,
+            weights,
+            is_needed: false,
+        };
         let mut members = parallel::side_by_side(self.dense.len(), |index| {
             let candidate = &self.dense[index];
-            Member {
-                outputs: on_rows(candidate.outputs(rows)),
-                share: candidate.share,
-                weights: candidate.shape().weight_count(),
-                is_linear: candidate.shape().is_linear(),
-            }
+            member(candidate.outputs(rows), candidate.share, candidate.shape().weight_count())
         });
-        for Solution { network, .. } in &self.others {
-            members.push(Member {
-                outputs: on_rows(family::outputs(network, rows)),
-                share: network.share,
-                weights: network.weight_count(),
-                is_linear: false,
-            });
+        for Solution { network, uncertainties } in &self.others {
+            let is_needed = !uncertainties.is_empty() && network.share > 0.5;
+            let member = member(family::outputs(network, rows), network.share, network.weight_count());
+            members.push(Member { is_needed, ..member });
         }
         members
     }

@@ -3,16 +3,10 @@
 //! If its outputs f move by Δ, the loss L changes by a term in Δ that is as likely to help as to harm, and by
 //! (L(f + Δ) + L(f − Δ))/2 − L(f), which is the cost to expect. That depends on how far the networks disagree, and hardly
 //! on the targets, so it can be measured on training rows.
-//!
-//! Networks that agree there may still disagree in a hole between the rows, and intervals rely on that. So unless the linear
-//! model alone will do, the leading network and a few others always stay.
 
 use super::ensemble_weights::HeldOutLoss;
 use super::out_of_fold::OutOfFold;
 use crate::simd::vectors::{add_scaled, scale};
-use crate::stats::argmax;
-
-const FEWEST_NETWORKS: usize = 3;
 
 /// One network of an ensemble.
 pub struct Member<'a> {
@@ -20,7 +14,8 @@ pub struct Member<'a> {
     pub outputs: OutOfFold<'a>,
     pub share: f64,
     pub weights: usize,
-    pub is_linear: bool,
+    /// Whether intervals rest on its posterior, so that it must stay.
+    pub is_needed: bool,
 }
 
 /// New shares, with as many zeros as cost no more than the share `tolerance` of the loss.
@@ -40,6 +35,9 @@ pub fn pruned_shares(members: &[Member], loss: &HeldOutLoss, tolerance: f64) -> 
             .any(|(error, whole)| error > whole.map(|whole| 2.0 * whole))
     };
     let is_as_good = |shares: &[f64]| {
+        if members.iter().zip(shares).any(|(member, &share)| member.is_needed && share == 0.0) {
+            return false;
+        }
         let moved = OutOfFold::mean_outputs(&each, shares);
         let mut mirrored = whole.clone();
         scale(&mut mirrored, 2.0);
@@ -48,16 +46,14 @@ pub fn pruned_shares(members: &[Member], loss: &HeldOutLoss, tolerance: f64) -> 
         loss.gain(mean_loss, whole_loss) <= tolerance && !is_far_worse(&moved)
     };
 
-    let linear_alone = Vec::from_iter(members.iter().map(|member| f64::from(member.is_linear)));
-    if linear_alone.contains(&1.0) && is_as_good(&linear_alone) {
-        return linear_alone;
-    }
-    let leader = argmax(shares[..].into());
-    let mut order = Vec::from_iter((0..members.len()).filter(|&index| index != leader));
+    let mut order = Vec::from_iter(0..members.len());
     order.sort_by_key(|&index| members[index].weights);
+    let alone = |only: &usize| Vec::from_iter((0..members.len()).map(|index| f64::from(index == *only)));
+    if let Some(shares) = order.iter().map(alone).find(|shares| is_as_good(shares)) {
+        return shares;
+    }
     for &dropped in order.iter().rev() {
-        if shares.iter().filter(|&&share| share > 0.0).count() > FEWEST_NETWORKS
-            && let Some(fewer) = without(dropped, &shares, members)
+        if let Some(fewer) = without(dropped, &shares, members)
             && is_as_good(&fewer)
         {
             shares = fewer;
