@@ -27,6 +27,29 @@ def refusal(line):
     return done.stderr
 
 
+FORMULA_FUNCTIONS = {
+    "asinh": np.arcsinh,
+    "above": lambda v, a, b: np.interp(v, [a, b], [0, 1]),
+    "below": lambda v, a, b: np.interp(v, [a, b], [1, 0]),
+    "ramp": lambda v, a, b: np.interp(v, [a, b], [-1, 1]),
+    "laplace": lambda v, c, length, a: 1 - a + a * np.exp(-abs(v - c) / length),
+    "cauchy": lambda v, c, length, a: 1 - a + a / (1 + ((v - c) / length) ** 2),
+    "gaussian": lambda v, c, length, a: 1 - a + a * np.exp(-(((v - c) / length) ** 2)),
+}
+
+
+def from_formulas(model, X):
+    """A regressor's first output, computed by NumPy from what `networks_` shows."""
+    names = FORMULA_FUNCTIONS | dict(X.items())
+    mean = 0
+    for network in model.networks_:
+        sums = np.column_stack([eval(formula, names) for formula in network.inputs])
+        for depth, (weights, biases) in enumerate(zip(network.coefs, network.intercepts, strict=True)):
+            sums = (np.tanh(sums) if depth else sums) @ weights + biases
+        mean += network.share * sums[:, 0]
+    return mean
+
+
 def public(name):
     """A public data set."""
     if "MARQUARDT_DATA" not in os.environ:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from conftest import from_formulas
 from numpy.testing import assert_allclose
 
 from marquardt import MLPRegressor
@@ -19,14 +20,7 @@ def doses():
 def test_networks_and_their_inputs_reproduce_the_predictions(doses):
     X, y = doses
     model = MLPRegressor(n_networks=4, log_target=True, max_iter=10).fit(X, y)
-    names = {"asinh": np.arcsinh, "ramp": lambda v, a, b: np.interp(v, [a, b], [-1, 1])} | dict(X.items())
-    mean = 0
-    for network in model.networks_:
-        sums = np.column_stack([eval(formula, names) for formula in network.inputs])
-        for depth, (weights, biases) in enumerate(zip(network.coefs, network.intercepts, strict=True)):
-            sums = (np.tanh(sums) if depth else sums) @ weights + biases
-        mean += network.share * sums[:, 0]
-    assert_allclose(np.exp(mean), model.predict(X), rtol=1e-8)
+    assert_allclose(np.exp(from_formulas(model, X)), model.predict(X), rtol=1e-8)
     assert any(network.inputs[-1].startswith("ramp(asinh((spiky + ") for network in model.networks_)
 
 

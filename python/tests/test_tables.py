@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import command, public
+from conftest import command, from_formulas, public
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, RidgeCV
@@ -61,21 +61,7 @@ def test_a_rule_network_is_saved_shown_and_written_as_formulas(tariff_model, tmp
     assert_array_equal(pickle.loads(pickle.dumps(tariff_model)).predict(X), tariff_model.predict(X))
     tariff_model.save(tmp_path / "tariff.mq")
     assert " rules, " in command(f"show {tmp_path / 'tariff.mq'}")
-    names = dict(X.items()) | {
-        "above": lambda v, a, b: np.interp(v, [a, b], [0, 1]),
-        "below": lambda v, a, b: np.interp(v, [a, b], [1, 0]),
-        "ramp": lambda v, a, b: np.interp(v, [a, b], [-1, 1]),
-        "laplace": lambda v, c, length, a: 1 - a + a * np.exp(-abs(v - c) / length),
-        "cauchy": lambda v, c, length, a: 1 - a + a / (1 + ((v - c) / length) ** 2),
-        "gaussian": lambda v, c, length, a: 1 - a + a * np.exp(-(((v - c) / length) ** 2)),
-    }
-    mean = 0
-    for network in tariff_model.networks_:
-        sums = np.column_stack([eval(formula, names) for formula in network.inputs])
-        for depth, (weights, biases) in enumerate(zip(network.coefs, network.intercepts, strict=True)):
-            sums = (np.tanh(sums) if depth else sums) @ weights + biases
-        mean += network.share * sums[:, 0]
-    assert_allclose(mean, tariff_model.predict(X), atol=1e-8)
+    assert_allclose(from_formulas(tariff_model, X), tariff_model.predict(X), atol=1e-8)
 
 
 def test_a_rule_network_goes_on_with_new_rows(tariff_model):

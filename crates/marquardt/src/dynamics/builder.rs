@@ -60,8 +60,7 @@ impl SeriesBuilder<'_> {
 
     /// A model of the candidate's best restart, which is marked as unfinished.
     pub fn checkpoint(&self, candidate: &SeriesCandidate) -> Model {
-        let best = candidate.restarts.iter().min_by(|a, b| a.log_score.total_cmp(&b.log_score));
-        let trained = Trained { stop: Stop::Cancelled, ..best.expect("there is a fold").trained.clone() };
+        let trained = Trained { stop: Stop::Cancelled, ..candidate.best_restart().clone() };
         self.model(candidate, average(self.context, &candidate.architecture, &[&trained]))
     }
 

@@ -1,6 +1,7 @@
 //! What all the models that are tried on a series share.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use super::architecture::SeriesArchitecture;
@@ -13,7 +14,8 @@ use crate::stats::mean;
 use crate::stop::Iteration;
 use crate::train::Monitor;
 
-/// What one tap of one step of a long run is worth. It waits on memory, and fills only one lane of a vector.
+/// The flops that take as long as one tap of one step of a long run, which waits on memory and fills only one lane of a
+/// vector. It matters only under `max_time`.
 const FLOPS_PER_TAP: f64 = 1000.0;
 
 pub struct SeriesContext<'a> {
@@ -29,6 +31,7 @@ pub struct SeriesContext<'a> {
     pub monitor: &'a Monitor<'a>,
     /// The best model so far, until a checkpoint has saved it.
     pub unsaved: Mutex<Option<Model>>,
+    was_cut_short: AtomicBool,
 }
 
 pub struct SeriesFold {
@@ -48,27 +51,53 @@ impl<'a> SeriesContext<'a> {
         let all = records.stretches(depth);
         let folds = folds(&all, &records.spans, policy);
         let horizon = if records.inputs.is_empty() { Some(policy.horizon) } else { None };
-        Self { recipe, records, targets, all, folds, horizon, monitor, unsaved: Mutex::new(None) }
+        Self {
+            recipe,
+            records,
+            targets,
+            all,
+            folds,
+            horizon,
+            monitor,
+            unsaved: Mutex::new(None),
+            was_cut_short: AtomicBool::new(false),
+        }
     }
 
     pub fn policy(&self) -> &'a SeriesPolicy {
         &self.recipe.policy.series
     }
 
-    /// Whether the time for trying architectures is over, or the fit is cancelled.
+    /// Whether any work was left out or stopped, for lack of time or by cancellation.
+    pub fn was_cut_short(&self) -> bool {
+        self.was_cut_short.load(Ordering::Relaxed)
+    }
+
+    /// Records that some work is left out or stopped if `condition` holds, and gives that back.
+    pub fn cut_short_if(&self, condition: bool) -> bool {
+        self.was_cut_short.fetch_or(condition, Ordering::Relaxed);
+        condition
+    }
+
+    /// Whether work that had to begin within so many seconds must be left out.
+    pub fn is_too_late(&self, seconds: Option<f64>) -> bool {
+        self.cut_short_if(self.monitor.clock.is_over(seconds))
+    }
+
+    /// The same for trying an architecture.
     pub fn is_past_trials(&self) -> bool {
-        self.monitor
-            .clock
-            .is_over(self.recipe.max_time.map(|seconds| self.recipe.policy.time.screening * seconds))
+        self.is_too_late(self.recipe.max_time.map(|seconds| self.recipe.policy.time.screening * seconds))
     }
 
     /// Whether the time limit leaves room for the iterations of this architecture on so many steps.
     pub fn has_time_for(&self, architecture: &SeriesArchitecture, steps: usize) -> bool {
         let weights = architecture.weight_count() as f64;
-        let per_weight = if self.recipe.solver.is_second_order() { weights } else { 0.0 };
-        let residuals = (steps * self.records.outputs.len()) as f64 + weights;
-        residuals * weights * (per_weight + architecture.taps.len() as f64)
-            <= self.recipe.step_flops_in_time()
+        let residuals = (steps * self.records.outputs.len()) as f64;
+        let sensitivities = residuals * weights * architecture.taps.len() as f64;
+        let curvature = residuals * weights.powi(2) + weights.powi(3);
+        let flops =
+            if self.recipe.solver.is_second_order() { sensitivities + curvature } else { sensitivities };
+        !self.cut_short_if(flops > self.recipe.step_flops_in_time())
     }
 
     /// The steps that one simulation has the time for.

@@ -7,6 +7,9 @@ use super::selection::SeriesCandidate;
 use crate::data::{Stretches, step_count};
 use crate::model::Simulation;
 
+/// So many runs take about as long as one, since they fill the lanes of vectors.
+const RUNS_PER_LONE_RUN: usize = 16;
+
 /// Each standardised output's RMSE by the steps into a free run on held-out time, made never to fall.
 pub fn rmse_by_horizon(context: &SeriesContext, candidate: &SeriesCandidate) -> Vec<Vec<f64>> {
     let SeriesContext { records, folds, .. } = context;
@@ -15,12 +18,14 @@ pub fn rmse_by_horizon(context: &SeriesContext, candidate: &SeriesCandidate) -> 
     let outputs = records.outputs.len();
     let longest_block = folds.iter().flat_map(|fold| &fold.held_out).map(Range::len).max().unwrap_or(1);
     let horizon = longest_block.div_ceil(policy.horizons_per_block).min(policy.longest_horizon);
+    let origins_in_time =
+        (context.steps_in_time(&architecture.taps) / horizon).saturating_mul(RUNS_PER_LONE_RUN);
+    let origins = policy.horizon_origins.min(origins_in_time);
 
     // For each step into a run, and each output.
     let mut squares = vec![0.0; horizon * outputs];
     let mut counts = vec![0.0; horizon * outputs];
     for (restart, fold) in candidate.restarts.iter().zip(folds.iter().cycle()) {
-        let origins = policy.horizon_origins.min(context.steps_in_time(&architecture.taps) / horizon.isqrt());
         let runs = runs_from_origins(&fold.held_out, horizon, origins);
         let networks = architecture.with_weights(&restart.trained.weights);
         let simulated = Simulation { taps: &architecture.taps, networks: &networks }.run(records, &runs);

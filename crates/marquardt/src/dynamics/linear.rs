@@ -11,6 +11,8 @@ use crate::parallel::Cancel;
 
 /// A sample is made of runs of this many steps.
 const SAMPLE_RUN: usize = 100;
+/// Steps whose taps are held at once.
+const STEPS_AT_ONCE: usize = 1024;
 /// Added to the diagonal for each step, so that taps which repeat each other can be solved for.
 const RIDGE: f64 = 1e-10;
 /// The least variance that a standardised output is taken to have left, below which that ridge decides.
@@ -43,11 +45,18 @@ impl Products {
         let rows: Vec<usize> = segments_of(stretches, SAMPLE_RUN, steps).into_iter().flatten().collect();
         let outputs = (0..records.outputs.len()).map(|column| Tap { is_output: true, column, lag: 0 });
         let all: Vec<Tap> = taps.iter().copied().chain(outputs).collect();
-        let values = Mat::from_fn(rows.len(), 1 + all.len(), |at, term| {
-            if term == 0 { 1.0 } else { records.value(all[term - 1], rows[at]) }
-        });
-        let mut sums = Mat::zeros(values.ncols(), values.ncols());
-        let steps = add_gram(&mut sums, values.as_ref(), cancel) as f64;
+        let terms = 1 + all.len();
+        let mut sums = Mat::zeros(terms, terms);
+        let mut steps = 0.0;
+        for rows in rows.chunks(STEPS_AT_ONCE) {
+            let values = Mat::from_fn(rows.len(), terms, |at, term| {
+                if term == 0 { 1.0 } else { records.value(all[term - 1], rows[at]) }
+            });
+            steps += add_gram(&mut sums, values.as_ref(), cancel) as f64;
+            if cancel.is_cancelled() {
+                break;
+            }
+        }
         Self { taps: taps.to_vec(), sums, steps }
     }
 

@@ -20,10 +20,8 @@ struct Refitted {
 /// The model's networks, the linear path last.
 pub fn refit(context: &SeriesContext, winner: &SeriesCandidate) -> Result<Vec<Network>> {
     let architecture = &winner.architecture;
-    let is_late = context.monitor.clock.is_over(context.recipe.stages[0].limits.max_time);
-    if is_late && context.recipe.networks.is_none() {
-        let best = winner.restarts.iter().min_by(|a, b| a.log_score.total_cmp(&b.log_score));
-        return Ok(average(context, architecture, &[&best.expect("there is a fold").trained]));
+    if context.recipe.networks.is_none() && context.is_too_late(context.recipe.stages[0].limits.max_time) {
+        return Ok(average(context, architecture, &[winner.best_restart()]));
     }
     let trainer = SeriesTrainer::new(context, architecture, &context.all, context.policy().refit_steps);
     let score =
@@ -107,7 +105,7 @@ fn record(context: &SeriesContext, trained: &Trained) -> Training {
     let SeriesContext { recipe, monitor, .. } = context;
     let stop = match trained.stop {
         _ if monitor.clock.cancel.is_cancelled() => Stop::Cancelled,
-        _ if context.is_past_trials() => Stop::MaxTime { seconds: recipe.max_time.unwrap_or_default() },
+        _ if context.was_cut_short() => Stop::MaxTime { seconds: recipe.max_time.unwrap_or_default() },
         // The policy's iterations are its budget of work, and no limit that the user could raise.
         Stop::MaxIter { .. } if !recipe.has_max_iter => Stop::Effort,
         stop => stop,

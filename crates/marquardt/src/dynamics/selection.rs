@@ -57,6 +57,11 @@ impl SeriesCandidate {
         sums
     }
 
+    pub fn best_restart(&self) -> &Trained {
+        let best = self.restarts.iter().min_by(|a, b| a.log_score.total_cmp(&b.log_score));
+        &best.expect("there is a fold").trained
+    }
+
     /// Each block counts alike, or the one that is least like the others would decide alone.
     fn log_score(&self) -> f64 {
         mean(self.restarts.iter().map(|restart| restart.log_score))

@@ -90,7 +90,7 @@ impl<'a> SeriesTrainer<'a> {
     ) -> Result<Option<Trained>> {
         let SeriesContext { recipe, monitor, .. } = self.context;
         let steps = self.most_steps.min(step_count(self.stretches));
-        if monitor.clock.is_over(stage.limits.max_time)
+        if self.context.is_too_late(stage.limits.max_time)
             || !self.context.has_time_for(self.architecture, steps)
         {
             return Ok(None);
@@ -105,6 +105,7 @@ impl<'a> SeriesTrainer<'a> {
             Err(Error::NotFiniteAtStart | Error::Cancelled) => return Ok(None),
             outcome => outcome?,
         };
+        self.context.cut_short_if(matches!(stop, Stop::MaxTime { .. }));
         let history = state.history.iter().map(|state| reporter.as_mean(state)).collect();
         Ok(Some(Trained { weights: state.weights, stop, history }))
     }

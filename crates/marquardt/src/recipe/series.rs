@@ -7,6 +7,7 @@ use crate::optimize::{Limits, Settings, Solver};
 use crate::options::{NARX, Options};
 use crate::policy::Policy;
 
+/// A model is tried under `max_time` only if there is time for so many of its iterations.
 const FEWEST_ITERATIONS: f64 = 20.0;
 
 pub struct SeriesRecipe {
@@ -71,7 +72,7 @@ impl SeriesRecipe {
         })
     }
 
-    /// The most flops that one iteration may take, if there are to be some dozens within the time limit.
+    /// The most flops that one iteration may take, if enough are to fit within the time limit.
     pub fn step_flops_in_time(&self) -> f64 {
         self.max_time.unwrap_or(f64::INFINITY) * self.policy.time.flops_per_second / FEWEST_ITERATIONS
     }

@@ -2,7 +2,7 @@
 
 use super::context::FitContext;
 use super::ensemble::Ensemble;
-use super::family::{Family, allows_corners, outputs, record_noise};
+use super::family::{Family, allows_corners, record_noise};
 use super::folds::FoldRows;
 use super::out_of_fold::OutOfFold;
 use crate::data::FeatureMap;
@@ -130,7 +130,7 @@ impl<'a> BasisFamily<'a> {
             for part in folds.parts_of(fold, parts)? {
                 let network = self.solve(kernel, &part.training, budget)?.network;
                 for (row, outputs) in
-                    part.held_out.rows.iter().zip(outputs(&network, &part.held_out).chunks(width))
+                    part.held_out.rows.iter().zip(part.held_out.outputs_of(&network).chunks(width))
                 {
                     all[held_out.rows.position(row)? * width..][..width].copy_from_slice(outputs);
                 }

@@ -172,9 +172,11 @@ impl<'a> Candidate<'a> {
 
     /// Its limits, less what is kept for refitting.
     fn limits(&self) -> Limits {
-        let max_time =
-            self.learner.config.limits.max_time.zip(self.time_share).map(|(seconds, share)| share * seconds);
-        let limits = Limits { max_time, ..self.learner.config.limits };
+        let mut limits = self.learner.config.limits;
+        limits.max_time = match (limits.max_time, self.time_share) {
+            (Some(seconds), Some(share)) => Some(share * seconds),
+            _ => None,
+        };
         if self.fold.is_none() {
             return limits;
         }
@@ -209,15 +211,20 @@ impl<'a> Candidate<'a> {
         self.learner.train(&mut problem, held_out, &budget, &reporter)
     }
 
-    /// Its network as a checkpoint would have it, but for the weights and the iteration; `None` if it is to give none.
+    /// Its network as a checkpoint would have it, but for later weights and the iteration; `None` if it is to give none.
     fn outline(&self) -> Option<Network> {
         // A network that is being refitted is evaluated on nothing, so its score cannot be compared.
         let is_refit = self.learner.state.has_begun() && self.fold.is_none();
         if is_refit || self.context.best_networks.is_none() {
             return None;
         }
+        Some(self.network())
+    }
+
+    /// Its network so far, with no history.
+    pub fn network(&self) -> Network {
         let training = self.learner.outline(Stop::Cancelled);
-        Some(Network::dense(self.shape().clone(), Vec::new(), self.share, training))
+        Network::dense(self.shape().clone(), self.learner.state.weights.clone(), self.share, training)
     }
 }
 
@@ -239,6 +246,17 @@ pub fn run_phase<'a, C: AsMut<Candidate<'a>> + Send>(
     }
     candidates.retain_mut(|candidate| candidate.as_mut().stop.is_some());
     Ok(())
+}
+
+/// Trains networks that are all to be kept.
+pub fn train_all(context: &FitContext, candidates: &mut Vec<Candidate>) -> Result<()> {
+    let span = Span { from: 0.0, to: context.policy().race.refining_end };
+    run_phase(candidates, span, |candidate, span| {
+        candidate.train(
+            if context.recipe.is_budgeted { candidate.learner.config.flops } else { f64::INFINITY },
+            span,
+        )
+    })
 }
 
 impl<'a> AsMut<Self> for Candidate<'a> {

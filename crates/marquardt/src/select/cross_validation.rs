@@ -5,6 +5,7 @@ use super::context::FitContext;
 use super::ensemble::Ensemble;
 use super::folds::FoldRows;
 use super::out_of_fold::OutOfFold;
+use super::selection;
 use crate::data::SplitKind;
 use crate::error::{Error, Result};
 use crate::model::Estimate;
@@ -49,14 +50,11 @@ impl<'a> CrossValidation<'a> {
     }
 
     fn of_own_folds(context: &FitContext<'a>, out_of_fold: OutOfFold<'a>, ensemble: &Ensemble) -> Self {
-        let folds: Vec<FoldRows> =
-            out_of_fold.folds.iter().filter_map(|&fold| context.folds.judged_on(fold)).collect();
-        Self {
-            out_of_fold,
-            kind: context.folds.kind(),
-            linear_errors: ensemble.linear_errors.clone().unwrap_or_else(|| linear_errors(context, &folds)),
-            refits: 0,
-        }
+        let linear_errors = ensemble.linear_errors.clone().unwrap_or_else(|| {
+            let folds = out_of_fold.folds.iter().filter_map(|&fold| context.folds.judged_on(fold));
+            linear_errors(context, &Vec::from_iter(folds))
+        });
+        Self { out_of_fold, kind: context.folds.kind(), linear_errors, refits: 0 }
     }
 
     /// From the whole fit, done afresh without each of these folds.
@@ -75,7 +73,7 @@ impl<'a> CrossValidation<'a> {
             if is_cut_short() {
                 return Err(Error::Cancelled);
             }
-            let (ensemble, _) = Ensemble::train(&refit, None)?;
+            let (ensemble, _) = selection::train(&refit, None)?;
             if is_cut_short() {
                 return Err(Error::Cancelled);
             }

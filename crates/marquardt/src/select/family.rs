@@ -3,9 +3,8 @@
 use super::context::FitContext;
 use super::ensemble::Ensemble;
 use super::out_of_fold::OutOfFold;
-use crate::model::{Evidence, Graph, Network};
+use crate::model::{Evidence, Network};
 use crate::stats::mean;
-use crate::train::Subset;
 
 /// A kind of model that a default fit may average in. Its methods give `None` if it cannot be fitted to the rows, or if
 /// the fit is cancelled or out of time.
@@ -23,16 +22,6 @@ pub fn allows_corners(context: &FitContext) -> bool {
     let has_papers_coding = likelihood.classes().is_some() && likelihood.has_noise();
     let has_rows = context.folds.training.count() >= context.policy().sizes.fewest_rows_for_corners;
     context.recipe.tries_corners && has_rows && !has_papers_coding
-}
-
-/// A network's outputs, row by row.
-pub fn outputs(network: &Network, rows: &Subset) -> Vec<f64> {
-    let encoded = rows.encoded;
-    let mut features = encoded.features.clone();
-    features.nodes.truncate(network.feature_count());
-    let graph =
-        Graph::new(features, vec![Network { share: 1.0, ..network.clone() }], encoded.likelihood.link());
-    graph.outputs(&encoded.data.inputs, &rows.rows).into_iter().collect()
 }
 
 /// Takes a network's errors on held-out `folds` for its noise, if its targets have any.

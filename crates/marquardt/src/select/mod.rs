@@ -25,13 +25,13 @@ mod race;
 mod resume;
 mod rules;
 mod search_space;
+mod selection;
 mod stacking;
 
 use self::builder::ModelBuilder;
 use self::checkpoint::BestNetworks;
 use self::context::FitContext;
 use self::cross_validation::{CrossValidation, needed_folds};
-use self::ensemble::Ensemble;
 use self::folds::Folds;
 use self::prepare::Prepared;
 use self::search_space::SearchSpace;
@@ -58,7 +58,7 @@ pub struct Given<'a> {
 /// Fits a model, and estimates its error from any rows that are held out.
 pub fn fit(given: &Given, recipe: &Recipe) -> Result<Model> {
     with_context(given, recipe, |context| {
-        let (mut ensemble, out_of_fold) = Ensemble::train(context, given.start)?;
+        let (mut ensemble, out_of_fold) = selection::train(context, given.start)?;
         let Some(validation) =
             CrossValidation::of_fit(context, out_of_fold, &ensemble, given.start.is_some())?
         else {
@@ -81,7 +81,7 @@ pub fn fit(given: &Given, recipe: &Recipe) -> Result<Model> {
 /// Fits a model and no more, for timing its solver.
 pub fn fit_without_estimate(given: &Given, recipe: &Recipe) -> Result<Model> {
     with_context(given, recipe, |context| {
-        let (ensemble, _) = Ensemble::train(context, given.start)?;
+        let (ensemble, _) = selection::train(context, given.start)?;
         ensemble.into_model(context).map(|(model, _)| model)
     })
 }

@@ -7,7 +7,6 @@ use super::context::FitContext;
 use crate::likelihood::Cases;
 use crate::parallel;
 use crate::simd::vectors::{add_scaled, scale};
-use crate::stats::mean;
 use crate::train::Subset;
 
 #[derive(Clone)]
@@ -98,11 +97,6 @@ impl<'a> OutOfFold<'a> {
         self
     }
 
-    /// The mean variance between these rivals, by their `shares`.
-    pub fn disagreement(rivals: &[&Self], shares: &[f64]) -> f64 {
-        mean(Self::mixed(rivals, shares, 1.0).variances)
-    }
-
     /// Row by row.
     pub fn outputs(&self) -> &[f64] {
         &self.outputs
@@ -137,21 +131,25 @@ impl<'a> OutOfFold<'a> {
 }
 
 /// A network with no share is left out, even if its outputs are not finite.
-fn weighted_mean(outputs: &[&[f64]], shares: &[f64]) -> Vec<f64> {
-    let mut means = vec![0.0; outputs[0].len()];
+pub fn weighted_mean(outputs: &[impl AsRef<[f64]>], shares: &[f64]) -> Vec<f64> {
+    let mut means = vec![0.0; outputs[0].as_ref().len()];
     for (outputs, &share) in outputs.iter().zip(shares).filter(|&(_, &share)| share > 0.0) {
-        add_scaled(&mut means, share, outputs);
+        add_scaled(&mut means, share, outputs.as_ref());
     }
     means
 }
 
 /// Over networks with these shares, as [`OutOfFold::mixed`] has them.
-fn mean_and_variance(outputs: &[&[f64]], shares: &[f64], least_freedom: f64) -> (Vec<f64>, Vec<f64>) {
+pub fn mean_and_variance(
+    outputs: &[impl AsRef<[f64]>],
+    shares: &[f64],
+    least_freedom: f64,
+) -> (Vec<f64>, Vec<f64>) {
     let means = weighted_mean(outputs, shares);
     let freedom = (1.0 - shares.iter().map(|share| share * share).sum::<f64>()).max(least_freedom);
     let mut variances = vec![0.0; means.len()];
     for (outputs, share) in outputs.iter().zip(shares) {
-        for ((variance, output), mean) in variances.iter_mut().zip(*outputs).zip(&means) {
+        for ((variance, output), mean) in variances.iter_mut().zip(outputs.as_ref()).zip(&means) {
             *variance += share * ((output - mean).powi(2) / freedom);
         }
     }

@@ -109,12 +109,11 @@ impl<'a> Race<'a> {
         let end = if is_nested { policy.refining_end } else { policy.screening_end };
         let screening_flops = end * context.space.flops / networks as f64;
         let linear = if keeps_one { context.space.linear_rival() } else { None };
+        let sizing_flops = policy.sizing_share.max(end) * context.space.flops / networks as f64;
+        let nonlinear = context.space.architectures(sizing_flops)?;
         let mut race = Self {
             context,
-            architectures: linear
-                .into_iter()
-                .chain(context.space.architectures(screening_flops * (policy.sizing_share / end).max(1.0))?)
-                .collect(),
+            architectures: linear.into_iter().chain(nonlinear).collect(),
             screening_flops,
             keeps_one,
             teams: Vec::new(),
@@ -127,10 +126,7 @@ impl<'a> Race<'a> {
                 entrants.push(race.enter(CandidateId { architecture, fold })?);
             }
         }
-        for entrant in &mut entrants {
-            entrant.candidate.time_share = Some(context.policy().time.screening);
-        }
-        race.train(&mut entrants, 0.0, Span { from: 0.0, to: end })?;
+        race.train(&mut entrants, 0.0, context.policy().time.screening, Span { from: 0.0, to: end })?;
         race.form_teams(entrants);
         if race.teams.is_empty() {
             return Err(Error::Cancelled);
@@ -177,14 +173,8 @@ impl<'a> Race<'a> {
             }
             resting.extend(team);
         }
-        for entrant in &mut training {
-            entrant.candidate.time_share = Some(self.context.policy().time.judging);
-        }
-        self.train(
-            &mut training,
-            further_flops,
-            Span { from: policy.screening_end, to: policy.refining_end },
-        )?;
+        let span = Span { from: policy.screening_end, to: policy.refining_end };
+        self.train(&mut training, further_flops, self.context.policy().time.judging, span)?;
         resting.extend(training);
         self.form_teams(resting);
         self.retain_good();
@@ -223,9 +213,16 @@ impl<'a> Race<'a> {
         Ok(Entrant { id, candidate: Candidate::new(self.context, spec, None)? })
     }
 
-    /// Those that have begun get `further_flops`.
-    fn train(&self, entrants: &mut Vec<Entrant<'a>>, further_flops: f64, span: Span) -> Result<()> {
+    /// Those that have begun get `further_flops`. All stop by that `time_share` of `max_time`.
+    fn train(
+        &self,
+        entrants: &mut Vec<Entrant<'a>>,
+        further_flops: f64,
+        time_share: f64,
+        span: Span,
+    ) -> Result<()> {
         run_phase(entrants, span, |candidate, span| {
+            candidate.time_share = Some(time_share);
             // The first network is trained however late it is, so that there is a model.
             if candidate.is_late() && candidate.number > 0 {
                 return Ok(());

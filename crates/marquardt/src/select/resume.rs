@@ -1,9 +1,9 @@
 //! Trains the networks of an earlier model further.
 
 use super::basis::BasisFamily;
-use super::candidate::{Candidate, CandidateSpec};
+use super::candidate::{Candidate, CandidateSpec, train_all};
 use super::context::FitContext;
-use super::ensemble::{Ensemble, train_all, training_loss};
+use super::ensemble::{Ensemble, training_loss};
 use super::family::Family;
 use super::race;
 use super::rules::RuleFamily;

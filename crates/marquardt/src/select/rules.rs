@@ -2,7 +2,7 @@
 
 use super::context::FitContext;
 use super::ensemble::Ensemble;
-use super::family::{Family, allows_corners, outputs, record_noise};
+use super::family::{Family, allows_corners, record_noise};
 use super::out_of_fold::OutOfFold;
 use crate::parallel;
 use crate::simd::vectors::add_scaled;
@@ -79,7 +79,7 @@ impl Run<'_> {
             let first = self.booster.tree_count();
             add_trees(&mut self.booster, BATCH, &context.budget(context.policy().time.judging))?;
             let added = self.booster.network(first..first + BATCH, Stop::Effort);
-            let added = added.map(|network| outputs(&network, &self.held_out));
+            let added = added.map(|network| self.held_out.outputs_of(&network));
             let sums = match (added, self.batches.last()) {
                 (Some(mut added), Some((before, _))) => {
                     add_scaled(&mut added, 1.0, before);

@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use crate::data::{Column, Dataset, FeatureMap};
+use crate::data::{Column, Dataset, FeatureMap, Table};
 use crate::error::Result;
 use crate::likelihood::{Cases, Likelihood};
 use crate::loss::{Criterion, Totals};
+use crate::model::{Graph, Network};
 use crate::network::{NetworkObjective, Shape};
 use crate::parallel::Cancel;
 use crate::tiles::{Field, Rows, Source, TileRows, Tiles};
@@ -47,6 +48,14 @@ impl<'a> Encoded<'a> {
             Some(_) => self.data.targets.columns()[0].number(row) as usize,
             None => 0,
         }
+    }
+
+    /// A finished network's outputs, row by row, on any `inputs` with its columns.
+    pub fn outputs_of(&self, network: &Network, inputs: &Table, rows: &Rows) -> Vec<f64> {
+        let mut features = self.features.clone();
+        features.nodes.truncate(network.feature_count());
+        let alone = Network { share: 1.0, ..network.clone() };
+        Graph::new(features, vec![alone], self.likelihood.link()).outputs(inputs, rows).into_iter().collect()
     }
 
     /// Its rows with the first so many features.
@@ -150,6 +159,11 @@ impl<'a> Subset<'a> {
         let criterion = self.encoded.likelihood.criterion();
         let tiles = Tiles::<f64>::streamed(&source, self.rows.clone());
         NetworkObjective::new(shape, tiles, &criterion, &[], &Cancel::default()).outputs(weights)
+    }
+
+    /// The same of a finished network of any kind.
+    pub fn outputs_of(&self, network: &Network) -> Vec<f64> {
+        self.encoded.outputs_of(network, &self.encoded.data.inputs, &self.rows)
     }
 
     /// Its rows beside these `outputs`, which are given row by row.

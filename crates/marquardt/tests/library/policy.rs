@@ -19,7 +19,5 @@ fn a_fit_follows_the_policy_that_it_is_given() {
     }
     let trainer = Trainer { policy: Some(&policy), ..Trainer::default() };
     let model = trainer.fit(&Dataset::new(x.view(), y.view()), &Options::default()).unwrap();
-    let mut shapes =
-        model.networks().iter().map(|network| &network.shape).filter(|shape| !shape.is_linear()).peekable();
-    assert!(shapes.peek().is_some() && shapes.all(|shape| shape.to_string() == "2-3-3-3-3-1"));
+    assert!(model.networks().iter().all(|network| network.shape.to_string() == "2-3-3-3-3-1"));
 }

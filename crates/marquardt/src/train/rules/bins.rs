@@ -30,26 +30,28 @@ impl Bins {
         // Of n rows, a threshold's rank is uncertain by about √n.
         let reach = policy.softness * sample.count() as f64 / (rows.count() as f64).sqrt();
         let mut bins = Self { features: Vec::new(), steps: Vec::new(), blocks: Vec::new() };
-        let with_steps =
-            |&feature: &usize| (feature, steps(sample.read(&source, Field::Input(feature)), reach as usize));
-        let mut varying =
-            Vec::from_iter(features.iter().map(with_steps).filter(|(_, steps)| !steps.is_empty()));
+        let binned = |&feature: &usize| {
+            let steps = steps(sample.read(&source, Field::Input(feature)), reach as usize);
+            let middles = Vec::from_iter(steps.iter().map(|[from, to]| 0.5 * (from + to)));
+            let bin = |value: f64| middles.partition_point(|&middle| middle < value) as u8;
+            let of_rows = Vec::from_iter(rows.rows.read(&source, Field::Input(feature)).into_iter().map(bin));
+            (feature, steps, of_rows)
+        };
+        let varying = Vec::from_iter(features.iter().map(binned).filter(|(_, steps, _)| !steps.is_empty()));
         // A gate tries one cut in each, so few features are listed more than once.
-        let repeats = varying.iter().filter(|(_, steps)| steps.len() > 1).cycle();
-        let repeats = Vec::from_iter(repeats.take(policy.fewest_cuts.saturating_sub(varying.len())).cloned());
-        varying.extend(repeats);
-        for (feature, steps) in varying {
+        let repeats = varying.iter().filter(|(_, steps, _)| steps.len() > 1).cycle();
+        let repeats = repeats.take(policy.fewest_cuts.saturating_sub(varying.len()));
+        for (feature, steps, of_rows) in varying.iter().chain(repeats) {
             let lane = bins.features.len() % LANES;
             if lane == 0 {
                 bins.blocks.push(vec![[0; LANES]; rows.count()]);
             }
-            let middles = Vec::from_iter(steps.iter().map(|[from, to]| 0.5 * (from + to)));
             let block = &mut bins.blocks[bins.features.len() / LANES];
-            for (bins, value) in block.iter_mut().zip(rows.rows.read(&source, Field::Input(feature))) {
-                bins[lane] = middles.partition_point(|&middle| middle < value) as u8;
+            for (lanes, &bin) in block.iter_mut().zip(of_rows) {
+                lanes[lane] = bin;
             }
-            bins.features.push(feature);
-            bins.steps.push(steps);
+            bins.features.push(*feature);
+            bins.steps.push(steps.clone());
         }
         bins
     }
