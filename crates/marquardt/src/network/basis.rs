@@ -8,7 +8,7 @@
 //! value v starts at 0, and each input takes it to v − a·F(u²)·(1 + v).
 
 use crate::named::named_enum;
-use crate::simd::math::one_minus_exp;
+use crate::simd::vectors::{one_minus_exp, scale};
 use crate::simd::{Strip, TILE_ROWS, vectorized};
 
 named_enum! {
@@ -29,9 +29,32 @@ impl Bump {
     pub(crate) fn fall(self, squared: f64) -> f64 {
         match self {
             Self::Cauchy => squared / (1.0 + squared),
-            Self::Gaussian => one_minus_exp(squared),
-            Self::Laplace => one_minus_exp(squared.sqrt()),
+            Self::Gaussian => -(-squared).exp_m1(),
+            Self::Laplace => -(-squared.sqrt()).exp_m1(),
         }
+    }
+
+    /// F, where u² is `squared` of each of the `cells`. It is written in `room`.
+    #[inline(always)]
+    pub(crate) fn falls<'r>(
+        self,
+        cells: &[f64],
+        squared: impl Fn(f64) -> f64,
+        room: &'r mut [f64],
+    ) -> &'r [f64] {
+        let falls = &mut room[..cells.len()];
+        if self == Self::Gaussian {
+            // The compiler cannot vectorize a loop that calls the standard exponential.
+            for (exponent, &cell) in falls.iter_mut().zip(cells) {
+                *exponent = squared(cell);
+            }
+            one_minus_exp(falls);
+        } else {
+            for (fall, &cell) in falls.iter_mut().zip(cells) {
+                *fall = self.fall(squared(cell));
+            }
+        }
+        falls
     }
 
     /// The derivative of F by u², where u² is `squared` and F is `fall`. At a corner it is 0.
@@ -45,10 +68,22 @@ impl Bump {
         }
     }
 
-    /// A unit's `value` after one more input.
+    /// Takes units' `values` through one more input, in which u² is `squared` of each of the `cells`.
     #[inline(always)]
-    pub(crate) fn applied_to(self, value: f64, squared: f64, amplitude: f64) -> f64 {
-        value - amplitude * self.fall(squared) * (1.0 + value)
+    pub(crate) fn apply(
+        self,
+        values: &mut [f64],
+        cells: &[f64],
+        squared: impl Fn(f64) -> f64,
+        amplitude: f64,
+    ) {
+        let mut falls = [0.0; TILE_ROWS];
+        for (values, cells) in values.chunks_mut(TILE_ROWS).zip(cells.chunks(TILE_ROWS)) {
+            let falls = self.falls(cells, &squared, &mut falls);
+            for (value, fall) in values.iter_mut().zip(falls) {
+                *value -= amplitude * fall * (1.0 + *value);
+            }
+        }
     }
 }
 
@@ -97,27 +132,21 @@ impl Basis {
         }
         vectorized!(_ => for (index, &coordinate) in center.iter().enumerate() {
             let inv_length = self.lengths[index].recip();
-            let amplitude = self.amplitudes[index];
-            for (value, &x) in values.iter_mut().zip(input(index)) {
-                let distance = (x - coordinate) * inv_length;
-                *value = self.bump.applied_to(*value, distance * distance, amplitude);
-            }
+            let squared = |x: f64| ((x - coordinate) * inv_length).powi(2);
+            self.bump.apply(values, input(index), squared, self.amplitudes[index]);
         });
     }
 
     /// A product of exponentials takes only one, of the sum of the distances. `values` must begin as zeros.
     fn write_laplace_unit<'a>(&self, center: &[f64], input: impl Fn(usize) -> &'a [f64], values: &mut [f64]) {
-        vectorized!(_ => {
-            for (index, &coordinate) in center.iter().enumerate() {
-                let inv_length = self.lengths[index].recip();
-                for (distance, &x) in values.iter_mut().zip(input(index)) {
-                    *distance += (x - coordinate).abs() * inv_length;
-                }
-            }
-            for value in values.iter_mut() {
-                *value = -one_minus_exp(*value);
+        vectorized!(_ => for (index, &coordinate) in center.iter().enumerate() {
+            let inv_length = self.lengths[index].recip();
+            for (distance, &x) in values.iter_mut().zip(input(index)) {
+                *distance += (x - coordinate).abs() * inv_length;
             }
         });
+        one_minus_exp(values);
+        scale(values, -1.0);
     }
 
     /// Writes every unit's values in a tile, which has these `features`.
@@ -137,6 +166,7 @@ impl Basis {
         rows: usize,
     ) {
         let products = &mut [0.0; TILE_ROWS][..rows];
+        let mut falls = [0.0; TILE_ROWS];
         vectorized!(_ => for ((center, values), by_unit) in self.units().zip(values).zip(by_units) {
             for ((product, value), by_unit) in products.iter_mut().zip(values.iter()).zip(by_unit.iter()) {
                 *product = (1.0 + value) * by_unit;
@@ -144,7 +174,8 @@ impl Basis {
             for (index, (&coordinate, &feature)) in center.iter().zip(&self.features).enumerate() {
                 let inv_length = self.lengths[index].recip();
                 let amplitude = self.amplitudes[index];
-                let rows = slopes[feature].iter_mut().zip(features[feature].iter()).zip(products.iter());
+                let inputs = &features[feature][..rows];
+                let rows = slopes[feature].iter_mut().zip(inputs).zip(products.iter());
                 if self.bump == Bump::Laplace {
                     for ((slope, &x), product) in rows {
                         let side = f64::from(x > coordinate) - f64::from(x < coordinate);
@@ -152,11 +183,11 @@ impl Basis {
                     }
                     continue;
                 }
-                for ((slope, &x), product) in rows {
-                    let distance = (x - coordinate) * inv_length;
-                    let squared = distance * distance;
-                    let fall = self.bump.fall(squared);
-                    let of_bump = -2.0 * amplitude * inv_length * distance * self.bump.steepness(squared, fall);
+                let distance = |x: f64| (x - coordinate) * inv_length;
+                let falls = self.bump.falls(inputs, |x| distance(x).powi(2), &mut falls);
+                for (((slope, &x), product), &fall) in rows.zip(falls) {
+                    let steepness = self.bump.steepness(distance(x).powi(2), fall);
+                    let of_bump = -2.0 * amplitude * inv_length * distance(x) * steepness;
                     // The product of the other bumps. One that has fallen to nothing has no slope either.
                     let others = product / (1.0 - amplitude * fall).max(f64::EPSILON);
                     *slope += others * of_bump;

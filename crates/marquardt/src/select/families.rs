@@ -8,7 +8,7 @@ use super::ensemble_weights::HeldOutLoss;
 use super::family::Family;
 use super::linear::LinearFamily;
 use super::out_of_fold::OutOfFold;
-use super::race::{Race, Winners};
+use super::race::{Race, Winners, screening_folds};
 use super::rules::RuleFamily;
 use super::stacking::{Stacked, cross_fit, joined, posterior_shares};
 use crate::error::Result;
@@ -31,11 +31,15 @@ struct Rival<'a> {
 /// The networks that deserve a share, and their outputs on each fold. The dense ones are not yet refitted.
 pub fn train<'a>(context: &'a FitContext<'a>) -> Result<(Ensemble<'a>, Vec<OutOfFold<'a>>)> {
     let policy = &context.policy().stacking;
-    let mut race = Race::screen(context, false)?;
     let mut rivals = rivals(context);
+    // Trees are grown on one thread, so the others have the dense networks to train meanwhile.
+    let (race, ()) = parallel::join(
+        || Race::screen(context, false),
+        || cross_validate(&mut rivals, screening_folds(context), context),
+    );
+    let mut race = race?;
     let screened = race.out_of_fold();
     if !screened.is_empty() && !context.folds.are_nested() {
-        cross_validate(&mut rivals, screened.len(), context);
         let shares = shares(context, &race.loss(), &rivals, &joined(&all_folds(&screened, &rivals), None));
         retain(&mut rivals, &shares, policy.hopeless_share);
         race.refine(shares[0])?;
@@ -108,8 +112,10 @@ fn retain(rivals: &mut Vec<Rival>, shares: &[f64], least: f64) {
     rivals.retain(|rival| shares.next().is_some_and(|&share| share >= least) || rival.is_linear);
 }
 
+/// Each family's outputs on the folds that the dense networks have held out.
 fn all_folds<'a>(of_dense: &[OutOfFold<'a>], rivals: &[Rival<'a>]) -> Vec<Vec<OutOfFold<'a>>> {
-    [of_dense.to_vec()].into_iter().chain(rivals.iter().map(|rival| rival.folds.clone())).collect()
+    let of_rivals = rivals.iter().map(|rival| rival.folds[..of_dense.len()].to_vec());
+    [of_dense.to_vec()].into_iter().chain(of_rivals).collect()
 }
 
 /// The shares of the dense networks and of each rival, from their `outputs` on the same rows.

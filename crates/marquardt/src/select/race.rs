@@ -154,7 +154,7 @@ impl<'a> Race<'a> {
         let mut training = Vec::new();
         let mut resting = Vec::new();
         // All that are still gaining go on equally far, so that their losses can still be compared.
-        let mut further_flops = self.screening_flops;
+        let mut further_flops = 0.0f64;
         for team in teams {
             let gaining = team.iter().filter(|entrant| entrant.candidate.is_still_gaining()).count();
             if 2 * gaining > team.len() {

@@ -110,23 +110,11 @@ pub fn asinh<S: Simd, V: SimdFloat<S, Element = f64>>(x: V) -> V {
     ln_1p(t).copysign(x)
 }
 
-/// 1 − e⁻ˣ for x ≥ 0, with all its digits near zero. It has no branch or table, so the compiler vectorizes plain loops
-/// over it. A series gives it for x/2⁸, and 1 − e⁻²ˣ = f·(2 − f) then doubles the argument.
+/// 1 − e⁻ˣ, which keeps its precision near zero.
 #[inline(always)]
-pub fn one_minus_exp(x: f64) -> f64 {
-    const DOUBLINGS: u32 = 8;
-    // From here on the result rounds to 1. A NaN passes through.
-    let bounded = if x > 40.0 { 40.0 } else { x };
-    let small = bounded / f64::from(1 << DOUBLINGS);
-    let mut series = 0.0;
-    for coefficient in INVERSE_FACTORIALS[1..10].iter().rev() {
-        series = coefficient - small * series;
-    }
-    let mut fall = small * series;
-    for _ in 0..DOUBLINGS {
-        fall *= 2.0 - fall;
-    }
-    fall
+pub fn one_minus_exp<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(x: V) -> V {
+    let (power, fraction) = exp_parts(clamp(-x, 40.0));
+    (-power).mul_add(fraction, constant(x, 1.0) - power)
 }
 
 #[cfg(test)]
@@ -163,16 +151,9 @@ mod tests {
     }
 
     #[test]
-    fn one_minus_exp_keeps_its_digits_from_tiny_arguments_to_huge_ones() {
-        for step in -3000..1000 {
-            let x = (f64::from(step) / 100.0).exp();
-            assert!((one_minus_exp(x) / -(-x).exp_m1() - 1.0).abs() < 6.0 * f64::EPSILON, "{x}");
-        }
-    }
-
-    #[test]
     fn functions_agree_with_the_standard_library() {
         assert_close_to_std!(exp, f64::exp, |u| 80.0 * u);
+        assert_close_to_std!(one_minus_exp, |x: f64| -(-x).exp_m1(), |u: f64| (20.0 * u - 10.0).exp());
         assert_close_to_std!(tanh, f64::tanh, |u: f64| 500.0 * u.powi(5));
         assert_close_to_std!(ln, f64::ln, |u: f64| 1e-3 + (80.0 * u.powi(3)).exp());
         assert_close_to_std!(logistic, |x: f64| 1.0 / (1.0 + (-x).exp()), |u| 60.0 * u);

@@ -40,15 +40,27 @@ pub fn scale(a: &mut [f64], factor: f64) {
     });
 }
 
+/// Replaces each of a slice's values by a function of `math`.
+macro_rules! apply {
+    ($function:path, $values:expr) => {{
+        let (whole, rest) = $values.as_chunks_mut::<8>();
+        let mut padded = [0.0; 8];
+        padded[..rest.len()].copy_from_slice(rest);
+        vectorized!(simd => for lanes in whole.iter_mut().chain([&mut padded]) {
+            $function(f64x8::from_slice(simd, lanes)).store_slice(lanes);
+        });
+        rest.copy_from_slice(&padded[..rest.len()]);
+    }};
+}
+
 /// Replaces each of `a` by its inverse hyperbolic sine.
 pub fn asinh(a: &mut [f64]) {
-    let (whole, rest) = a.as_chunks_mut::<8>();
-    let mut padded = [0.0; 8];
-    padded[..rest.len()].copy_from_slice(rest);
-    vectorized!(simd => for lanes in whole.iter_mut().chain([&mut padded]) {
-        math::asinh(f64x8::from_slice(simd, lanes)).store_slice(lanes);
-    });
-    rest.copy_from_slice(&padded[..rest.len()]);
+    apply!(math::asinh, a);
+}
+
+/// Replaces each x of `a` by 1 − e⁻ˣ.
+pub fn one_minus_exp(a: &mut [f64]) {
+    apply!(math::one_minus_exp, a);
 }
 
 /// `out = a + factor·b`.

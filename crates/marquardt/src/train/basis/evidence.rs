@@ -11,8 +11,10 @@ use crate::network::{Basis, Bump};
 use crate::optimize::{Objective, Value};
 use crate::policy::{BasisPolicy, NormalPrior};
 use crate::simd::vectorized;
-use crate::simd::vectors::dot;
 use crate::stats::mean;
+
+/// So few pairs stay in the fastest cache.
+const PAIRS_AT_ONCE: usize = 256;
 
 /// The objective. Its variables are the logarithms of the lengths, the logits of the amplitudes, and the logarithm of
 /// the nugget.
@@ -69,9 +71,7 @@ impl<'a> KernelEvidence<'a> {
         let mut pairs = vec![0.0; self.differences[0].len()];
         vectorized!(_ => for ((differences, length), &amplitude) in self.differences.iter().zip(&lengths).zip(&amplitudes) {
             let per_squared_length = (length * length).recip();
-            for (value, difference) in pairs.iter_mut().zip(differences) {
-                *value = self.bump.applied_to(*value, difference * per_squared_length, amplitude);
-            }
+            self.bump.apply(&mut pairs, differences, |difference| difference * per_squared_length, amplitude);
         });
         let scale = -mean(pairs.iter().copied());
         let nugget = variables[2 * features].exp() + self.policy.least_nugget * scale;
@@ -150,26 +150,35 @@ impl<'a> KernelEvidence<'a> {
             *by_pair = (2.0 * *by_pair - through_floor) * (1.0 + value);
         }
 
-        let mut through_length = vec![0.0; by_pairs.len()];
-        let mut through_amplitude = vec![0.0; by_pairs.len()];
-        let Basis { bump, lengths, amplitudes, .. } = &covariance.basis;
+        let Basis { lengths, amplitudes, .. } = &covariance.basis;
         for (feature, differences) in self.differences.iter().enumerate() {
-            let per_squared_length = lengths[feature].powi(-2);
             let amplitude = amplitudes[feature];
-            // With q = u², the logarithm of a bump b has the derivative 2a·q·F′/b by that of the length, and
-            // −a(1 − a)·F/b by the amplitude's logit.
-            let outputs = through_length.iter_mut().zip(&mut through_amplitude);
-            vectorized!(_ => for ((by_length, by_amplitude), difference) in outputs.zip(differences) {
-                let squared = difference * per_squared_length;
-                let fall = bump.fall(squared);
-                let per_bump = (1.0 - amplitude * fall).recip();
-                *by_length = squared * bump.steepness(squared, fall) * per_bump;
-                *by_amplitude = fall * per_bump;
-            });
-            gradient[feature] = 2.0 * amplitude * dot(&through_length, &by_pairs);
-            gradient[features + feature] =
-                -amplitude * (1.0 - amplitude) * dot(&through_amplitude, &by_pairs);
+            let [by_length, by_amplitude] =
+                self.through_bump(differences, lengths[feature], amplitude, &by_pairs);
+            gradient[feature] = 2.0 * amplitude * by_length;
+            gradient[features + feature] = -amplitude * (1.0 - amplitude) * by_amplitude;
         }
+    }
+
+    /// With q = u², the logarithm of a bump b has the derivative 2a·q·F′/b by that of the length, and −a(1 − a)·F/b by
+    /// the amplitude's logit. This sums q·F′/b and F/b over the pairs, each times its entry in `by_pairs`.
+    fn through_bump(&self, differences: &[f64], length: f64, amplitude: f64, by_pairs: &[f64]) -> [f64; 2] {
+        let per_squared_length = length.powi(-2);
+        let squared = |difference: f64| difference * per_squared_length;
+        let mut falls = [0.0; PAIRS_AT_ONCE];
+        let mut by_length = [0.0; PAIRS_AT_ONCE];
+        let mut by_amplitude = [0.0; PAIRS_AT_ONCE];
+        vectorized!(_ => for (differences, by_pairs) in differences.chunks(PAIRS_AT_ONCE).zip(by_pairs.chunks(PAIRS_AT_ONCE)) {
+            let falls = self.bump.falls(differences, squared, &mut falls);
+            let pairs = differences.iter().zip(falls).zip(by_pairs);
+            let sums = by_length.iter_mut().zip(&mut by_amplitude);
+            for (((&difference, &fall), by_pair), (by_length, by_amplitude)) in pairs.zip(sums) {
+                let by_bump = by_pair / (1.0 - amplitude * fall);
+                *by_length += squared(difference) * self.bump.steepness(squared(difference), fall) * by_bump;
+                *by_amplitude += fall * by_bump;
+            }
+        });
+        [by_length.iter().sum(), by_amplitude.iter().sum()]
     }
 
     /// Adds the priors' part of the gradient, and gives their part of the value.
