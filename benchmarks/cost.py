@@ -1,10 +1,8 @@
 """The cost of tables that are large in one way, and how well time limits and Ctrl-C are kept."""
 
-import argparse
 import contextlib
 import multiprocessing
 import os
-import resource
 import signal
 import threading
 import time
@@ -18,7 +16,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from contenders import timed
-from policy import parse_with_policy
+from policy import run_parts
+from processes import added_megabytes
 from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.metrics import log_loss
 from workloads import Array, friedman
@@ -113,14 +112,16 @@ LIMITED: list[tuple[Case, dict[str, Any]]] = [
 
 
 def default_fit(case: Case, policy: list[str]) -> tuple[float, float, float]:
-    """Its seconds, its error, and the process's peak megabytes."""
+    """Its seconds, its error, and the megabytes that it adds at its peak, with the table's."""
     warnings.simplefilter("ignore")
     _options.POLICY[:] = policy
-    return *case.measure(case.estimator()), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    results: list[tuple[float, float]] = []
+    memory = added_megabytes(lambda: results.append(case.measure(case.estimator())))
+    return *results[0], memory
 
 
 def sizes() -> None:
-    print("| Table | Seconds | Peak MB | Error | Ridge or logistic regression |\n" + "|---" * 5 + "|")
+    print("| Table | Seconds | Added MB | Error | Ridge or logistic regression |\n" + "|---" * 5 + "|")
     for large in LARGE:
         for case in (Case(large.make, large.rows, large.count // 10), large):
             # A process of its own has a peak of its own.
@@ -171,16 +172,5 @@ def interrupts() -> None:
         print(f"| {name} | {max(delays):.2f} |", flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help="some of: sizes, limits, interrupts")
-    arguments = parse_with_policy(parser)
-    parts = {"sizes": sizes, "limits": limits, "interrupts": interrupts}
-    warnings.simplefilter("ignore")
-    for part in arguments.parts or parts:
-        parts[part]()
-        print()
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, {"sizes": sizes, "limits": limits, "interrupts": interrupts})

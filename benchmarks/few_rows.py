@@ -1,17 +1,15 @@
 """Default fits of few rows: simulators beside kriging, noisy tables beside linear models, and curves."""
 
-import argparse
 import contextlib
 import io
 import statistics
-import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 from contenders import timed
-from policy import parse_with_policy
+from policy import run_parts
 from scipy.special import expit
 from simulations import CURVES, HELD_OUT, STANDARD, Simulator
 from sklearn.gaussian_process import GaussianProcessRegressor
@@ -161,23 +159,13 @@ def fit_times() -> None:
         print(f"{rows} rows take {usual:.2f} s in the median, and at most {max(seconds):.2f} s.")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help="some of: simulators, held-out, noisy, curves, times")
-    parser.add_argument("--seeds", type=int, default=20, help="for the noisy tables")
-    arguments = parse_with_policy(parser)
-    parts: dict[str, Callable[[], None]] = {
-        "simulators": lambda: simulators(STANDARD),
-        "held-out": lambda: simulators(HELD_OUT),
-        "noisy": lambda: noisy(arguments.seeds),
-        "curves": curves,
-        "times": fit_times,
-    }
-    warnings.simplefilter("ignore")
-    for part in arguments.parts or parts:
-        parts[part]()
-        print()
-
+PARTS: dict[str, Callable[[], None]] = {
+    "simulators": lambda: simulators(STANDARD),
+    "held-out": lambda: simulators(HELD_OUT),
+    "noisy": lambda: noisy(seeds=20),
+    "curves": curves,
+    "times": fit_times,
+}
 
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, PARTS)

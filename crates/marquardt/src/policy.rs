@@ -308,8 +308,8 @@ with_defaults! {
 
     /// See [`Policy::race`].
     pub struct RacePolicy {
-        /// The share of the flops that is spent by the end of screening.
-        screening_end: f64 = 0.25,
+        /// The share of the flops that is spent by the end of screening. A quarter gains nothing, and takes 15% longer.
+        screening_end: f64 = 0.15,
         /// The same by the end of refining. The rest is for refitting on all rows.
         refining_end: f64 = 0.7,
         /// Screening uses as many folds as hold about this many rows,
@@ -444,6 +444,8 @@ with_defaults! {
         /// A step reaches over this many times the root of the rows, to each side. Sharp steps cost up to 3% on the suite,
         /// and twice this reach costs 6% on power_plant.
         softness: f64 = 0.35,
+        /// A cut that gains this many times as much as chance would is moved to its best place. That is worth 7% on sick.
+        clear_gain: f64 = 10.0,
         /// The most trees.
         most_trees: usize = 800,
         /// The most rows that they are grown on.

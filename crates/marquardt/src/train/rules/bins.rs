@@ -14,6 +14,10 @@ const SAMPLE_ROWS: usize = 16 * MOST_BINS;
 /// A step, by the values at which it is 0 and 1. Two bins meet at its middle.
 pub type Step = [f64; 2];
 
+pub fn middle([from, to]: Step) -> f64 {
+    from.midpoint(to)
+}
+
 pub struct Bins {
     /// The features that vary, some perhaps more than once.
     pub features: Vec<usize>,
@@ -32,7 +36,7 @@ impl Bins {
         let mut bins = Self { features: Vec::new(), steps: Vec::new(), blocks: Vec::new() };
         let binned = |&feature: &usize| {
             let steps = steps(sample.read(&source, Field::Input(feature)), reach as usize);
-            let middles = Vec::from_iter(steps.iter().map(|[from, to]| 0.5 * (from + to)));
+            let middles = Vec::from_iter(steps.iter().copied().map(middle));
             let bin = |value: f64| middles.partition_point(|&middle| middle < value) as u8;
             let of_rows = Vec::from_iter(rows.rows.read(&source, Field::Input(feature)).into_iter().map(bin));
             (feature, steps, of_rows)

@@ -121,7 +121,8 @@ impl<'a> Booster<'a> {
 
     fn grow(&mut self, depth: usize) -> Tree {
         let Self { bins, derivatives, outputs, random, policy, .. } = self;
-        Grower { bins, derivatives, outputs, random, policy }.grow(&mut self.places, depth)
+        let chance_gain = tree::chance_gain(derivatives);
+        Grower { bins, derivatives, outputs, chance_gain, random, policy }.grow(&mut self.places, depth)
     }
 
     fn record(&mut self) {

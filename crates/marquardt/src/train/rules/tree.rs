@@ -2,22 +2,27 @@
 //!
 //! With G and H the sums of the loss's first and second derivatives in some rows, their step is −G/(H + λ), and it gains
 //! G²/(H + λ) (Chen and Guestrin 2016). A gate is split where that gains most, among one random cut in each feature
-//! (Geurts, Ernst and Wehenkel 2006). Random cuts average into smooth functions, and need no histograms.
+//! (Geurts, Ernst and Wehenkel 2006). Random cuts average into smooth functions, and need no histograms. But they would blur
+//! a true threshold, so a cut that gains far more than chance is moved to its feature's best place.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16, u8x16};
 use rand::RngExt;
 
-use super::bins::{Bins, LANES};
+use super::bins::{Bins, LANES, Step, middle};
 use crate::network::Rule;
 use crate::policy::RulePolicy;
 use crate::random::Random;
 use crate::simd::vectorized;
+use crate::stats::argmax;
 
 /// The longest Newton step. A rare class has next to no curvature, and its own would overshoot by far.
 const LONGEST_STEP: f32 = 4.0;
 
-/// Of a very wide table, a gate tries only a random run of so many blocks of features.
+/// A threshold may lie at any cut whose gain is within so many chance gains of the best: two standard errors, squared.
+const PLAUSIBLE_LOSS: f64 = 4.0;
+
+/// Of a very wide table, a gate tries only a random run of so many blocks of features, which bounds its cost.
 const MOST_BLOCKS: usize = 16;
 
 /// The loss's first and second derivative by one output, in one row or summed over several.
@@ -35,6 +40,8 @@ pub struct Grower<'a> {
     pub derivatives: &'a [Vec<Derivatives>],
     /// For each output, every row's value. The tree is added to them as if its steps were sharp.
     pub outputs: &'a mut [Vec<f32>],
+    /// What a cut in a useless feature gains on average.
+    pub chance_gain: f32,
     pub random: &'a mut Random,
     pub policy: &'a RulePolicy,
 }
@@ -44,6 +51,7 @@ pub struct Grower<'a> {
 struct Cut {
     feature: usize,
     bin: u8,
+    step: Step,
 }
 
 impl Grower<'_> {
@@ -64,7 +72,7 @@ impl Grower<'_> {
             return self.leaf(rows, &totals);
         };
         let index = tree.rules.len();
-        let [from, to] = self.bins.steps[cut.feature][usize::from(cut.bin)];
+        let [from, to] = cut.step;
         tree.rules.push(Rule { gate, feature: self.bins.features[cut.feature], from, to });
         let first_weight = tree.weights.len();
         tree.weights.resize(first_weight + totals.len(), 0.0);
@@ -91,12 +99,21 @@ impl Grower<'_> {
         steps
     }
 
+    /// The gain of rows with these derivatives, if they get a leaf of their own.
+    fn gain(&self, [slope, curvature]: Derivatives) -> f32 {
+        slope * slope / (curvature.max(0.0) + self.policy.decay as f32)
+    }
+
+    /// The same of two leaves, for a `part` of some rows and for the rest.
+    fn gain_of_two(&self, part: Derivatives, total: Derivatives) -> f32 {
+        self.gain(part) + self.gain([total[0] - part[0], total[1] - part[1]])
+    }
+
     /// `None` if no cut gains anything.
     fn best_cut(&mut self, rows: &[u32], totals: &[Derivatives]) -> Option<Cut> {
-        let decay = self.policy.decay as f32;
-        let gain = |slope: f32, curvature: f32| slope * slope / (curvature.max(0.0) + decay);
+        let uncut_gain: f32 = totals.iter().map(|&total| self.gain(total)).sum();
         let mut best = None;
-        let mut best_gain: f32 = totals.iter().map(|&[slope, curvature]| gain(slope, curvature)).sum();
+        let mut best_gain = uncut_gain;
         let count = self.bins.blocks.len();
         let first = if count > MOST_BLOCKS { self.random.random_range(0..count) } else { 0 };
         for (index, block) in
@@ -109,21 +126,63 @@ impl Grower<'_> {
                 lowest[lane] + (u16::from(draws[lane]) * choices / 256) as u8
             });
             let mut gains = [0.0; LANES];
-            for (derivatives, [slope, curvature]) in self.derivatives.iter().zip(totals) {
+            for (derivatives, &total) in self.derivatives.iter().zip(totals) {
                 let [slopes, curvatures] = sums_above(block, rows, &bins, derivatives);
                 for lane in 0..LANES {
-                    let below = gain(slope - slopes[lane], curvature - curvatures[lane]);
-                    gains[lane] += below + gain(slopes[lane], curvatures[lane]);
+                    gains[lane] += self.gain_of_two([slopes[lane], curvatures[lane]], total);
                 }
             }
             for lane in 0..LANES {
                 if highest[lane] > lowest[lane] && gains[lane] > best_gain {
-                    best = Some(Cut { feature: index * LANES + lane, bin: bins[lane] });
+                    best = Some((index * LANES + lane, bins[lane]));
                     best_gain = gains[lane];
                 }
             }
         }
-        best
+        let (feature, bin) = best?;
+        let steps = &self.bins.steps[feature];
+        let is_clear = best_gain - uncut_gain > self.policy.clear_gain as f32 * self.chance_gain;
+        if is_clear && steps.len() > 1 {
+            return Some(self.best_of_feature(feature, rows, totals));
+        }
+        Some(Cut { feature, bin, step: steps[usize::from(bin)] })
+    }
+
+    /// Its step is no wider than the rows leave its place uncertain.
+    fn best_of_feature(&self, feature: usize, rows: &[u32], totals: &[Derivatives]) -> Cut {
+        let gains = self.gains_of_feature(feature, rows, totals);
+        let first = argmax(gains[..].into());
+        // Cuts with no rows between them tie.
+        let ties = gains[first..].iter().take_while(|&&gain| gain == gains[first]).count();
+        let best = first + ties / 2;
+        let least = gains[best] - PLAUSIBLE_LOSS * f64::from(self.chance_gain);
+        let below = (0..best).rev().find(|&bin| gains[bin] < least);
+        let above = (best..gains.len()).find(|&bin| gains[bin] < least);
+        let steps = &self.bins.steps[feature];
+        let step = match (below, above) {
+            (Some(below), Some(above)) => narrowed(steps[best], middle(steps[above]) - middle(steps[below])),
+            _ => steps[best],
+        };
+        Cut { feature, bin: best as u8, step }
+    }
+
+    /// That of each of its cuts.
+    fn gains_of_feature(&self, feature: usize, rows: &[u32], totals: &[Derivatives]) -> Vec<f64> {
+        let block = &self.bins.blocks[feature / LANES];
+        let mut gains = vec![0.0; self.bins.steps[feature].len()];
+        for (derivatives, &total) in self.derivatives.iter().zip(totals) {
+            let mut histogram = vec![[0.0; 2]; gains.len() + 1];
+            for &row in rows {
+                let bin = usize::from(block[row as usize][feature % LANES]);
+                histogram[bin] = sum(histogram[bin], derivatives[row as usize]);
+            }
+            let mut below = [0.0; 2];
+            for (gain, in_bin) in gains.iter_mut().zip(histogram) {
+                below = sum(below, in_bin);
+                *gain += f64::from(self.gain_of_two(below, total));
+            }
+        }
+        gains
     }
 
     /// The rows below the cut, and those above it.
@@ -140,13 +199,29 @@ impl Grower<'_> {
     }
 }
 
+/// The same step, but no wider than half the `distance` between the nearest cuts that are clearly worse.
+fn narrowed(step: Step, distance: f64) -> Step {
+    let [from, to] = step;
+    let width = (to - from).min(0.5 * distance);
+    [middle(step) - 0.5 * width, middle(step) + 0.5 * width]
+}
+
+fn sum(a: Derivatives, b: Derivatives) -> Derivatives {
+    [a[0] + b[0], a[1] + b[1]]
+}
+
 fn total(derivatives: &[Derivatives], rows: &[u32]) -> Derivatives {
-    let mut total = [0.0; 2];
-    for &row in rows {
-        let [slope, curvature] = derivatives[row as usize];
-        total = [total[0] + slope, total[1] + curvature];
-    }
-    total
+    rows.iter().map(|&row| derivatives[row as usize]).fold([0.0; 2], sum)
+}
+
+/// Σg²/Σh for each output's derivatives g and h, summed over the outputs.
+pub fn chance_gain(derivatives: &[Vec<Derivatives>]) -> f32 {
+    let of_output = |rows: &Vec<Derivatives>| {
+        let [squares, curvature] =
+            rows.iter().map(|&[slope, curvature]| [slope * slope, curvature]).fold([0.0; 2], sum);
+        squares / curvature.max(f32::MIN_POSITIVE)
+    };
+    derivatives.iter().map(of_output).sum()
 }
 
 /// Each feature's lowest and highest bin in these rows.
