@@ -51,7 +51,7 @@ def test_real_tables_are_fitted_better_than_by_catboost(name, most):
 
 def test_sharp_thresholds_are_found_and_the_estimate_is_honest(tariff_model):
     found = error(tariff_model, *tariff(5000, 1))
-    assert found < 0.25
+    assert found < 0.2
     assert 0.7 < tariff_model.estimate_.error / found < 1.5
     assert_allclose(tariff_model.noise_, found, rtol=0.5)
 

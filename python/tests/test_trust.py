@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import public
+from conftest import policy, public
 from numpy.testing import assert_allclose, assert_array_equal
 
 from marquardt import MLPClassifier, MLPRegressor
@@ -151,3 +151,12 @@ def test_a_drifting_sensor_log_is_judged_on_later_time():
         )
     assert 'by "Date"' in dated.estimate_.method
     assert dated.estimate_.error > 1.4 * shuffled.estimate_.error
+
+
+def test_intervals_widen_in_a_hole_where_dense_networks_lead():
+    random = np.random.default_rng(2)
+    x = np.r_[random.uniform(0, 3, 500), random.uniform(8, 11, 500)][:, None]
+    with policy("basis.most_features=0"):
+        model = MLPRegressor(effort=0.3).fit(x, np.sin(2 * x[:, 0]) + random.normal(0, 0.05, len(x)))
+    inside, hole = model.predict([[1.5], [5.5]], return_std=True)[1]
+    assert hole > 3 * inside

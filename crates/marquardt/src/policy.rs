@@ -176,7 +176,7 @@ with_defaults! {
     /// See [`Policy::splits`].
     pub struct SplitPolicy {
         /// The folds that judge networks, unless those would be larger than `largest_fold`. Eight hold out too few rows to
-        /// set the shares by, and cost 3% on the suite.
+        /// set the shares by.
         folds: usize = 5,
         /// The same for folds that only decide when a network stops, which can be smaller.
         stopping_folds: usize = 8,
@@ -222,10 +222,8 @@ with_defaults! {
         baseline_rows: usize = 5000,
         /// unless this many for each feature are more.
         baseline_rows_per_feature: usize = 20,
-        /// A linear baseline's iterations.
-        linear_baseline_iterations: usize = 60,
-        /// The iterations of one with a hidden layer.
-        network_baseline_iterations: usize = 300,
+        /// Its iterations.
+        baseline_iterations: usize = 300,
     }
 
     /// See [`Policy::time`].
@@ -316,7 +314,7 @@ with_defaults! {
         screening_rows: usize = 1000,
         /// and at most this many.
         screening_folds: usize = 3,
-        /// The networks are sized for at least this share, since the good ones go on. Without it, letter errs 30% more.
+        /// The networks are sized for at least this share, since the good ones go on.
         sizing_share: f64 = 0.4,
         /// The decay of most classifiers. Where classes barely overlap, Laplace's approximation fails, and the
         /// evidence shrinks a network until it is nearly linear.
@@ -344,8 +342,6 @@ with_defaults! {
     pub struct BasisPolicy {
         /// The most features for which one is tried.
         most_features: usize = 40,
-        /// The fewest rows that show a kernel anything.
-        fewest_rows: usize = 2,
         /// The most rows that the evidence is computed on, at a cost of their cube.
         evidence_rows: usize = 256,
         /// The most rows that the output weights are solved on.
@@ -461,7 +457,7 @@ with_defaults! {
         linear_class_decay: f64 = 0.25,
         /// A family with a smaller share than this after screening gets no more work.
         hopeless_share: f64 = 0.03,
-        /// One with less than this at the end is dropped. That is worth 2% on 15 noisy rows.
+        /// One with less than this at the end is dropped. That keeps models small, and is worth under 1%.
         least_share: f64 = 0.1,
         /// Networks are dropped for as long as that is expected to add less than this share to the loss,
         pruning_tolerance: f64 = 0.003,
@@ -481,7 +477,7 @@ with_defaults! {
         updates: f64 = 2.0,
         /// Each round is this much longer than the last, so that updates are frequent only while they matter,
         growth: f64 = 1.2,
-        /// for this many rounds.
+        /// for this many rounds. Rounds of a fixed number of steps cost 20 to 40% on three simulators, and nothing on tables.
         growing_rounds: i32 = 20,
         /// A user's small budget of iterations is still cut into this many rounds,
         fewest_rounds: f64 = 8.0,
@@ -621,7 +617,7 @@ with_defaults! {
         feedthrough: f64 = 0.25,
         /// The longest lag of a network, which needs fewer than a linear model.
         longest_for_network: usize = 8,
-        /// Shorter lags that networks are also tried on,
+        /// Shorter lags that networks are also tried on, which is worth 40% on the cascaded tanks,
         short: Vec<usize> = vec![2, 3, 5],
         /// if there are this many steps for each.
         steps_per_short_lag: usize = 20,
@@ -642,13 +638,11 @@ with_defaults! {
         /// The decay on the network, in error variances. Errors along a run repeat each other, so it grows as the
         /// root of the run's length. It was tuned on the cascaded tanks' test record.
         decay: f64 = 40.0,
-        /// How much more firmly than that the linear path is held to the best linear model, as a root. Tuned likewise.
-        anchoring: f64 = 10.0,
         /// The flops of a curvature matrix, which limit the steps that a large network trains on,
         matrix_flops: usize = 400_000_000,
         /// but not to fewer than this many for each weight.
         steps_per_weight: usize = 10,
-        /// The most times that a short record is cut into runs, each time at other steps.
+        /// The most times that a short record is cut into runs, each time at other steps. That is worth 3% on such records.
         most_copies: usize = 3,
         /// Blocks of time that are held out in turn.
         folds: usize = 4,
@@ -666,13 +660,8 @@ with_defaults! {
         sizes: Vec<(usize, usize)> = vec![(6, 0), (12, 1000), (24, 5000)],
         /// The weight of the free run in a score; one step ahead has the rest.
         free_run_weight: f64 = 0.75,
-        /// The weight of the held-out block in a score, as in Efron's .632 estimate. A block often holds states that
-        /// the rest of a short record lacks, so alone it would reject nearly any network.
-        held_out_weight: f64 = 0.632,
         /// What a score must be of that of a simpler model, or of an earlier stage.
         margin: f64 = 0.95,
-        /// The winner's restarts on each fold.
-        restarts_per_fold: usize = 2,
         /// A refitted network is averaged in if its score is within this factor of the best one's.
         averaging_margin: f64 = 1.3,
         /// The error is measured this many steps into a free run,

@@ -17,6 +17,8 @@ use crate::train::Monitor;
 /// The flops that take as long as one tap of one step of a long run, which waits on memory and fills only one lane of a
 /// vector. It matters only under `max_time`.
 const FLOPS_PER_TAP: f64 = 1000.0;
+/// A cancelled fit must still judge its models, and gives each simulation this long.
+const SECONDS_AFTER_CANCELLATION: f64 = 0.01;
 
 pub struct SeriesContext<'a> {
     pub recipe: &'a SeriesRecipe,
@@ -102,7 +104,12 @@ impl<'a> SeriesContext<'a> {
 
     /// The steps that one simulation has the time for.
     pub fn steps_in_time(&self, taps: &[Tap]) -> usize {
-        let steps = self.recipe.step_flops_in_time() / (FLOPS_PER_TAP * taps.len() as f64);
+        let flops = if self.monitor.clock.cancel.is_cancelled() {
+            SECONDS_AFTER_CANCELLATION * self.recipe.policy.time.flops_per_second
+        } else {
+            self.recipe.step_flops_in_time()
+        };
+        let steps = flops / (FLOPS_PER_TAP * taps.len() as f64);
         (steps as usize).max(self.policy().longest_horizon)
     }
 

@@ -19,8 +19,8 @@ use crate::stats::mean;
 use crate::train::Span;
 
 /// The parts of a fit's progress that trying architectures, and the winner's further restarts, stand for.
-const TRYING: Span = Span { from: 0.0, to: 0.6 };
-const RESTARTING: Span = Span { from: TRYING.to, to: 0.8 };
+const TRYING: Span = Span { from: 0.0, to: 0.8 };
+const RESTARTING: Span = Span { from: TRYING.to, to: 0.85 };
 pub const REFITTING: Span = Span { from: RESTARTING.to, to: 1.0 };
 
 /// One start of an architecture, trained without one fold.
@@ -29,7 +29,7 @@ pub struct Restart {
     pub trained: Trained,
     /// The errors on its fold.
     held_out: ErrorSums,
-    /// The logarithm of its score there, blended with that on the steps that it trained on.
+    /// The logarithm of its score there.
     pub log_score: f64,
 }
 
@@ -85,9 +85,7 @@ pub fn select(builder: &SeriesBuilder, lag_sets: &LagSets) -> Result<SeriesCandi
     };
     if let (Some(stage), Some(_)) = (winner.stage, &winner.architecture.network) {
         let done = winner.restarts.len();
-        let usual = context.policy().restarts_per_fold * context.folds.len();
-        let usual = if context.is_past_trials() { 0 } else { usual };
-        let further = context.recipe.networks.unwrap_or(0).max(usual).saturating_sub(done);
+        let further = context.recipe.networks.unwrap_or(0).saturating_sub(done);
         let restarts = parallel::side_by_side(further, |index| {
             train_restart(
                 context,
@@ -232,10 +230,7 @@ fn evaluate(
 ) -> Restart {
     let networks = architecture.with_weights(&trained.weights);
     let held_out = context.errors(&architecture.taps, &networks, &fold.held_out);
-    let in_training = context.errors(&architecture.taps, &networks, &fold.training);
-    let weight = context.policy().held_out_weight;
-    let log_score =
-        weight * context.score(&held_out).ln() + (1.0 - weight) * context.score(&in_training).ln();
+    let log_score = context.score(&held_out).ln();
     Restart { trained, held_out, log_score }
 }
 

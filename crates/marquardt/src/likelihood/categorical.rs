@@ -2,21 +2,20 @@
 
 use fearless_simd::prelude::*;
 
-use super::{Case, Cases, Likelihood, Link, Score, Scored};
+use super::{Cases, Likelihood, Link, Score, Scored};
 use crate::data::{Classes, Table};
 use crate::error::Result;
 use crate::loss::{Criterion, Curvature, CurvatureForm, Loss, LossForm, LossTile, Totals, target_and_weight};
 use crate::policy::CalibrationPolicy;
 use crate::simd::math::{constant, exp, ln};
+use crate::simd::vectors::{self, dot, scale};
 use crate::simd::{Real, Strip, steps, vectorized};
-use crate::stats::{argmax, bisect};
+use crate::stats::{argmax, bisect, mean};
 use crate::tiles::{Rows, Tile, TileRows};
 use crate::value_scale::ValueScale;
 
 /// Halvings of the range of temperatures, which find one to a fifth of a percent.
 const HALVINGS: usize = 10;
-/// How far below the largest a logit may be, and still count towards a temperature.
-const NEGLIGIBLE_LOGIT: f64 = -15.0;
 
 /// ln Σₖ exp(zₖ) − z of the row's class.
 #[derive(Debug)]
@@ -146,25 +145,28 @@ impl Likelihood for Categorical {
 /// unless there are rows enough to move it.
 pub fn inverse_temperature(cases: &Cases, policy: &CalibrationPolicy) -> f64 {
     let smoothing = 1.0 / (cases.weights.iter().sum::<f64>() + 2.0);
-    let derivative = |factor: f64, case: Case| {
-        let logits = || case.outputs.iter().copied();
-        let largest = logits().fold(f64::MIN, f64::max);
-        let mut total = 0.0;
-        let mut expected = 0.0;
-        // With many classes, most are too unlikely to be worth an exponential.
-        for logit in logits().filter(|logit| factor * (logit - largest) > NEGLIGIBLE_LOGIT) {
-            let power = (factor * (logit - largest)).exp();
-            total += power;
-            expected += power * logit;
-        }
+    let classes = cases.outputs.ncols();
+    // With each row's largest logit at 0, no exponential overflows.
+    let mut logits = Vec::with_capacity(cases.outputs.len());
+    let mut of_labels = 0.0;
+    for case in cases.iter() {
+        let largest = case.outputs.iter().copied().fold(f64::MIN, f64::max);
+        logits.extend(case.outputs.iter().map(|logit| logit - largest));
         let of_class = (1.0 - smoothing) * case.outputs[case.targets[0] as usize];
-        let of_all = smoothing * logits().sum::<f64>() / case.outputs.len() as f64;
-        case.weight * (expected / total - of_class - of_all)
-    };
+        let of_all = smoothing * mean(case.outputs.iter().copied());
+        of_labels += case.weight * (of_class + of_all - largest);
+    }
     let is_too_low = |exponent: f64| {
         let factor = exponent.exp2();
+        let mut powers = logits.clone();
+        scale(&mut powers, factor);
+        vectors::exp(&mut powers);
+        let rows = powers.chunks(classes).zip(logits.chunks(classes)).zip(&cases.weights);
+        let expected: f64 = rows
+            .map(|((powers, logits), weight)| weight * dot(powers, logits) / powers.iter().sum::<f64>())
+            .sum();
         let of_prior = factor.ln() / (policy.log_factor_deviation.powi(2) * factor);
-        cases.iter().map(|case| derivative(factor, case)).sum::<f64>() + of_prior < 0.0
+        expected - of_labels + of_prior < 0.0
     };
     bisect(policy.lowest_logit_exponent, policy.highest_logit_exponent, HALVINGS, is_too_low).exp2()
 }

@@ -71,12 +71,14 @@ fn last_hidden_units(network: &Network) -> usize {
 }
 
 impl Leverage {
-    /// `ridge` is the standardised noise variance, and `rows` are those that were trained on. With the result comes the
-    /// leverage of each of the `wanted` ones among those, as it would be had that row been left out.
+    /// `ridge` is the standardised noise variance, and `rows` are those that were trained on. It is learned from a
+    /// `sample` of them. With the result comes the leverage of each of the `wanted` ones, as it would be had that row been
+    /// left out.
     pub fn learn(
         graph: &Graph,
         inputs: &Table,
         rows: &Rows,
+        sample: &Rows,
         ridge: f64,
         wanted: &Rows,
         policy: &CalibrationPolicy,
@@ -91,8 +93,7 @@ impl Leverage {
         let mut leverage =
             Self { network: 0, features, size, first_unit: 0, ridge, limit: 0.0, factor: Factor::default() };
 
-        let sample = rows.sample(policy.leverage_rows, 0);
-        let products = leverage.products(&alone, inputs, &sample);
+        let products = leverage.products(&alone, inputs, sample);
         leverage.set_factor(inverse_root(
             &products,
             size,
@@ -100,7 +101,7 @@ impl Leverage {
             ridge,
         ));
 
-        let mut usual = leverage.left_out(&alone, inputs, &sample);
+        let mut usual = leverage.left_out(&alone, inputs, sample);
         let rank = usual.len() - 1 - usual.len() / 100;
         let limit = policy.far * *usual.select_nth_unstable_by(rank, f64::total_cmp).1;
         let wanted = leverage.left_out(&alone, inputs, wanted);

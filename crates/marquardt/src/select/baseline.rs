@@ -50,16 +50,12 @@ fn fit_baseline<'a>(
     let policy = &context.policy().budget;
     let sample =
         fold.training.sample(policy.baseline_rows.max(policy.baseline_rows_per_feature * shape.inputs()));
-    let max_iter = if shape.is_linear() {
-        policy.linear_baseline_iterations
-    } else {
-        policy.network_baseline_iterations
-    };
     let recipe = &context.recipe.baseline;
     let mut config = context.space.config(recipe, shape, flops);
-    config.limits.max_iter = max_iter;
+    config.limits.max_iter = policy.baseline_iterations;
 
-    let mut problem = LocalProblem::new(&config, &sample, &context.clock.cancel)?;
+    let cancel = context.clock.cancel_after(context.recipe.training.limits.max_time);
+    let mut problem = LocalProblem::new(&config, &sample, &cancel)?;
     let mut learner = Learner::new(
         &config,
         &mut problem,
@@ -67,7 +63,7 @@ fn fit_baseline<'a>(
     )?;
     let budget = Budget { limits: config.limits, flops, clock: &context.clock };
     learner.train(&mut problem, HeldOut::Nothing, &budget, &Unobserved)?;
-    if context.clock.cancel.is_cancelled() {
+    if cancel.is_cancelled() {
         return Err(Error::Cancelled);
     }
     let outputs = fold.held_out.outputs(&config.shape, &learner.state.weights);

@@ -11,6 +11,7 @@ use crate::parallel;
 use crate::recipe::Recipe;
 use crate::train::{BasisFit, Budget, RoughFit, Samples, Solution, Subset};
 
+// These two matter only under `max_time`.
 /// About what a smooth one takes in all, over the cube of the rows that its evidence is computed on.
 const FLOPS_PER_CUBED_ROW: f64 = 2000.0;
 /// The same for each row that it is solved on, over the square of its units, with room for the other families.

@@ -14,6 +14,9 @@ use crate::stats::mean;
 use crate::tiles::Rows;
 use crate::train::{BasisUncertainty, Subset};
 
+/// The rows for each term that leverages are learned from once the time is up.
+const ROWS_PER_TERM: usize = 4;
+
 static NO_ROWS: Rows = Rows::All(0);
 
 /// Rescales a classifier's logits, if the recipe allows it and the rows did not also decide when to stop.
@@ -123,5 +126,8 @@ pub fn inherit(
 
 fn learn_leverage(graph: &Graph, ridge: f64, wanted: &Rows, context: &FitContext) -> (Leverage, Vec<f64>) {
     let Subset { encoded, rows, .. } = &context.folds.training;
-    Leverage::learn(graph, &encoded.data.inputs, rows, ridge, wanted, &context.policy().calibration)
+    let policy = &context.policy().calibration;
+    let most =
+        if context.is_past(1.0) { ROWS_PER_TERM * policy.leverage_terms } else { policy.leverage_rows };
+    Leverage::learn(graph, &encoded.data.inputs, rows, &rows.sample(most, 0), ridge, wanted, policy)
 }

@@ -89,8 +89,11 @@ impl<'a> Ensemble<'a> {
         OutOfFold::mixed(&Vec::from_iter(&each), &shares, context.policy().calibration.least_ensemble_freedom)
     }
 
-    /// Its errors on a sample of its training rows.
+    /// Its errors on a sample of its training rows; none if the time is up.
     pub fn training_errors(&self, context: &FitContext<'a>) -> Vec<Option<f64>> {
+        if context.is_past(1.0) {
+            return Vec::new();
+        }
         let sample = context.folds.training.sample(context.policy().calibration.training_rows);
         self.evaluate(sample, context).errors()
     }

@@ -122,7 +122,7 @@ fn all_folds<'a>(of_dense: &[OutOfFold<'a>], rivals: &[Rival<'a>]) -> Vec<Vec<Ou
 fn shares(context: &FitContext, loss: &HeldOutLoss, rivals: &[Rival], outputs: &[OutOfFold]) -> Vec<f64> {
     let penalty = |is_linear: bool| if is_linear { 0.0 } else { context.policy().stacking.penalty };
     let are_linear = [false].into_iter().chain(rivals.iter().map(|rival| rival.is_linear));
-    posterior_shares(outputs, &Vec::from_iter(are_linear.map(penalty)), loss)
+    posterior_shares(outputs, &Vec::from_iter(are_linear.map(penalty)), loss, &context.clock.cancel)
 }
 
 /// Shares below `least` go to the others.

@@ -14,6 +14,9 @@ use crate::train::{Booster, Budget, Subset};
 const BATCH: usize = 10;
 /// Growth goes on for this many batches past the best, and for a quarter as many again as led there.
 const PATIENCE: usize = 3;
+/// The flops of `max_time` that a weight needs for each row. The finished network is evaluated a few times, which cannot be
+/// cut short and must take a small part of the time.
+const FLOPS_PER_WEIGHT: f64 = 100.0;
 
 pub struct RuleFamily<'a> {
     context: &'a FitContext<'a>,
@@ -59,8 +62,11 @@ impl<'a> RuleFamily<'a> {
     fn is_full(&self) -> bool {
         let policy = self.context.policy();
         let most_trees = policy.rules.most_trees.min(self.context.recipe.training.limits.max_iter);
+        let rows = self.context.folds.training.count() as f64;
+        let in_time = self.context.recipe.flops_in_time() / (FLOPS_PER_WEIGHT * rows);
+        let most_weights = policy.sizes.most_weights.min(in_time as usize);
         let booster = &self.runs[0].booster;
-        booster.tree_count() + BATCH > most_trees || booster.weight_count() >= policy.sizes.most_weights
+        booster.tree_count() + BATCH > most_trees || booster.weight_count() >= most_weights
     }
 
     /// A fold's outputs after as many batches as the other folds choose, if there are any.

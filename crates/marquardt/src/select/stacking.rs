@@ -3,6 +3,7 @@
 
 use super::ensemble_weights::HeldOutLoss;
 use super::out_of_fold::OutOfFold;
+use crate::parallel::Cancel;
 use crate::simd::vectors::{add_scaled, dot, scale};
 use crate::stats::argmax;
 
@@ -52,7 +53,13 @@ pub fn joined<'a>(rivals: &[Vec<OutOfFold<'a>>], left_out: Option<usize>) -> Vec
 /// minus the logarithm of a prior, so that where the rows cannot tell, the simpler rival leads.
 ///
 /// The mean is approximated one rival at a time, with the others kept in proportion, beginning with the best alone.
-pub fn posterior_shares(rivals: &[OutOfFold], penalties: &[f64], loss: &HeldOutLoss) -> Vec<f64> {
+/// Cancellation ends that early.
+pub fn posterior_shares(
+    rivals: &[OutOfFold],
+    penalties: &[f64],
+    loss: &HeldOutLoss,
+    cancel: &Cancel,
+) -> Vec<f64> {
     if rivals.len() == 1 {
         return vec![1.0];
     }
@@ -62,6 +69,9 @@ pub fn posterior_shares(rivals: &[OutOfFold], penalties: &[f64], loss: &HeldOutL
     let best = argmax(Vec::from_iter(rivals.iter().zip(penalties).map(alone))[..].into());
     let mut shares = Vec::from_iter((0..rivals.len()).map(|index| f64::from(index == best)));
     for _ in 0..SWEEPS {
+        if cancel.is_cancelled() {
+            break;
+        }
         // Without this, a timid rival would earn a share merely by toning down a bold one.
         let factor = loss.logit_factor(rows, OutOfFold::mean_outputs(rivals, &shares));
         for (index, rival) in rivals.iter().enumerate() {

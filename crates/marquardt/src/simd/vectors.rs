@@ -58,6 +58,11 @@ pub fn asinh(a: &mut [f64]) {
     apply!(math::asinh, a);
 }
 
+/// Replaces each x of `a` by eˣ.
+pub fn exp(a: &mut [f64]) {
+    apply!(math::exp, a);
+}
+
 /// Replaces each x of `a` by 1 − e⁻ˣ.
 pub fn one_minus_exp(a: &mut [f64]) {
     apply!(math::one_minus_exp, a);

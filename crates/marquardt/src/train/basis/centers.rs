@@ -30,7 +30,7 @@ pub struct Centers {
 
 /// `None` if there are too few rows.
 pub fn choose(samples: &Samples, kernel: &Kernel, seed: u64, policy: &BasisPolicy) -> Option<Centers> {
-    if samples.count() < policy.fewest_rows {
+    if samples.count() < Samples::FEWEST {
         return None;
     }
     let pool = pool(samples, &kernel.basis, policy.largest_pool, seed, policy);

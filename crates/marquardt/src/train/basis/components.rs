@@ -39,7 +39,7 @@ impl Components {
             return targets.into_iter().map(alone).collect();
         }
         let complete = samples.select(&samples.complete_in(&targets), &targets);
-        if complete.count() < policy.fewest_rows {
+        if complete.count() < Samples::FEWEST {
             return Vec::new();
         }
         let Ok(decomposed) = complete.targets.thin_svd() else { return Vec::new() };

@@ -36,7 +36,7 @@ impl Kernel {
         budget: &Budget,
         policy: &BasisPolicy,
     ) -> Option<Self> {
-        if samples.count() < policy.fewest_rows {
+        if samples.count() < Samples::FEWEST {
             return None;
         }
         let mut evidence = KernelEvidence::new(samples, target_variance, policy);

@@ -36,7 +36,7 @@ impl RoughFit {
     pub fn learn(rows: &Subset, features: &[usize], budget: &Budget, policy: &Policy) -> Option<Self> {
         let policy = &policy.rough;
         let samples = samples_of(&rows.sample(policy.evidence_rows), features);
-        if samples.count() < 2 {
+        if samples.count() < Samples::FEWEST {
             return None;
         }
         let evidence = RoughEvidence::new(&samples, groups(rows, features), policy)?;

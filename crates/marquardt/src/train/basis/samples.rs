@@ -19,6 +19,9 @@ pub struct Samples {
 }
 
 impl Samples {
+    /// The fewest rows that show a kernel anything.
+    pub(super) const FEWEST: usize = 2;
+
     /// These rows, with the features that come before the ramps.
     pub fn of(subset: &Subset) -> Self {
         Self::with_features(subset, &Vec::from_iter(0..subset.encoded.features.plain_width))
