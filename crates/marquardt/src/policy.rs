@@ -452,8 +452,8 @@ with_defaults! {
     pub struct StackingPolicy {
         /// Minus the logarithm of the prior probability that a family has the whole share. The linear model has 0.
         penalty: f64 = 2.0,
-        /// The decay of a linear classifier, for each input. Its logits then have the same prior variance for any number
-        /// of those.
+        /// The decay of a linear classifier of two classes, for each input. Its logits then have the same prior variance
+        /// for any number of those.
         linear_class_decay: f64 = 0.25,
         /// A family with a smaller share than this after screening gets no more work.
         hopeless_share: f64 = 0.03,

@@ -132,7 +132,10 @@ impl<'a> SearchSpace<'a> {
     pub fn linear_family(&self) -> Architecture {
         let mut architecture = self.as_asked(self.linear());
         if architecture.regularizer == Regularizer::Evidence && !self.likelihood.is_regression() {
-            let decay = self.recipe.policy.stacking.linear_class_decay * self.features.scalings.len() as f64;
+            let inputs = self.features.scalings.len() as f64;
+            // To stand out among more classes, a logit must be larger.
+            let bits = (self.likelihood.outputs().max(2) as f64).log2();
+            let decay = self.recipe.policy.stacking.linear_class_decay * inputs / bits;
             architecture.regularizer = Regularizer::Fixed(decay);
         }
         architecture
