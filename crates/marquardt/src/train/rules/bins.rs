@@ -6,10 +6,13 @@ use crate::train::Subset;
 
 /// Features that are looked at together.
 pub const LANES: usize = 16;
-/// A bin's number is one byte.
-const MOST_BINS: usize = 256;
+/// A sharp threshold can be misplaced by half a bin's rows.
+const MOST_BINS: usize = 1024;
 /// Rows that are enough to place that many bins.
-const SAMPLE_ROWS: usize = 16 * MOST_BINS;
+const SAMPLE_ROWS: usize = 4 * MOST_BINS;
+
+/// The number of a bin.
+pub type Bin = u16;
 
 /// A step, by the values at which it is 0 and 1. Two bins meet at its middle.
 pub type Step = [f64; 2];
@@ -24,7 +27,7 @@ pub struct Bins {
     /// For each of those, the step above each bin but the last.
     pub steps: Vec<Vec<Step>>,
     /// For each [`LANES`] of them, every row's bins.
-    pub blocks: Vec<Vec<[u8; LANES]>>,
+    pub blocks: Vec<Vec<[Bin; LANES]>>,
 }
 
 impl Bins {
@@ -37,7 +40,7 @@ impl Bins {
         let binned = |&feature: &usize| {
             let steps = steps(sample.read(&source, Field::Input(feature)), reach as usize);
             let middles = Vec::from_iter(steps.iter().copied().map(middle));
-            let bin = |value: f64| middles.partition_point(|&middle| middle < value) as u8;
+            let bin = |value: f64| middles.partition_point(|&middle| middle < value) as Bin;
             let of_rows = Vec::from_iter(rows.rows.read(&source, Field::Input(feature)).into_iter().map(bin));
             (feature, steps, of_rows)
         };

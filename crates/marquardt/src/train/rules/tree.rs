@@ -6,10 +6,10 @@
 //! a true threshold, so a cut that gains far more than chance is moved to its feature's best place.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, i32x16, u8x16};
+use fearless_simd::{f32x16, i32x16, u16x16};
 use rand::RngExt;
 
-use super::bins::{Bins, LANES, Step, middle};
+use super::bins::{Bin, Bins, LANES, Step, middle};
 use crate::network::Rule;
 use crate::policy::RulePolicy;
 use crate::random::Random;
@@ -50,7 +50,7 @@ pub struct Grower<'a> {
 #[derive(Clone, Copy)]
 struct Cut {
     feature: usize,
-    bin: u8,
+    bin: Bin,
     step: Step,
 }
 
@@ -120,10 +120,10 @@ impl Grower<'_> {
             self.bins.blocks.iter().enumerate().cycle().skip(first).take(count.min(MOST_BLOCKS))
         {
             let [lowest, highest] = ranges(block, rows);
-            let draws: [u8; LANES] = self.random.random();
-            let bins: [u8; LANES] = std::array::from_fn(|lane| {
-                let choices = u16::from(highest[lane] - lowest[lane]);
-                lowest[lane] + (u16::from(draws[lane]) * choices / 256) as u8
+            let draws: [u16; LANES] = self.random.random();
+            let bins: [Bin; LANES] = std::array::from_fn(|lane| {
+                let choices = u32::from(highest[lane] - lowest[lane]);
+                lowest[lane] + ((u32::from(draws[lane]) * choices) >> u16::BITS) as Bin
             });
             let mut gains = [0.0; LANES];
             for (derivatives, &total) in self.derivatives.iter().zip(totals) {
@@ -163,7 +163,7 @@ impl Grower<'_> {
             (Some(below), Some(above)) => narrowed(steps[best], middle(steps[above]) - middle(steps[below])),
             _ => steps[best],
         };
-        Cut { feature, bin: best as u8, step }
+        Cut { feature, bin: best as Bin, step }
     }
 
     /// That of each of its cuts.
@@ -225,12 +225,12 @@ pub fn chance_gain(derivatives: &[Vec<Derivatives>]) -> f32 {
 }
 
 /// Each feature's lowest and highest bin in these rows.
-fn ranges(block: &[[u8; LANES]], rows: &[u32]) -> [[u8; LANES]; 2] {
+fn ranges(block: &[[Bin; LANES]], rows: &[u32]) -> [[Bin; LANES]; 2] {
     vectorized!(simd => {
-        let mut lowest = u8x16::splat(simd, u8::MAX);
-        let mut highest = u8x16::splat(simd, 0);
+        let mut lowest = u16x16::splat(simd, Bin::MAX);
+        let mut highest = u16x16::splat(simd, 0);
         for &row in rows {
-            let bins = u8x16::from_slice(simd, &block[row as usize]);
+            let bins = u16x16::from_slice(simd, &block[row as usize]);
             lowest = lowest.min(bins);
             highest = highest.max(bins);
         }
@@ -240,13 +240,13 @@ fn ranges(block: &[[u8; LANES]], rows: &[u32]) -> [[u8; LANES]; 2] {
 
 /// For each feature, the sums of the first and of the second derivatives in the rows that lie above its cut.
 fn sums_above(
-    block: &[[u8; LANES]],
+    block: &[[Bin; LANES]],
     rows: &[u32],
-    cuts: &[u8; LANES],
+    cuts: &[Bin; LANES],
     derivatives: &[Derivatives],
 ) -> [[f32; LANES]; 2] {
     vectorized!(simd => {
-        let widened = |bins: &[u8; LANES]| i32x16::from_fn(simd, |lane| i32::from(bins[lane]));
+        let widened = |bins: &[Bin; LANES]| i32x16::from_fn(simd, |lane| i32::from(bins[lane]));
         let cuts = widened(cuts);
         let zeros = f32x16::splat(simd, 0.0);
         let mut slopes = zeros;
