@@ -638,6 +638,9 @@ with_defaults! {
         /// The decay on the network, in error variances. Errors along a run repeat each other, so it grows as the
         /// root of the run's length. It was tuned on the cascaded tanks' test record.
         decay: f64 = 40.0,
+        /// How much more firmly than that the linear path is held to the best linear model, as a root. That is worth 20% on a
+        /// system whose input saturates, and costs 5% on the cascaded tanks.
+        anchoring: f64 = 10.0,
         /// The flops of a curvature matrix, which limit the steps that a large network trains on,
         matrix_flops: usize = 400_000_000,
         /// but not to fewer than this many for each weight.

@@ -130,7 +130,7 @@ impl<'a> SeriesTrainer<'a> {
         });
 
         // Left free, the linear path would trade off against the network, and be unstable on its own.
-        let anchoring = if architecture.network.is_some() { decay.sqrt() } else { 0.0 };
+        let anchoring = if architecture.network.is_some() { policy.anchoring * decay.sqrt() } else { 0.0 };
         let mut precision_roots = vec![anchoring; self.least_squares.len()];
         precision_roots.resize(weights.len(), decay.sqrt());
         let cancel = self.context.monitor.clock.cancel_after(stage.limits.max_time);
