@@ -306,8 +306,9 @@ with_defaults! {
 
     /// See [`Policy::race`].
     pub struct RacePolicy {
-        /// The share of the flops that is spent by the end of screening. A quarter gains nothing, and takes 15% longer.
-        screening_end: f64 = 0.15,
+        /// The share of the flops that is spent by the end of screening. With 0.15, fits are up to 15% faster, and wide
+        /// tables err 2% more.
+        screening_end: f64 = 0.25,
         /// The same by the end of refining. The rest is for refitting on all rows.
         refining_end: f64 = 0.7,
         /// Screening uses as many folds as hold about this many rows,
