@@ -163,6 +163,8 @@ def delay_of_interrupt(fit: Callable[[], object], after: float) -> float:
 
 
 def interrupts() -> None:
+    # A shell's background jobs ignore the signal otherwise.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     print("| Table | Longest wait after Ctrl-C, s |\n|---|---|")
     cases = [*LARGE, Case(tall, 5000, 10), Case(tall, 500_000, 10)]
     fits = {str(case): partial(case.estimator().fit, *case.make(case.rows, case.count)) for case in cases}
