@@ -125,7 +125,7 @@ def noisy_classes(truth: str, rows: int, seed: int) -> list[float]:
     return [error, peer, estimate(model) / (1 - model.score(X[rows:], y[rows:]))]
 
 
-def noisy(seeds: int) -> None:
+def noisy(seeds: int = 20) -> None:
     print("| Truth | Rows | Error over ridge's | Estimate over error | 95% intervals hold ", end="")
     print("| Classes: log-loss over logistic regression's | Estimate over error |\n" + "|---" * 7 + "|")
     for truth in TRUTHS:
@@ -162,7 +162,7 @@ def fit_times() -> None:
 PARTS: dict[str, Callable[[], None]] = {
     "simulators": lambda: simulators(STANDARD),
     "held-out": lambda: simulators(HELD_OUT),
-    "noisy": lambda: noisy(seeds=20),
+    "noisy": noisy,
     "curves": curves,
     "times": fit_times,
 }

@@ -1,13 +1,14 @@
 """Series models with default settings: the cascaded tanks, public series, and a long Duffing record."""
 
-import argparse
 import os
 import statistics
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from contenders import timed
-from policy import parse_with_policy
+from policy import run_parts
 from workloads import Array, NoData
 
 from marquardt import NARX
@@ -29,7 +30,7 @@ def tanks() -> str:
     seconds = statistics.median(timed(lambda: model.fit(u, y)) for model in models)  # noqa: B023
     errors = [rmse(model.simulate(new_u, new_y[:50])[50:], new_y[50:]) for model in models]
     result = f"median {statistics.median(errors):.3f}, worst {max(errors):.3f}; {seconds:.1f} s a fit"
-    return f"Cascaded tanks: free-run RMSE on the test record, five seeds | {result}"
+    return f"Cascaded tanks: free-run RMSE on the test record, five seeds: {result}"
 
 
 def against_linear(name: str, u: Array | None, y: Array) -> str:
@@ -42,7 +43,7 @@ def against_linear(name: str, u: Array | None, y: Array) -> str:
     ours, other = (each.errors(None if u is None else u[start:], y[start:]) for each in (model, linear))
     one_step = f"one step {ours.one_step:.3g} (linear {other.one_step:.3g}, naive {ours.naive_one_step:.3g})"
     free_run = f"free run {ours.free_run:.3g} (linear {other.free_run:.3g}, naive {ours.naive_free_run:.3g})"
-    return f"{name}: RMSE on the last quarter | {one_step}; {free_run}"
+    return f"{name}: RMSE on the last quarter: {one_step}; {free_run}"
 
 
 def furnace() -> str:
@@ -73,23 +74,16 @@ def duffing() -> str:
     (u, y), (new_u, new_y), model = duffing_record(100_000, 0), duffing_record(10_000, 1), NARX()
     seconds = timed(lambda: model.fit(u, y))
     share = rmse(model.simulate(new_u, new_y[:50]), new_y) / new_y.std()
-    return f"Duffing oscillator, 100,000 steps | free-run error {share:.2%} of the spread; {seconds:.0f} s"
+    return f"Duffing oscillator, 100,000 steps: free-run error {share:.2%} of the spread; {seconds:.0f} s"
 
 
-CASES = {case.__name__: case for case in (tanks, furnace, sunspots, dax, duffing)}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", help=f"any of {', '.join(CASES)}; by default all")
-    arguments = parse_with_policy(parser)
-    print("| Case | Result |\n|---|---|")
-    for name in arguments.cases or CASES:
-        try:
-            print(f"| {CASES[name]()} |", flush=True)
-        except NoData as reason:
-            print(f"| {name} | skipped: {reason} |")
+def report(case: Callable[[], str]) -> None:
+    try:
+        print(case(), flush=True)
+    except NoData as reason:
+        print(f"{case.__name__} is skipped: {reason}")
 
 
 if __name__ == "__main__":
-    main()
+    cases = (tanks, furnace, sunspots, dax, duffing)
+    run_parts(__doc__, {case.__name__: partial(report, case) for case in cases})

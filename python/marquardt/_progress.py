@@ -32,7 +32,6 @@ class Observer:
         self._callback = callback
         self._verbose = verbose
         self._next_drawing = 0.0
-        self._done = 0.0
 
     @property
     def is_needed(self) -> bool:
@@ -43,9 +42,7 @@ class Observer:
         state = Progress(*fields)
         if self._verbose and state.seconds >= self._next_drawing:
             self._next_drawing = state.seconds + _SECONDS_BETWEEN_DRAWINGS
-            # Networks report out of order, and the bar must not go back.
-            self._done = max(self._done, state.done)
-            bar = ("█" * int(_BAR_WIDTH * self._done)).ljust(_BAR_WIDTH, "░")
+            bar = ("█" * int(_BAR_WIDTH * state.done)).ljust(_BAR_WIDTH, "░")
             validation = "" if state.validation_loss is None else f", validation {state.validation_loss:.4g}"
             self._draw(f"{bar} iteration {state.iteration}, loss {state.loss:.4g}{validation}", end="")
         return self._callback and self._callback(state)

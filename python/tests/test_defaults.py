@@ -70,3 +70,9 @@ def test_a_callback_tells_the_networks_apart(regressor, X, y):
     regressor.set_params(n_networks=3, callback=seen.append).fit(X, y)
     assert {state.network for state in seen} == {0, 1, 2}
     assert min(state.done for state in seen) == 0 and 0.5 < max(state.done for state in seen) <= 1
+
+
+def test_the_share_that_is_done_never_falls(X, y):
+    done = []
+    MLPRegressor(n_jobs=1, callback=lambda state: done.append(state.done)).fit(X, y)
+    assert done == sorted(done) and done[0] < done[-1]

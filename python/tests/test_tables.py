@@ -121,8 +121,15 @@ def test_a_generous_time_limit_changes_nothing(settings, X, y):
 
 def test_a_generous_time_limit_changes_nothing_in_a_series():
     y = np.sin(0.3 * np.arange(200)) ** 3
-    free, limited = (NARX(max_time=limit).fit(None, y).forecast(y, 5) for limit in (None, 3600))
-    assert_array_equal(free, limited)
+    free, limited = (NARX(max_time=limit).fit(None, y) for limit in (None, 3600))
+    assert_array_equal(free.forecast(y, 5), limited.forecast(y, 5))
+    assert free.stop_reason_ == limited.stop_reason_ != "max_time"
+
+
+def test_a_series_says_that_the_time_limit_left_work_undone():
+    with pytest.warns(ConvergenceWarning, match="used all"):
+        model = NARX(max_time=0).fit(None, np.sin(0.3 * np.arange(200)) ** 3)
+    assert model.stop_reason_ == "max_time"
 
 
 @pytest.mark.parametrize("seconds", [0, 0.02])

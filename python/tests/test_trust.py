@@ -153,8 +153,9 @@ def test_a_drifting_sensor_log_is_judged_on_later_time():
     assert dated.estimate_.error > 1.4 * shuffled.estimate_.error
 
 
-def test_intervals_widen_in_a_hole_where_dense_networks_lead():
-    random = np.random.default_rng(2)
+@pytest.mark.parametrize("seed", [2, 3, 4])
+def test_intervals_widen_in_a_hole_where_dense_networks_lead(seed):
+    random = np.random.default_rng(seed)
     x = np.r_[random.uniform(0, 3, 500), random.uniform(8, 11, 500)][:, None]
     with policy("basis.most_features=0"):
         model = MLPRegressor(effort=0.3).fit(x, np.sin(2 * x[:, 0]) + random.normal(0, 0.05, len(x)))

@@ -22,7 +22,7 @@ impl Bar {
         let validation = state.validation_loss.map(|loss| format!(", validation {}", figure(loss)));
         self.0.update(|bar| {
             bar.set_len(1000);
-            bar.set_pos(bar.pos().max((1000.0 * progress.done) as u64));
+            bar.set_pos((1000.0 * progress.done) as u64);
         });
         self.0.set_message(format!(
             "iteration {}, loss {}{}",

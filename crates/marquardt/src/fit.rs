@@ -9,7 +9,7 @@ use crate::parallel::Cancel;
 use crate::policy::Policy;
 use crate::recipe::{Recipe, SeriesRecipe, check_resumable};
 use crate::select::{self, Given};
-use crate::train::{Checkpointer, Checkpoints, Clock, Monitor, Progress};
+use crate::train::{Checkpoints, Clock, Monitor, Progress};
 
 /// Fits a model with nothing but options; see [`Trainer`] for more.
 pub fn fit(data: &Dataset, options: &Options) -> Result<Model> {
@@ -96,10 +96,6 @@ impl Trainer<'_> {
     }
 
     fn monitor(&self) -> Monitor<'_> {
-        Monitor {
-            clock: Clock::start(self.cancel.clone()),
-            observer: self.observer,
-            checkpointer: self.checkpoints.map(Checkpointer::new),
-        }
+        Monitor::new(Clock::start(self.cancel.clone()), self.observer, self.checkpoints)
     }
 }

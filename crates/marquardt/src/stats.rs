@@ -38,7 +38,7 @@ pub fn lag1_autocorrelation(values: &[f64]) -> f64 {
 }
 
 /// Halves the interval from `low` to `high` so many times, and gives the highest point found that `is_too_low`.
-pub fn bisect(mut low: f64, mut high: f64, halvings: usize, is_too_low: impl Fn(f64) -> bool) -> f64 {
+pub fn bisect(mut low: f64, mut high: f64, halvings: usize, mut is_too_low: impl FnMut(f64) -> bool) -> f64 {
     for _ in 0..halvings {
         let middle = 0.5 * (low + high);
         if is_too_low(middle) {

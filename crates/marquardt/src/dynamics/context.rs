@@ -17,7 +17,8 @@ use crate::train::Monitor;
 /// The flops that take as long as one tap of one step of a long run, which waits on memory and fills only one lane of a
 /// vector. It matters only under `max_time`.
 const FLOPS_PER_TAP: f64 = 1000.0;
-/// A cancelled fit must still judge its models, and gives each simulation this long.
+/// A cancelled fit must still judge its models, and gives each simulation this long. Some tens of them are left to do,
+/// and Ctrl-C is to act within half a second.
 const SECONDS_AFTER_CANCELLATION: f64 = 0.01;
 
 pub struct SeriesContext<'a> {
@@ -81,25 +82,24 @@ impl<'a> SeriesContext<'a> {
         condition
     }
 
-    /// Whether work that had to begin within so many seconds must be left out.
-    pub fn is_too_late(&self, seconds: Option<f64>) -> bool {
+    /// Whether to skip work that had to begin within so many seconds. Like the next two, it records a skip.
+    pub fn skip_if_late(&self, seconds: Option<f64>) -> bool {
         self.cut_short_if(self.monitor.clock.is_over(seconds))
     }
 
     /// The same for trying an architecture.
-    pub fn is_past_trials(&self) -> bool {
-        self.is_too_late(self.recipe.max_time.map(|seconds| self.recipe.policy.time.screening * seconds))
+    pub fn skip_trial_if_late(&self) -> bool {
+        self.skip_if_late(self.recipe.max_time.map(|seconds| self.recipe.policy.time.screening * seconds))
     }
 
-    /// Whether the time limit leaves room for the iterations of this architecture on so many steps.
-    pub fn has_time_for(&self, architecture: &SeriesArchitecture, steps: usize) -> bool {
+    /// Whether to skip an architecture whose iterations on so many steps are too long for the time limit.
+    pub fn skip_if_too_costly(&self, architecture: &SeriesArchitecture, steps: usize) -> bool {
         let weights = architecture.weight_count() as f64;
-        let residuals = (steps * self.records.outputs.len()) as f64;
+        // The decay adds a residual for each weight.
+        let residuals = (steps * self.records.outputs.len()) as f64 + weights;
         let sensitivities = residuals * weights * architecture.taps.len() as f64;
-        let curvature = residuals * weights.powi(2) + weights.powi(3);
-        let flops =
-            if self.recipe.solver.is_second_order() { sensitivities + curvature } else { sensitivities };
-        !self.cut_short_if(flops > self.recipe.step_flops_in_time())
+        let curvature = if self.recipe.solver.is_second_order() { residuals * weights.powi(2) } else { 0.0 };
+        self.cut_short_if(sensitivities + curvature > self.recipe.step_flops_in_time())
     }
 
     /// The steps that one simulation has the time for.

@@ -7,7 +7,7 @@ use super::selection::SeriesCandidate;
 use crate::data::{Stretches, step_count};
 use crate::model::Simulation;
 
-/// So many runs take about as long as one, since they fill the lanes of vectors.
+/// So many runs take about as long as one, since they fill the lanes of vectors: two of AVX-512's, or four of AVX2's.
 const RUNS_PER_LONE_RUN: usize = 16;
 
 /// Each standardised output's RMSE by the steps into a free run on held-out time, made never to fall.

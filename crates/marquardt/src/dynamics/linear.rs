@@ -11,7 +11,7 @@ use crate::parallel::Cancel;
 
 /// A sample is made of runs of this many steps.
 const SAMPLE_RUN: usize = 100;
-/// Steps whose taps are held at once.
+/// Steps whose taps are held at once, which bounds the memory.
 const STEPS_AT_ONCE: usize = 1024;
 /// Added to the diagonal for each step, so that taps which repeat each other can be solved for.
 const RIDGE: f64 = 1e-10;

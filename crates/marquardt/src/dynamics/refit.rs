@@ -20,7 +20,7 @@ struct Refitted {
 /// The model's networks, the linear path last.
 pub fn refit(context: &SeriesContext, winner: &SeriesCandidate) -> Result<Vec<Network>> {
     let architecture = &winner.architecture;
-    if context.recipe.networks.is_none() && context.is_too_late(context.recipe.stages[0].limits.max_time) {
+    if context.recipe.networks.is_none() && context.skip_if_late(context.recipe.stages[0].limits.max_time) {
         return Ok(average(context, architecture, &[winner.best_restart()]));
     }
     let trainer = SeriesTrainer::new(context, architecture, &context.all, context.policy().refit_steps);

@@ -124,12 +124,12 @@ impl Trials<'_> {
             Some(naive) => naive.unless_beaten_by(linear, *margin),
             None => linear,
         };
-        if !self.has_time_for(&lag_sets.networks[0], &[fewest_units]) {
+        if self.skip_if_no_time(&lag_sets.networks[0], &[fewest_units]) {
             return Ok(simple);
         }
         let mut network = self.best_lags(&lag_sets.networks, &[fewest_units])?;
         for &(units, needed_values) in &sizes[1..] {
-            if values > needed_values && self.has_time_for(&network.architecture.lags, &[units]) {
+            if values > needed_values && !self.skip_if_no_time(&network.architecture.lags, &[units]) {
                 let wider = self.run(&network.architecture.lags, &[units])?;
                 network = network.unless_beaten_by(wider, *margin);
             }
@@ -140,18 +140,18 @@ impl Trials<'_> {
     fn best_lags(&mut self, lag_sets: &[Lags], hidden: &[usize]) -> Result<SeriesCandidate> {
         let mut best = self.run(&lag_sets[0], hidden)?;
         for lags in &lag_sets[1..] {
-            if self.has_time_for(lags, hidden) {
+            if !self.skip_if_no_time(lags, hidden) {
                 best = best.unless_beaten_by(self.run(lags, hidden)?, 1.0);
             }
         }
         Ok(best)
     }
 
-    fn has_time_for(&self, lags: &Lags, hidden: &[usize]) -> bool {
+    fn skip_if_no_time(&self, lags: &Lags, hidden: &[usize]) -> bool {
         let context = self.context;
         let architecture = SeriesArchitecture::new(context.records, lags, hidden, context.recipe.activation);
         let steps = step_count(&context.all).min(context.policy().trial_steps);
-        !context.is_past_trials() && context.has_time_for(&architecture, steps)
+        context.skip_trial_if_late() || context.skip_if_too_costly(&architecture, steps)
     }
 
     /// Trains a restart on each fold, through every stage whose runs are no longer than a free run is to be.
@@ -209,7 +209,7 @@ fn train_restart(
         let mut trained = None;
         // What diverges in a longer run begins again from the linear model.
         for weights in [latest.map_or(&start, |latest| &latest.trained.weights), &start] {
-            if trained.is_none() && !context.is_past_trials() {
+            if trained.is_none() && !context.skip_trial_if_late() {
                 trained = trainer.train(weights, stage, restart, span.part(index, stages))?;
             }
         }

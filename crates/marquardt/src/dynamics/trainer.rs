@@ -90,8 +90,8 @@ impl<'a> SeriesTrainer<'a> {
     ) -> Result<Option<Trained>> {
         let SeriesContext { recipe, monitor, .. } = self.context;
         let steps = self.most_steps.min(step_count(self.stretches));
-        if self.context.is_too_late(stage.limits.max_time)
-            || !self.context.has_time_for(self.architecture, steps)
+        if self.context.skip_if_late(stage.limits.max_time)
+            || self.context.skip_if_too_costly(self.architecture, steps)
         {
             return Ok(None);
         }

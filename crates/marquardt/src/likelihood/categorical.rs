@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::loss::{Criterion, Curvature, CurvatureForm, Loss, LossForm, LossTile, Totals, target_and_weight};
 use crate::policy::CalibrationPolicy;
 use crate::simd::math::{constant, exp, ln};
-use crate::simd::vectors::{self, dot, scale};
+use crate::simd::vectors::{self, assign_scaled, dot};
 use crate::simd::{Real, Strip, steps, vectorized};
 use crate::stats::{argmax, bisect, mean};
 use crate::tiles::{Rows, Tile, TileRows};
@@ -156,10 +156,10 @@ pub fn inverse_temperature(cases: &Cases, policy: &CalibrationPolicy) -> f64 {
         let of_all = smoothing * mean(case.outputs.iter().copied());
         of_labels += case.weight * (of_class + of_all - largest);
     }
+    let mut powers = vec![0.0; logits.len()];
     let is_too_low = |exponent: f64| {
         let factor = exponent.exp2();
-        let mut powers = logits.clone();
-        scale(&mut powers, factor);
+        assign_scaled(&mut powers, factor, &logits);
         vectors::exp(&mut powers);
         let rows = powers.chunks(classes).zip(logits.chunks(classes)).zip(&cases.weights);
         let expected: f64 = rows

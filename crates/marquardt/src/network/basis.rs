@@ -34,24 +34,24 @@ impl Bump {
         }
     }
 
-    /// F, where u² is `squared` of each of the `cells`. It is written in `room`.
+    /// F for each of the `inputs`, whose u² is given by `squared`. The result is the start of `buffer`.
     #[inline(always)]
-    pub(crate) fn falls<'r>(
+    pub(crate) fn falls<'b>(
         self,
-        cells: &[f64],
+        inputs: &[f64],
         squared: impl Fn(f64) -> f64,
-        room: &'r mut [f64],
-    ) -> &'r [f64] {
-        let falls = &mut room[..cells.len()];
+        buffer: &'b mut [f64],
+    ) -> &'b [f64] {
+        let falls = &mut buffer[..inputs.len()];
         if self == Self::Gaussian {
             // The compiler cannot vectorize a loop that calls the standard exponential.
-            for (exponent, &cell) in falls.iter_mut().zip(cells) {
-                *exponent = squared(cell);
+            for (exponent, &input) in falls.iter_mut().zip(inputs) {
+                *exponent = squared(input);
             }
             one_minus_exp(falls);
         } else {
-            for (fall, &cell) in falls.iter_mut().zip(cells) {
-                *fall = self.fall(squared(cell));
+            for (fall, &input) in falls.iter_mut().zip(inputs) {
+                *fall = self.fall(squared(input));
             }
         }
         falls
@@ -68,18 +68,18 @@ impl Bump {
         }
     }
 
-    /// Takes units' `values` through one more input, in which u² is `squared` of each of the `cells`.
+    /// Takes units' `values` through one more input, whose u² is `squared` of each of the `inputs`.
     #[inline(always)]
     pub(crate) fn apply(
         self,
         values: &mut [f64],
-        cells: &[f64],
+        inputs: &[f64],
         squared: impl Fn(f64) -> f64,
         amplitude: f64,
     ) {
         let mut falls = [0.0; TILE_ROWS];
-        for (values, cells) in values.chunks_mut(TILE_ROWS).zip(cells.chunks(TILE_ROWS)) {
-            let falls = self.falls(cells, &squared, &mut falls);
+        for (values, inputs) in values.chunks_mut(TILE_ROWS).zip(inputs.chunks(TILE_ROWS)) {
+            let falls = self.falls(inputs, &squared, &mut falls);
             for (value, fall) in values.iter_mut().zip(falls) {
                 *value -= amplitude * fall * (1.0 + *value);
             }

@@ -14,7 +14,8 @@ use crate::stats::mean;
 use crate::tiles::Rows;
 use crate::train::{BasisUncertainty, Subset};
 
-/// The rows for each term that leverages are learned from once the time is up.
+/// The rows for each term that leverages are learned from once the time is up. A sample covariance of n rows and p terms
+/// has eigenvalues within (1 ± √(p/n))² of the true ones (Marchenko and Pastur 1967), so none is then under a quarter.
 const ROWS_PER_TERM: usize = 4;
 
 static NO_ROWS: Rows = Rows::All(0);

@@ -218,13 +218,8 @@ impl<'a> Candidate<'a> {
         if is_refit || self.context.best_networks.is_none() {
             return None;
         }
-        Some(self.network())
-    }
-
-    /// Its network so far, with no history.
-    pub fn network(&self) -> Network {
         let training = self.learner.outline(Stop::Cancelled);
-        Network::dense(self.shape().clone(), self.learner.state.weights.clone(), self.share, training)
+        Some(Network::dense(self.shape().clone(), Vec::new(), self.share, training))
     }
 }
 

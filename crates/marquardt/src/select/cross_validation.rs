@@ -60,7 +60,7 @@ impl<'a> CrossValidation<'a> {
     /// From the whole fit, done afresh without each of these folds.
     pub fn of_refits(context: &FitContext<'a>, folds: &[FoldRows<'a>]) -> Result<Self> {
         // Those who watch the fit see only the refits that they asked for.
-        let unwatched = Monitor { clock: context.clock.clone(), observer: None, checkpointer: None };
+        let unwatched = Monitor::new(context.clock.clone(), None, None);
         let is_asked_for = matches!(context.recipe.holdout.refits, Refits::Asked(_));
         let monitor = if is_asked_for { context.monitor } else { &unwatched };
         let refit = |index: usize| {

@@ -45,28 +45,38 @@ impl<'a> Ensemble<'a> {
         mixed
     }
 
-    fn shares(&mut self) -> impl Iterator<Item = &mut f64> {
-        let of_others = self.others.iter_mut().map(|other| &mut other.network.share);
-        self.dense.iter_mut().map(|candidate| &mut candidate.share).chain(of_others)
+    /// Each network's share. Here and below, the dense ones come first.
+    pub fn shares(&self) -> Vec<f64> {
+        let of_others = self.others.iter().map(|other| other.network.share);
+        self.dense.iter().map(|candidate| candidate.share).chain(of_others).collect()
+    }
+
+    pub fn weight_counts(&self) -> Vec<usize> {
+        let of_others = self.others.iter().map(|other| other.network.weight_count());
+        self.dense.iter().map(|candidate| candidate.shape().weight_count()).chain(of_others).collect()
+    }
+
+    /// Each network's outputs on these rows.
+    pub fn outputs(&self, rows: &Subset) -> Vec<Vec<f64>> {
+        let mut outputs = parallel::side_by_side(self.dense.len(), |index| self.dense[index].outputs(rows));
+        outputs.extend(self.others.iter().map(|other| rows.outputs_of(&other.network)));
+        outputs
     }
 
     pub fn scale_shares_to(&mut self, sum: f64) {
-        let total: f64 = self.shares().map(|share| *share).sum();
-        for share in self.shares() {
-            *share = *share / total * sum;
-        }
+        let shares = self.shares();
+        let total: f64 = shares.iter().sum();
+        self.set_shares(&Vec::from_iter(shares.iter().map(|share| share / total * sum)));
     }
 
-    /// Copies of its networks, the dense ones first.
-    pub fn networks(&self) -> Vec<Network> {
-        let others = self.others.iter().map(|other| other.network.clone());
-        self.dense.iter().map(Candidate::network).chain(others).collect()
-    }
-
-    /// Gives those their `shares`, and drops any that has none.
+    /// Drops any network that is given no share.
     pub fn set_shares(&mut self, shares: &[f64]) {
-        for (share, &new) in self.shares().zip(shares) {
-            *share = new;
+        let (of_dense, of_others) = shares.split_at(self.dense.len());
+        for (candidate, &share) in self.dense.iter_mut().zip(of_dense) {
+            candidate.share = share;
+        }
+        for (other, &share) in self.others.iter_mut().zip(of_others) {
+            other.network.share = share;
         }
         self.dense.retain(|candidate| candidate.share > 0.0);
         self.others.retain(|other| other.network.share > 0.0);
@@ -78,15 +88,12 @@ impl<'a> Ensemble<'a> {
         Some(self.dense.len() + place)
     }
 
-    /// Its outputs on these rows.
+    /// The mean of its networks on these rows.
     pub fn evaluate<'r>(&self, rows: Subset<'r>, context: &FitContext) -> OutOfFold<'r> {
-        let mut outputs = parallel::side_by_side(self.dense.len(), |index| self.dense[index].outputs(&rows));
-        outputs.extend(self.others.iter().map(|other| rows.outputs_of(&other.network)));
-        let each =
-            Vec::from_iter(outputs.into_iter().map(|outputs| OutOfFold::of_one(rows.clone(), outputs)));
-        let of_others = self.others.iter().map(|other| other.network.share);
-        let shares = Vec::from_iter(self.dense.iter().map(|candidate| candidate.share).chain(of_others));
-        OutOfFold::mixed(&Vec::from_iter(&each), &shares, context.policy().calibration.least_ensemble_freedom)
+        let of_one = |outputs| OutOfFold::of_one(rows.clone(), outputs);
+        let each = Vec::from_iter(self.outputs(&rows).into_iter().map(of_one));
+        let least_freedom = context.policy().calibration.least_ensemble_freedom;
+        OutOfFold::mixed(&Vec::from_iter(&each), &self.shares(), least_freedom)
     }
 
     /// Its errors on a sample of its training rows; none if the time is up.

@@ -32,8 +32,8 @@ impl<'a> LinearFamily<'a> {
         let spec = CandidateSpec { number, shape, regularizer, flops, fold };
         let mut candidate = Candidate::new(context, spec, None).ok()?;
         candidate.time_share = None;
-        let done = context.policy().race.screening_end;
-        candidate.train(flops, Span { from: done, to: done }).ok()?;
+        // It is too quick to count in the fit's progress.
+        candidate.train(flops, Span { from: 0.0, to: 0.0 }).ok()?;
         if context.clock.cancel.is_cancelled() { None } else { Some(candidate) }
     }
 }

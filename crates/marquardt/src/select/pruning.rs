@@ -5,49 +5,47 @@
 //! on the targets, so it can be measured on training rows.
 //!
 //! Networks that agree on those rows may still disagree in the holes between them, and that is what widens the intervals
-//! there. So their disagreement is also measured at *midpoints* between two rows, and most of it must remain.
+//! there. So their disagreement is also measured at *midpoints* between two rows, and enough of it must remain.
 
 use super::context::FitContext;
 use super::ensemble::Ensemble;
 use super::ensemble_weights::HeldOutLoss;
 use super::out_of_fold::{mean_and_variance, weighted_mean};
 use crate::data::{Column, Table};
-use crate::model::Network;
-use crate::parallel;
 use crate::simd::vectors::{add_scaled, scale};
 use crate::stats::mean;
 use crate::tiles::Rows;
-use crate::train::Subset;
+use crate::train::{Encoded, Subset};
 
-/// Pruning may at most halve the predicted variance at the midpoints, and double the error on the training rows.
-const MOST_CHANGE: f64 = 2.0;
+/// The share of the predicted variance at the midpoints that must remain.
+const LEAST_VARIANCE_SHARE: f64 = 0.5;
+/// The factor by which the error on the training rows may grow.
+const MOST_ERROR_GROWTH: f64 = 2.0;
 
 /// Sets the shares of such networks to zero. Gives the share of the variance between the networks that remains on the
 /// training rows.
 pub fn prune<'a>(ensemble: &mut Ensemble<'a>, context: &FitContext<'a>) -> f64 {
-    let networks = ensemble.networks();
-    if networks.len() == 1 {
+    let sizes = ensemble.weight_counts();
+    if sizes.len() == 1 {
         return 1.0;
     }
-    let judge = Judge::new(&networks, ensemble, context);
-    let shares = pruned_shares(&networks, |shares| judge.accepts(shares));
-    let remaining = disagreement(&judge.on_rows, &shares) / disagreement(&judge.on_rows, &judge.shares);
+    let judge = Judge::new(ensemble, context);
+    let shares = pruned_shares(ensemble.shares(), &sizes, |shares| judge.accepts(shares));
+    let remaining = disagreement(&judge.on_rows, &shares) / disagreement(&judge.on_rows, &ensemble.shares());
     ensemble.set_shares(&shares);
     remaining.min(1.0)
 }
 
 /// The smallest network alone if that is accepted. Or else networks are dropped one by one, from the largest on.
-fn pruned_shares(networks: &[Network], accepts: impl Fn(&[f64]) -> bool) -> Vec<f64> {
-    let sizes = Vec::from_iter(networks.iter().map(Network::weight_count));
-    let mut order = Vec::from_iter(0..networks.len());
+fn pruned_shares(mut shares: Vec<f64>, sizes: &[usize], accepts: impl Fn(&[f64]) -> bool) -> Vec<f64> {
+    let mut order = Vec::from_iter(0..sizes.len());
     order.sort_by_key(|&index| sizes[index]);
-    let alone = |only: &usize| Vec::from_iter((0..networks.len()).map(|index| f64::from(index == *only)));
+    let alone = |only: &usize| Vec::from_iter((0..sizes.len()).map(|index| f64::from(index == *only)));
     if let Some(shares) = order.iter().map(alone).find(|shares| accepts(shares)) {
         return shares;
     }
-    let mut shares = Vec::from_iter(networks.iter().map(|network| network.share));
     for &dropped in order.iter().rev() {
-        if let Some(fewer) = without(dropped, &shares, &sizes)
+        if let Some(fewer) = without(dropped, &shares, sizes)
             && accepts(&fewer)
         {
             shares = fewer;
@@ -76,77 +74,89 @@ struct Judge<'a> {
     rows: Subset<'a>,
     loss: HeldOutLoss<'a>,
     tolerance: f64,
-    /// Each network's share, and its outputs.
-    shares: Vec<f64>,
+    /// Each network's outputs.
     on_rows: Vec<Vec<f64>>,
-    on_midpoints: Vec<Vec<f64>>,
-    /// The network whose posterior gives the intervals, if any does.
-    with_posterior: Option<usize>,
+    whole_outputs: Vec<f64>,
+    whole_loss: f64,
+    whole_errors: Vec<Option<f64>>,
+    intervals: Intervals,
+}
+
+/// Where the width of the model's intervals comes from.
+enum Intervals {
+    /// A classifier has none.
+    Absent,
+    /// The posterior of the network with this place.
+    Posterior(usize),
+    /// The noise and the networks' disagreement.
+    Disagreement { on_midpoints: Vec<Vec<f64>>, whole: f64 },
 }
 
 impl<'a> Judge<'a> {
-    fn new(networks: &[Network], ensemble: &Ensemble<'a>, context: &FitContext<'a>) -> Self {
+    fn new(ensemble: &Ensemble<'a>, context: &FitContext<'a>) -> Self {
         let policy = &context.policy().stacking;
         let rows = context.folds.training.sample(policy.pruning_rows);
-        let outputs = |inputs: &Table, at: &Rows| {
-            parallel::side_by_side(networks.len(), |index| {
-                rows.encoded.outputs_of(&networks[index], inputs, at)
-            })
-        };
-        let with_posterior = ensemble.with_posterior();
-        let intervals_need_disagreement = with_posterior.is_none() && context.likelihood().is_regression();
-        let on_midpoints = if intervals_need_disagreement {
-            outputs(&midpoints(&rows, context), &Rows::All(rows.count()))
-        } else {
-            Vec::new()
+        let loss = HeldOutLoss::new(context, &ensemble.dense);
+        let on_rows = ensemble.outputs(&rows);
+        let whole_outputs = weighted_mean(&on_rows, &ensemble.shares());
+        let intervals = match ensemble.with_posterior() {
+            Some(network) => Intervals::Posterior(network),
+            None if context.likelihood().is_regression() => {
+                let midpoints = midpoints(&rows, context);
+                let on_midpoints = ensemble.outputs(&Subset::new(&midpoints, Rows::All(rows.count())));
+                Intervals::Disagreement {
+                    whole: disagreement(&on_midpoints, &ensemble.shares()),
+                    on_midpoints,
+                }
+            }
+            None => Intervals::Absent,
         };
         Self {
-            loss: HeldOutLoss::new(context, &ensemble.dense),
+            whole_loss: loss.of_outputs(&rows, whole_outputs.clone()),
+            whole_errors: errors(&rows, &whole_outputs),
             tolerance: policy.pruning_tolerance,
-            shares: networks.iter().map(|network| network.share).collect(),
-            on_rows: outputs(&rows.encoded.data.inputs, &rows.rows),
-            on_midpoints,
-            with_posterior,
             rows,
+            loss,
+            on_rows,
+            whole_outputs,
+            intervals,
         }
     }
 
     fn accepts(&self, shares: &[f64]) -> bool {
-        let whole = weighted_mean(&self.on_rows, &self.shares);
         let pruned = weighted_mean(&self.on_rows, shares);
-        self.keeps_loss(&whole, &pruned)
-            && self.keeps_errors(&whole, &pruned)
-            && self.keeps_intervals(&whole, shares)
+        self.keeps_loss(&pruned) && self.keeps_errors(&pruned) && self.keeps_intervals(shares)
     }
 
-    fn keeps_loss(&self, whole: &[f64], pruned: &[f64]) -> bool {
-        let mut mirrored = whole.to_vec();
+    fn keeps_loss(&self, pruned: &[f64]) -> bool {
+        let mut mirrored = self.whole_outputs.clone();
         scale(&mut mirrored, 2.0);
         add_scaled(&mut mirrored, -1.0, pruned);
-        let loss = |outputs: &[f64]| self.loss.of_outputs(&self.rows, outputs.to_vec());
-        let expected = 0.5 * (loss(pruned) + loss(&mirrored));
-        self.loss.gain(expected, loss(whole)) <= self.tolerance
+        let loss = |outputs| self.loss.of_outputs(&self.rows, outputs);
+        let expected = 0.5 * (loss(pruned.to_vec()) + loss(mirrored));
+        self.loss.gain(expected, self.whole_loss) <= self.tolerance
     }
 
     /// Near even odds the loss hardly changes, but the least output decides the class.
-    fn keeps_errors(&self, whole: &[f64], pruned: &[f64]) -> bool {
-        let errors =
-            |outputs: &[f64]| self.rows.encoded.likelihood.errors(&self.rows.cases(outputs.to_vec()));
-        let limits = errors(whole).into_iter().map(|error| error.map(|error| MOST_CHANGE * error));
-        errors(pruned).into_iter().zip(limits).all(|(error, limit)| error <= limit)
+    fn keeps_errors(&self, pruned: &[f64]) -> bool {
+        let limits = self.whole_errors.iter().map(|error| error.map(|error| MOST_ERROR_GROWTH * error));
+        errors(&self.rows, pruned).into_iter().zip(limits).all(|(error, limit)| error <= limit)
     }
 
-    fn keeps_intervals(&self, whole: &[f64], shares: &[f64]) -> bool {
-        if let Some(network) = self.with_posterior {
-            return shares[network] > 0.0;
+    fn keeps_intervals(&self, shares: &[f64]) -> bool {
+        match &self.intervals {
+            Intervals::Absent => true,
+            Intervals::Posterior(network) => shares[*network] > 0.0,
+            Intervals::Disagreement { on_midpoints, whole } => {
+                let noise = self.whole_loss;
+                noise + disagreement(on_midpoints, shares) >= LEAST_VARIANCE_SHARE * (noise + whole)
+            }
         }
-        if self.on_midpoints.is_empty() {
-            return true;
-        }
-        let noise = self.loss.of_outputs(&self.rows, whole.to_vec());
-        let variance = |shares: &[f64]| noise + disagreement(&self.on_midpoints, shares);
-        MOST_CHANGE * variance(shares) >= variance(&self.shares)
     }
+}
+
+fn errors(rows: &Subset, outputs: &[f64]) -> Vec<Option<f64>> {
+    rows.encoded.likelihood.errors(&rows.cases(outputs.to_vec()))
 }
 
 /// The mean variance between networks with these outputs.
@@ -155,17 +165,22 @@ fn disagreement(outputs: &[Vec<f64>], shares: &[f64]) -> f64 {
     mean(variances)
 }
 
-/// The inputs halfway between each of these rows and another. Categories are those of the first.
-fn midpoints(rows: &Subset, context: &FitContext) -> Table<'static> {
+/// The points halfway between each of these rows and another. Categories and targets are those of the first.
+fn midpoints<'a>(rows: &Subset<'a>, context: &FitContext) -> Encoded<'a> {
     let shuffled = rows.rows.shuffled_sample(rows.count());
-    let pairs = || shuffled.iter().zip(shuffled.iter().cycle().skip(1));
-    let columns = rows.encoded.data.inputs.columns().iter().zip(&context.builder.schema.inputs);
-    let halfway = columns.map(|(column, input)| {
-        let value = |(&row, &other): (&usize, &usize)| match input.numeric() {
-            Some(_) => column.number(row).midpoint(column.number(other)),
-            None => column.number(row),
-        };
-        Column::numbers(&column.name, pairs().map(value).collect())
-    });
-    Table::new(halfway.collect()).expect("the columns are those of a table")
+    let of_first = |column: &Column| {
+        Column::numbers(&column.name, shuffled.iter().map(|&row| column.number(row)).collect())
+    };
+    let halfway = |column: &Column| {
+        let pairs = shuffled.iter().zip(shuffled.iter().cycle().skip(1));
+        let values = pairs.map(|(&row, &other)| column.number(row).midpoint(column.number(other)));
+        Column::numbers(&column.name, values.collect())
+    };
+    let data = &rows.encoded.data;
+    let inputs = data.inputs.columns().iter().zip(&context.builder.schema.inputs);
+    let inputs = inputs
+        .map(|(column, input)| if input.numeric().is_some() { halfway(column) } else { of_first(column) });
+    let targets = data.targets.columns().iter().map(of_first);
+    let table = |columns| Table::new(columns).expect("the columns are those of a table");
+    rows.encoded.with_data(table(inputs.collect()), table(targets.collect()))
 }

@@ -14,8 +14,8 @@ use crate::train::{Booster, Budget, Subset};
 const BATCH: usize = 10;
 /// Growth goes on for this many batches past the best, and for a quarter as many again as led there.
 const PATIENCE: usize = 3;
-/// The flops of `max_time` that a weight needs for each row. The finished network is evaluated a few times, which cannot be
-/// cut short and must take a small part of the time.
+/// The flops of `max_time` that a weight needs for each row. Evaluating a rule takes 7 flops for its 3 weights. The finished
+/// network is evaluated up to four times, which cannot be cut short, and so takes at most a tenth of the time.
 const FLOPS_PER_WEIGHT: f64 = 100.0;
 
 pub struct RuleFamily<'a> {

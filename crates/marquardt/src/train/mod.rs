@@ -35,7 +35,7 @@ pub use self::fidelity::{Fidelity, SolverConfig};
 pub use self::hyperparameters::Regularizer;
 pub use self::learner::{HeldOut, Learner, Start, TrainConfig};
 pub use self::local::LocalProblem;
-pub use self::monitor::{Checkpointer, Checkpoints, Monitor, Progress, Span};
+pub use self::monitor::{Checkpoints, Monitor, Progress, Span};
 pub use self::problem::{Precision, Problem, ProblemSize, StageObjective};
 pub use self::rows::{Encoded, Subset};
 pub use self::rules::Booster;

@@ -1,5 +1,6 @@
 //! How a running fit reports its progress and saves checkpoints. Tables and series both use it.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -32,12 +33,26 @@ pub struct Monitor<'a> {
     pub clock: Clock,
     pub observer: Option<&'a (dyn Fn(&Progress) + Sync)>,
     pub checkpointer: Option<Checkpointer<'a>>,
+    /// The bits of the highest [`Progress::done`] so far, which are in the same order as the numbers.
+    furthest: AtomicU64,
 }
 
-impl Monitor<'_> {
+impl<'a> Monitor<'a> {
+    pub fn new(
+        clock: Clock,
+        observer: Option<&'a (dyn Fn(&Progress) + Sync)>,
+        checkpoints: Option<Checkpoints<'a>>,
+    ) -> Self {
+        let checkpointer = checkpoints
+            .map(|checkpoints| Checkpointer { checkpoints, last_saved: Mutex::new(Instant::now()) });
+        Self { clock, observer, checkpointer, furthest: AtomicU64::new(0) }
+    }
+
+    /// Networks train side by side, so the share that is done is that of the furthest.
     pub fn report(&self, progress: Progress) {
         if let Some(observer) = self.observer {
-            observer(&progress);
+            let before = f64::from_bits(self.furthest.fetch_max(progress.done.to_bits(), Ordering::Relaxed));
+            observer(&Progress { done: progress.done.max(before), ..progress });
         }
     }
 
@@ -57,12 +72,6 @@ impl Monitor<'_> {
 pub struct Checkpointer<'a> {
     checkpoints: Checkpoints<'a>,
     last_saved: Mutex<Instant>,
-}
-
-impl<'a> Checkpointer<'a> {
-    pub fn new(checkpoints: Checkpoints<'a>) -> Self {
-        Self { checkpoints, last_saved: Mutex::new(Instant::now()) }
-    }
 }
 
 /// The part of a whole fit, from 0 to 1, that some work stands for in its progress.

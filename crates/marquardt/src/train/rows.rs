@@ -50,12 +50,10 @@ impl<'a> Encoded<'a> {
         }
     }
 
-    /// A finished network's outputs, row by row, on any `inputs` with its columns.
-    pub fn outputs_of(&self, network: &Network, inputs: &Table, rows: &Rows) -> Vec<f64> {
-        let mut features = self.features.clone();
-        features.nodes.truncate(network.feature_count());
-        let alone = Network { share: 1.0, ..network.clone() };
-        Graph::new(features, vec![alone], self.likelihood.link()).outputs(inputs, rows).into_iter().collect()
+    /// Other rows with the same columns, whose targets are numbers too.
+    pub fn with_data(&self, inputs: Table<'a>, targets: Table<'a>) -> Self {
+        let data = Dataset { inputs, targets, weights: None, groups: None, time: None };
+        Self { data, counts: None, ..*self }
     }
 
     /// Its rows with the first so many features.
@@ -163,7 +161,11 @@ impl<'a> Subset<'a> {
 
     /// The same of a finished network of any kind.
     pub fn outputs_of(&self, network: &Network) -> Vec<f64> {
-        self.encoded.outputs_of(network, &self.encoded.data.inputs, &self.rows)
+        let Encoded { features, likelihood, data, .. } = self.encoded;
+        let mut features = FeatureMap::clone(features);
+        features.nodes.truncate(network.feature_count());
+        let alone = Graph::new(features, vec![Network { share: 1.0, ..network.clone() }], likelihood.link());
+        alone.outputs(&data.inputs, &self.rows).into_iter().collect()
     }
 
     /// Its rows beside these `outputs`, which are given row by row.

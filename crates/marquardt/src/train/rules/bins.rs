@@ -30,6 +30,13 @@ pub struct Bins {
     pub blocks: Vec<Vec<[Bin; LANES]>>,
 }
 
+/// One feature's steps, and every row's bin.
+struct Binned {
+    feature: usize,
+    steps: Vec<Step>,
+    of_rows: Vec<Bin>,
+}
+
 impl Bins {
     pub fn new(rows: &Subset, features: &[usize], policy: &RulePolicy) -> Self {
         let source = rows.encoded.source(rows.encoded.features.plain_width);
@@ -42,13 +49,13 @@ impl Bins {
             let middles = Vec::from_iter(steps.iter().copied().map(middle));
             let bin = |value: f64| middles.partition_point(|&middle| middle < value) as Bin;
             let of_rows = Vec::from_iter(rows.rows.read(&source, Field::Input(feature)).into_iter().map(bin));
-            (feature, steps, of_rows)
+            Binned { feature, steps, of_rows }
         };
-        let varying = Vec::from_iter(features.iter().map(binned).filter(|(_, steps, _)| !steps.is_empty()));
+        let varying = Vec::from_iter(features.iter().map(binned).filter(|binned| !binned.steps.is_empty()));
         // A gate tries one cut in each, so few features are listed more than once.
-        let repeats = varying.iter().filter(|(_, steps, _)| steps.len() > 1).cycle();
+        let repeats = varying.iter().filter(|binned| binned.steps.len() > 1).cycle();
         let repeats = repeats.take(policy.fewest_cuts.saturating_sub(varying.len()));
-        for (feature, steps, of_rows) in varying.iter().chain(repeats) {
+        for Binned { feature, steps, of_rows } in varying.iter().chain(repeats) {
             let lane = bins.features.len() % LANES;
             if lane == 0 {
                 bins.blocks.push(vec![[0; LANES]; rows.count()]);

@@ -121,7 +121,7 @@ impl<'a> Booster<'a> {
 
     fn grow(&mut self, depth: usize) -> Tree {
         let Self { bins, derivatives, outputs, random, policy, .. } = self;
-        let chance_gain = tree::chance_gain(derivatives);
+        let chance_gain = if depth > 0 { tree::chance_gain(derivatives) } else { 0.0 };
         Grower { bins, derivatives, outputs, chance_gain, random, policy }.grow(&mut self.places, depth)
     }
 

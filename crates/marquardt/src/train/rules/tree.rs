@@ -20,7 +20,7 @@ use crate::stats::argmax;
 const LONGEST_STEP: f32 = 4.0;
 
 /// A threshold may lie at any cut whose gain is within so many chance gains of the best: two standard errors, squared.
-const PLAUSIBLE_LOSS: f64 = 4.0;
+const PLAUSIBLE_DROP_IN_GAIN: f64 = 4.0;
 
 /// Of a very wide table, a gate tries only a random run of so many blocks of features, which bounds its cost.
 const MOST_BLOCKS: usize = 16;
@@ -155,7 +155,7 @@ impl Grower<'_> {
         // Cuts with no rows between them tie.
         let ties = gains[first..].iter().take_while(|&&gain| gain == gains[first]).count();
         let best = first + ties / 2;
-        let least = gains[best] - PLAUSIBLE_LOSS * f64::from(self.chance_gain);
+        let least = gains[best] - PLAUSIBLE_DROP_IN_GAIN * f64::from(self.chance_gain);
         let below = (0..best).rev().find(|&bin| gains[bin] < least);
         let above = (best..gains.len()).find(|&bin| gains[bin] < least);
         let steps = &self.bins.steps[feature];
