@@ -33,8 +33,6 @@ pub struct Booster<'a> {
     /// For each output, every row's value so far.
     outputs: Vec<Vec<f32>>,
     derivatives: Vec<Vec<Derivatives>>,
-    /// The places of all the rows, in any order.
-    places: Vec<u32>,
     biases: Vec<f64>,
     trees: Vec<Tree>,
     /// One for the start, and one after each tree.
@@ -67,7 +65,6 @@ impl<'a> Booster<'a> {
             criterion: rows.encoded.likelihood.criterion(),
             outputs: vec![vec![0.0; rows.count()]; outputs],
             derivatives: vec![vec![[0.0; 2]; rows.count()]; outputs],
-            places: (0..rows.count() as u32).collect(),
             biases: vec![0.0; outputs],
             trees: Vec::new(),
             history: Vec::new(),
@@ -122,7 +119,7 @@ impl<'a> Booster<'a> {
     fn grow(&mut self, depth: usize) -> Tree {
         let Self { bins, derivatives, outputs, random, policy, .. } = self;
         let chance_gain = if depth > 0 { tree::chance_gain(derivatives) } else { 0.0 };
-        Grower { bins, derivatives, outputs, chance_gain, random, policy }.grow(&mut self.places, depth)
+        Grower { bins, derivatives, outputs, chance_gain, random, policy }.grow(depth)
     }
 
     fn record(&mut self) {

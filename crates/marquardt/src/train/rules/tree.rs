@@ -55,18 +55,19 @@ struct Cut {
 }
 
 impl Grower<'_> {
-    /// `rows` are left in another order.
-    pub fn grow(&mut self, rows: &mut [u32], depth: usize) -> Tree {
+    pub fn grow(&mut self, depth: usize) -> Tree {
         let mut tree = Tree { rules: Vec::new(), weights: Vec::new() };
-        let biases = self.split(&mut tree, 0, rows, depth);
+        let rows = Vec::from_iter(0..self.outputs[0].len() as u32);
+        let biases = self.split(&mut tree, 0, &rows, depth);
         tree.weights.splice(..0, biases);
         tree
     }
 
     /// Adds the rules under a gate, whose `rows` are given. Returns the outputs of its lowest leaf, which the caller is
     /// to give to the whole gate: each rule then adds what its upper side has more.
-    fn split(&mut self, tree: &mut Tree, gate: usize, rows: &mut [u32], depth: usize) -> Vec<f64> {
-        let totals: Vec<Derivatives> = self.derivatives.iter().map(|all| total(all, rows)).collect();
+    fn split(&mut self, tree: &mut Tree, gate: usize, rows: &[u32], depth: usize) -> Vec<f64> {
+        let of_rows = |all: &Vec<Derivatives>| total(rows, |&row| all[row as usize]);
+        let totals = Vec::from_iter(self.derivatives.iter().map(of_rows));
         let Some(cut) = (if depth > 0 && rows.len() > 1 { self.best_cut(rows, &totals) } else { None })
         else {
             return self.leaf(rows, &totals);
@@ -78,8 +79,8 @@ impl Grower<'_> {
         tree.weights.resize(first_weight + totals.len(), 0.0);
 
         let (below, above) = self.partition(rows, cut);
-        let of_below = self.split(tree, 2 * index + 1, below, depth - 1);
-        let of_above = self.split(tree, 2 * index + 2, above, depth - 1);
+        let of_below = self.split(tree, 2 * index + 1, &below, depth - 1);
+        let of_above = self.split(tree, 2 * index + 2, &above, depth - 1);
         for (output, (above, below)) in of_above.iter().zip(&of_below).enumerate() {
             tree.weights[first_weight + output] = above - below;
         }
@@ -185,17 +186,21 @@ impl Grower<'_> {
         gains
     }
 
-    /// The rows below the cut, and those above it.
-    fn partition<'r>(&self, rows: &'r mut [u32], cut: Cut) -> (&'r mut [u32], &'r mut [u32]) {
+    /// The rows below the cut, and those above it. Both stay in order, in which memory is read fastest.
+    fn partition(&self, rows: &[u32], cut: Cut) -> (Vec<u32>, Vec<u32>) {
         let block = &self.bins.blocks[cut.feature / LANES];
-        let mut below = 0;
-        for index in 0..rows.len() {
-            // Swapping always is faster than a branch that cannot be foreseen.
-            let is_below = block[rows[index] as usize][cut.feature % LANES] <= cut.bin;
-            rows.swap(index, below);
-            below += usize::from(is_below);
+        let mut below = rows.to_vec();
+        let mut above = rows.to_vec();
+        let mut count_below = 0;
+        for (index, &row) in rows.iter().enumerate() {
+            // Writing to both sides is faster than a branch that cannot be foreseen.
+            below[count_below] = row;
+            above[index - count_below] = row;
+            count_below += usize::from(block[row as usize][cut.feature % LANES] <= cut.bin);
         }
-        rows.split_at_mut(below)
+        below.truncate(count_below);
+        above.truncate(rows.len() - count_below);
+        (below, above)
     }
 }
 
@@ -210,15 +215,22 @@ fn sum(a: Derivatives, b: Derivatives) -> Derivatives {
     [a[0] + b[0], a[1] + b[1]]
 }
 
-fn total(derivatives: &[Derivatives], rows: &[u32]) -> Derivatives {
-    rows.iter().map(|&row| derivatives[row as usize]).fold([0.0; 2], sum)
+/// The sum of `term` over the `items`. Several partial sums keep each addition from waiting for the last.
+fn total<T>(items: &[T], term: impl Fn(&T) -> Derivatives) -> Derivatives {
+    let (chunks, rest) = items.as_chunks::<4>();
+    let mut partial_sums = [[0.0; 2]; 4];
+    for chunk in chunks {
+        for (partial_sum, item) in partial_sums.iter_mut().zip(chunk) {
+            *partial_sum = sum(*partial_sum, term(item));
+        }
+    }
+    partial_sums.into_iter().chain(rest.iter().map(term)).fold([0.0; 2], sum)
 }
 
 /// Σg²/Σh for each output's derivatives g and h, summed over the outputs.
 pub fn chance_gain(derivatives: &[Vec<Derivatives>]) -> f32 {
     let of_output = |rows: &Vec<Derivatives>| {
-        let [squares, curvature] =
-            rows.iter().map(|&[slope, curvature]| [slope * slope, curvature]).fold([0.0; 2], sum);
+        let [squares, curvature] = total(rows, |&[slope, curvature]| [slope * slope, curvature]);
         squares / curvature.max(f32::MIN_POSITIVE)
     };
     derivatives.iter().map(of_output).sum()
@@ -246,16 +258,18 @@ fn sums_above(
     derivatives: &[Derivatives],
 ) -> [[f32; LANES]; 2] {
     vectorized!(simd => {
-        let widened = |bins: &[Bin; LANES]| i32x16::from_fn(simd, |lane| i32::from(bins[lane]));
+        // AVX2 compares only signed numbers in one instruction.
+        let widened = |bins: &[Bin; LANES]| i32x16::from_fn(simd, |lane| i32::from(bins[lane].cast_signed()));
         let cuts = widened(cuts);
         let zeros = f32x16::splat(simd, 0.0);
+        let ones = f32x16::splat(simd, 1.0);
         let mut slopes = zeros;
         let mut curvatures = zeros;
         for &row in rows {
-            let is_above = widened(&block[row as usize]).simd_gt(cuts);
+            let is_above = widened(&block[row as usize]).simd_gt(cuts).select(ones, zeros);
             let [slope, curvature] = derivatives[row as usize];
-            slopes += is_above.select(f32x16::splat(simd, slope), zeros);
-            curvatures += is_above.select(f32x16::splat(simd, curvature), zeros);
+            slopes = is_above.mul_add(slope, slopes);
+            curvatures = is_above.mul_add(curvature, curvatures);
         }
         [*slopes, *curvatures]
     })
