@@ -431,6 +431,9 @@ with_defaults! {
         depth: usize = 6,
         /// The share of its Newton step that a tree takes. Twice as much costs the family 2%.
         rate: f64 = 0.06,
+        /// About the share of the rows that a tree's cuts are chosen on. Taking all costs the family 2%, and half as much time
+        /// again.
+        sampled_share: f64 = 0.25,
         /// The decay of a leaf's outputs.
         decay: f64 = 1.0,
         /// A gate tries at least this many cuts, and so several in each feature if those are few. That is worth 4% on

@@ -39,9 +39,12 @@ pub fn train<'a>(context: &'a FitContext<'a>) -> Result<(Ensemble<'a>, Vec<OutOf
     );
     let mut race = race?;
     let screened = race.out_of_fold();
-    if !screened.is_empty() && !context.folds.are_nested() {
+    if !screened.is_empty() {
         let shares = shares(context, &race.loss(), &rivals, &joined(&all_folds(&screened, &rivals), None));
-        retain(&mut rivals, &shares, policy.hopeless_share);
+        // With few rows they have had all their folds, and a choice by all of those would flatter the estimate.
+        if !context.folds.are_nested() {
+            retain(&mut rivals, &shares, policy.hopeless_share);
+        }
         race.refine(shares[0])?;
     }
     let loss = race.loss();

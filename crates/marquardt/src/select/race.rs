@@ -4,7 +4,8 @@
 //! 2. *Refining* spends what is left on the others: on more steps if they were still gaining, as on noiseless or
 //!    plentiful data, and otherwise on more folds.
 //!
-//! With few rows, screening has all the folds and all of that budget, and nothing is refined.
+//! With few rows, screening has all the folds. Poor architectures then rest, but stay to the end, so that each fold can be
+//! judged by shares that only the other folds have set.
 
 use super::candidate::{Candidate, CandidateSpec, run_phase};
 use super::context::FitContext;
@@ -39,6 +40,10 @@ impl<'a> AsMut<Candidate<'a>> for Entrant<'a> {
 /// The networks of one architecture. The nth of every team holds out the same rows.
 type Team<'a> = Vec<Entrant<'a>>;
 
+fn has_share(team: &Team) -> bool {
+    team[0].candidate.share > 0.0
+}
+
 pub struct Race<'a> {
     context: &'a FitContext<'a>,
     architectures: Vec<Architecture>,
@@ -46,12 +51,10 @@ pub struct Race<'a> {
     screening_flops: f64,
     /// Whether only the best architecture goes on.
     keeps_one: bool,
-    /// Those that deserve a share, with their shares set, and the best first.
+    /// With their shares set, and the best first.
     teams: Vec<Team<'a>>,
     /// What screening has left for refining.
     flops_left: f64,
-    /// With few rows, the ensemble's outputs on each fold, as the other folds would weigh its teams.
-    cross_fitted: Option<Vec<OutOfFold<'a>>>,
 }
 
 pub struct Winners<'a> {
@@ -103,13 +106,12 @@ impl<'a> Race<'a> {
     /// With `keeps_one`, it is for just the best single network, which may be the linear model.
     pub fn screen(context: &'a FitContext<'a>, keeps_one: bool) -> Result<Self> {
         let policy = &context.policy().race;
-        let is_nested = context.folds.are_nested();
         let folds = screening_folds(context);
         let networks = context.policy().sizes.architectures.len() * folds;
-        let end = if is_nested { policy.refining_end } else { policy.screening_end };
+        let end = policy.screening_end;
         let screening_flops = end * context.space.flops / networks as f64;
         let linear = if keeps_one { context.space.linear_rival() } else { None };
-        let sizing_flops = policy.sizing_share.max(end) * context.space.flops / networks as f64;
+        let sizing_flops = policy.sizing_share * context.space.flops / networks as f64;
         let nonlinear = context.space.architectures(sizing_flops)?;
         let mut race = Self {
             context,
@@ -118,7 +120,6 @@ impl<'a> Race<'a> {
             keeps_one,
             teams: Vec::new(),
             flops_left: 0.0,
-            cross_fitted: None,
         };
         let mut entrants = Vec::new();
         for fold in 0..folds {
@@ -131,13 +132,9 @@ impl<'a> Race<'a> {
         if race.teams.is_empty() {
             return Err(Error::Cancelled);
         }
-        if is_nested {
-            race.cross_fitted = Some(race.cross_fit());
-        } else {
-            let spent: f64 = race.candidates().map(Candidate::flops).sum();
-            race.flops_left = policy.refining_end * context.space.flops - spent;
-        }
-        race.retain_good();
+        let spent: f64 = race.candidates().map(Candidate::flops).sum();
+        race.flops_left = policy.refining_end * context.space.flops - spent;
+        race.set_shares();
         Ok(race)
     }
 
@@ -148,11 +145,11 @@ impl<'a> Race<'a> {
         }
         let policy = &self.context.policy().race;
         let left = std::mem::take(&mut self.flops_left) * share;
-        let teams = std::mem::take(&mut self.teams);
+        let (teams, poor): (Vec<Team>, Vec<Team>) = self.teams.drain(..).partition(has_share);
         let nonlinear = teams.iter().filter(|team| !team[0].candidate.shape().is_linear()).count();
         let for_each_team = left / nonlinear.max(1) as f64;
         let mut training = Vec::new();
-        let mut resting = Vec::new();
+        let mut resting = Vec::from_iter(poor.into_iter().flatten());
         // All that are still gaining go on equally far, so that their losses can still be compared.
         let mut further_flops = 0.0f64;
         for team in teams {
@@ -163,10 +160,9 @@ impl<'a> Race<'a> {
                 continue;
             }
             if self.context.folds.are_used() {
-                let affordable =
-                    (for_each_team / mean(team.iter().map(|entrant| entrant.candidate.flops()))).round();
-                let folds =
-                    (team.len() as f64 + affordable).min(self.context.policy().splits.folds as f64) as usize;
+                let flops_per_fold = mean(team.iter().map(|entrant| entrant.candidate.flops()));
+                let affordable = (for_each_team / flops_per_fold) as usize;
+                let folds = team.len().saturating_add(affordable).min(self.context.policy().splits.folds);
                 for fold in team.len()..folds {
                     training.push(self.enter(CandidateId { fold, ..team[0].id })?);
                 }
@@ -177,18 +173,20 @@ impl<'a> Race<'a> {
         self.train(&mut training, further_flops, self.context.policy().time.judging, span)?;
         resting.extend(training);
         self.form_teams(resting);
-        self.retain_good();
+        self.set_shares();
         Ok(())
     }
 
-    pub fn finish(self) -> Winners<'a> {
+    pub fn finish(mut self) -> Winners<'a> {
+        let cross_fitted = if self.context.folds.are_nested() { Some(self.cross_fit()) } else { None };
+        self.teams.retain(has_share);
         let mut candidates: Vec<Candidate> =
             self.teams.into_iter().flatten().map(|entrant| entrant.candidate).collect();
         if self.keeps_one {
             candidates.sort_by(|a, b| a.learner.state.loss.total_cmp(&b.learner.state.loss));
             candidates.truncate(1);
         }
-        let folds = self.cross_fitted.unwrap_or_else(|| OutOfFold::of_folds(&candidates, self.context));
+        let folds = cross_fitted.unwrap_or_else(|| OutOfFold::of_folds(&candidates, self.context));
         Winners { candidates, folds }
     }
 
@@ -272,11 +270,10 @@ impl<'a> Race<'a> {
         .folds
     }
 
-    /// Keeps the teams that have a weight in the ensemble, and sets their networks' shares.
-    fn retain_good(&mut self) {
+    /// Sets the networks' shares, and drops the teams that have none unless they are still to be judged.
+    fn set_shares(&mut self) {
         let weights = self.weights(&self.loss(), &joined(&on_shared_folds(&self.teams), None));
-        let mut ranked: Vec<(Team, f64)> =
-            self.teams.drain(..).zip(weights).filter(|&(_, weight)| weight > 0.0).collect();
+        let mut ranked: Vec<(Team, f64)> = self.teams.drain(..).zip(weights).collect();
         ranked.sort_by(|(_, a), (_, b)| b.total_cmp(a));
         for (team, weight) in &mut ranked {
             let networks = team.len() as f64;
@@ -286,5 +283,8 @@ impl<'a> Race<'a> {
             }
         }
         self.teams = ranked.into_iter().map(|(team, _)| team).collect();
+        if !self.context.folds.are_nested() {
+            self.teams.retain(has_share);
+        }
     }
 }

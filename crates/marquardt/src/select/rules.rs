@@ -27,6 +27,7 @@ pub struct RuleFamily<'a> {
 /// The boosting of one fold.
 struct Run<'a> {
     booster: Booster<'a>,
+    training_rows: usize,
     held_out: Subset<'a>,
     /// After each batch, the outputs on those rows, and their loss summed over the rows.
     batches: Vec<(Vec<f64>, f64)>,
@@ -123,7 +124,12 @@ impl<'a> Family<'a> for RuleFamily<'a> {
         let further = parallel::side_by_side(wanted.saturating_sub(first), |index| {
             let rows = context.folds.judged_on(first + index)?;
             let booster = self.booster(&rows.training, 1 + first + index);
-            Some(Run { booster, held_out: rows.held_out, batches: Vec::new() })
+            Some(Run {
+                booster,
+                training_rows: rows.training.count(),
+                held_out: rows.held_out,
+                batches: Vec::new(),
+            })
         });
         self.runs.extend(further.into_iter().collect::<Option<Vec<_>>>()?);
         let mut batches = self.runs[0].batches.len().max(1);
@@ -142,18 +148,20 @@ impl<'a> Family<'a> for RuleFamily<'a> {
     }
 
     fn fit(&mut self) -> Option<Ensemble<'a>> {
-        let trees = BATCH * self.best_batches(None);
-        let mut booster = self.booster(&self.context.folds.training, 0);
-        let patience = self.runs[0].booster.tree_count() - trees;
+        let rows = &self.context.folds.training;
+        let Run { booster: of_fold, training_rows, .. } = &self.runs[0];
+        let best = BATCH * self.best_batches(None);
+        // More rows support more trees.
+        let trees = (best * rows.count() / training_rows).min(of_fold.tree_count());
+        let mut booster = self.booster(rows, 0);
+        let patience = of_fold.tree_count() - best;
         let stop =
             if self.is_full() { Stop::Effort } else { Stop::Validation { best_iteration: trees, patience } };
         let budget = self.context.budget(self.context.policy().time.training);
         let mut network = match add_trees(&mut booster, trees, &budget) {
             Some(()) => booster.network(0..trees, stop)?,
             // That of a fold is nearly as good.
-            None => {
-                self.runs[0].booster.network(0..trees, Stop::MaxTime { seconds: budget.limits.max_time? })?
-            }
+            None => of_fold.network(0..best, Stop::MaxTime { seconds: budget.limits.max_time? })?,
         };
         record_noise(&mut network, &Vec::from_iter((0..self.runs.len()).map(|fold| self.out_of_fold(fold))));
         Some(Ensemble::of_solution(network.into()))

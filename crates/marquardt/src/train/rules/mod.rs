@@ -5,12 +5,16 @@
 //! uncertain, which predicts better and gives it slopes.
 
 mod bins;
+mod derivatives;
+mod sample;
 mod tree;
 
 use std::ops::Range;
 
 use self::bins::Bins;
-use self::tree::{Derivatives, Grower, Tree};
+use self::derivatives::Derivatives;
+use self::sample::Sample;
+use self::tree::{Grower, Tree};
 use super::{Clock, Subset};
 use crate::loss::{Criterion, Curvature, Evaluate, LossTile};
 use crate::model::{Network, Training};
@@ -33,6 +37,7 @@ pub struct Booster<'a> {
     /// For each output, every row's value so far.
     outputs: Vec<Vec<f32>>,
     derivatives: Vec<Vec<Derivatives>>,
+    sample: Sample,
     biases: Vec<f64>,
     trees: Vec<Tree>,
     /// One for the start, and one after each tree.
@@ -65,6 +70,7 @@ impl<'a> Booster<'a> {
             criterion: rows.encoded.likelihood.criterion(),
             outputs: vec![vec![0.0; rows.count()]; outputs],
             derivatives: vec![vec![[0.0; 2]; rows.count()]; outputs],
+            sample: Sample::default(),
             biases: vec![0.0; outputs],
             trees: Vec::new(),
             history: Vec::new(),
@@ -72,9 +78,10 @@ impl<'a> Booster<'a> {
             clock,
             policy,
         };
+        // With no rows in the sample yet, a tree is one leaf.
         for _ in 0..BIAS_STEPS {
             booster.differentiate();
-            let steps = booster.grow(0).weights;
+            let steps = booster.grow().weights;
             add_scaled(&mut booster.biases, 1.0, &steps);
         }
         booster.record();
@@ -91,7 +98,8 @@ impl<'a> Booster<'a> {
     }
 
     pub fn add_tree(&mut self) {
-        let tree = self.grow(self.policy.depth);
+        self.sample.draw(&self.derivatives, &mut self.random, self.policy);
+        let tree = self.grow();
         self.trees.push(tree);
         self.record();
     }
@@ -116,10 +124,9 @@ impl<'a> Booster<'a> {
         Some(Network { bases: Vec::new(), rules, shape, weights, share: 1.0, training })
     }
 
-    fn grow(&mut self, depth: usize) -> Tree {
-        let Self { bins, derivatives, outputs, random, policy, .. } = self;
-        let chance_gain = if depth > 0 { tree::chance_gain(derivatives) } else { 0.0 };
-        Grower { bins, derivatives, outputs, chance_gain, random, policy }.grow(depth)
+    fn grow(&mut self) -> Tree {
+        let Self { bins, derivatives, outputs, sample, random, policy, .. } = self;
+        Grower { bins, derivatives, outputs, sample, random, policy }.grow()
     }
 
     fn record(&mut self) {

@@ -4,12 +4,16 @@
 //! G²/(H + λ) (Chen and Guestrin 2016). A gate is split where that gains most, among one random cut in each feature
 //! (Geurts, Ernst and Wehenkel 2006). Random cuts average into smooth functions, and need no histograms. But they would blur
 //! a true threshold, so a cut that gains far more than chance is moved to its feature's best place.
+//!
+//! Cuts are chosen on a sample of the rows. They are moved, and the leaves are set, on all.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16, u16x16};
 use rand::RngExt;
 
 use super::bins::{Bin, Bins, LANES, Step, middle};
+use super::derivatives::{Derivatives, sum, totals};
+use super::sample::Sample;
 use crate::network::Rule;
 use crate::policy::RulePolicy;
 use crate::random::Random;
@@ -25,9 +29,6 @@ const PLAUSIBLE_DROP_IN_GAIN: f64 = 4.0;
 /// Of a very wide table, a gate tries only a random run of so many blocks of features, which bounds its cost.
 const MOST_BLOCKS: usize = 16;
 
-/// The loss's first and second derivative by one output, in one row or summed over several.
-pub type Derivatives = [f32; 2];
-
 pub struct Tree {
     pub rules: Vec<Rule>,
     /// What it adds to the biases, and then each rule's weights.
@@ -40,8 +41,7 @@ pub struct Grower<'a> {
     pub derivatives: &'a [Vec<Derivatives>],
     /// For each output, every row's value. The tree is added to them as if its steps were sharp.
     pub outputs: &'a mut [Vec<f32>],
-    /// What a cut in a useless feature gains on average.
-    pub chance_gain: f32,
+    pub sample: &'a Sample,
     pub random: &'a mut Random,
     pub policy: &'a RulePolicy,
 }
@@ -54,42 +54,51 @@ struct Cut {
     step: Step,
 }
 
+/// A node of a tree: the rows that its gate lets through.
+struct Node {
+    gate: usize,
+    depth: usize,
+    rows: Vec<u32>,
+    /// Those of them that are in the sample.
+    sampled: Vec<u32>,
+}
+
 impl Grower<'_> {
-    pub fn grow(&mut self, depth: usize) -> Tree {
+    pub fn grow(&mut self) -> Tree {
         let mut tree = Tree { rules: Vec::new(), weights: Vec::new() };
         let rows = Vec::from_iter(0..self.outputs[0].len() as u32);
-        let biases = self.split(&mut tree, 0, &rows, depth);
+        let biases =
+            self.split(&mut tree, Node { gate: 0, depth: 0, rows, sampled: self.sample.rows.clone() });
         tree.weights.splice(..0, biases);
         tree
     }
 
-    /// Adds the rules under a gate, whose `rows` are given. Returns the outputs of its lowest leaf, which the caller is
-    /// to give to the whole gate: each rule then adds what its upper side has more.
-    fn split(&mut self, tree: &mut Tree, gate: usize, rows: &[u32], depth: usize) -> Vec<f64> {
-        let of_rows = |all: &Vec<Derivatives>| total(rows, |&row| all[row as usize]);
-        let totals = Vec::from_iter(self.derivatives.iter().map(of_rows));
-        let Some(cut) = (if depth > 0 && rows.len() > 1 { self.best_cut(rows, &totals) } else { None })
-        else {
-            return self.leaf(rows, &totals);
-        };
+    /// Adds the rules under a node. Returns the outputs of its lowest leaf, which the caller is to give to the whole node:
+    /// each rule then adds what its upper side has more.
+    fn split(&mut self, tree: &mut Tree, node: Node) -> Vec<f64> {
+        let Some(cut) = self.best_cut(&node) else { return self.leaf(&node.rows) };
         let index = tree.rules.len();
         let [from, to] = cut.step;
-        tree.rules.push(Rule { gate, feature: self.bins.features[cut.feature], from, to });
+        tree.rules.push(Rule { gate: node.gate, feature: self.bins.features[cut.feature], from, to });
         let first_weight = tree.weights.len();
-        tree.weights.resize(first_weight + totals.len(), 0.0);
+        tree.weights.resize(first_weight + self.outputs.len(), 0.0);
 
-        let (below, above) = self.partition(rows, cut);
-        let of_below = self.split(tree, 2 * index + 1, &below, depth - 1);
-        let of_above = self.split(tree, 2 * index + 2, &above, depth - 1);
+        let depth = node.depth + 1;
+        let (below, above) = self.partition(&node.rows, cut);
+        let (sampled_below, sampled_above) = self.partition(&node.sampled, cut);
+        let of_below =
+            self.split(tree, Node { gate: 2 * index + 1, depth, rows: below, sampled: sampled_below });
+        let of_above =
+            self.split(tree, Node { gate: 2 * index + 2, depth, rows: above, sampled: sampled_above });
         for (output, (above, below)) in of_above.iter().zip(&of_below).enumerate() {
             tree.weights[first_weight + output] = above - below;
         }
         of_below
     }
 
-    fn leaf(&mut self, rows: &[u32], totals: &[Derivatives]) -> Vec<f64> {
+    fn leaf(&mut self, rows: &[u32]) -> Vec<f64> {
         let mut steps = Vec::new();
-        for (outputs, [slope, curvature]) in self.outputs.iter_mut().zip(totals) {
+        for (outputs, [slope, curvature]) in self.outputs.iter_mut().zip(totals(self.derivatives, rows)) {
             let newton = -slope / (curvature + self.policy.decay as f32);
             let step = self.policy.rate as f32 * newton.clamp(-LONGEST_STEP, LONGEST_STEP);
             for &row in rows {
@@ -110,8 +119,13 @@ impl Grower<'_> {
         self.gain(part) + self.gain([total[0] - part[0], total[1] - part[1]])
     }
 
-    /// `None` if no cut gains anything.
-    fn best_cut(&mut self, rows: &[u32], totals: &[Derivatives]) -> Option<Cut> {
+    /// `None` if the node is to be a leaf.
+    fn best_cut(&mut self, node: &Node) -> Option<Cut> {
+        let rows = &node.sampled;
+        if node.depth == self.policy.depth || rows.len() < 2 {
+            return None;
+        }
+        let totals = totals(&self.sample.derivatives, rows);
         let uncut_gain: f32 = totals.iter().map(|&total| self.gain(total)).sum();
         let mut best = None;
         let mut best_gain = uncut_gain;
@@ -127,7 +141,7 @@ impl Grower<'_> {
                 lowest[lane] + ((u32::from(draws[lane]) * choices) >> u16::BITS) as Bin
             });
             let mut gains = [0.0; LANES];
-            for (derivatives, &total) in self.derivatives.iter().zip(totals) {
+            for (derivatives, &total) in self.sample.derivatives.iter().zip(&totals) {
                 let [slopes, curvatures] = sums_above(block, rows, &bins, derivatives);
                 for lane in 0..LANES {
                     gains[lane] += self.gain_of_two([slopes[lane], curvatures[lane]], total);
@@ -142,21 +156,21 @@ impl Grower<'_> {
         }
         let (feature, bin) = best?;
         let steps = &self.bins.steps[feature];
-        let is_clear = best_gain - uncut_gain > self.policy.clear_gain as f32 * self.chance_gain;
+        let is_clear = best_gain - uncut_gain > self.policy.clear_gain as f32 * self.sample.chance_gain;
         if is_clear && steps.len() > 1 {
-            return Some(self.best_of_feature(feature, rows, totals));
+            return Some(self.best_of_feature(feature, &node.rows));
         }
         Some(Cut { feature, bin, step: steps[usize::from(bin)] })
     }
 
     /// Its step is no wider than the rows leave its place uncertain.
-    fn best_of_feature(&self, feature: usize, rows: &[u32], totals: &[Derivatives]) -> Cut {
-        let gains = self.gains_of_feature(feature, rows, totals);
+    fn best_of_feature(&self, feature: usize, rows: &[u32]) -> Cut {
+        let gains = self.gains_of_feature(feature, rows);
         let first = argmax(gains[..].into());
         // Cuts with no rows between them tie.
         let ties = gains[first..].iter().take_while(|&&gain| gain == gains[first]).count();
         let best = first + ties / 2;
-        let least = gains[best] - PLAUSIBLE_DROP_IN_GAIN * f64::from(self.chance_gain);
+        let least = gains[best] - PLAUSIBLE_DROP_IN_GAIN * f64::from(self.sample.chance_gain);
         let below = (0..best).rev().find(|&bin| gains[bin] < least);
         let above = (best..gains.len()).find(|&bin| gains[bin] < least);
         let steps = &self.bins.steps[feature];
@@ -168,10 +182,10 @@ impl Grower<'_> {
     }
 
     /// That of each of its cuts.
-    fn gains_of_feature(&self, feature: usize, rows: &[u32], totals: &[Derivatives]) -> Vec<f64> {
+    fn gains_of_feature(&self, feature: usize, rows: &[u32]) -> Vec<f64> {
         let block = &self.bins.blocks[feature / LANES];
         let mut gains = vec![0.0; self.bins.steps[feature].len()];
-        for (derivatives, &total) in self.derivatives.iter().zip(totals) {
+        for (derivatives, total) in self.derivatives.iter().zip(totals(self.derivatives, rows)) {
             let mut histogram = vec![[0.0; 2]; gains.len() + 1];
             for &row in rows {
                 let bin = usize::from(block[row as usize][feature % LANES]);
@@ -209,31 +223,6 @@ fn narrowed(step: Step, distance: f64) -> Step {
     let [from, to] = step;
     let width = (to - from).min(0.5 * distance);
     [middle(step) - 0.5 * width, middle(step) + 0.5 * width]
-}
-
-fn sum(a: Derivatives, b: Derivatives) -> Derivatives {
-    [a[0] + b[0], a[1] + b[1]]
-}
-
-/// The sum of `term` over the `items`. Several partial sums keep each addition from waiting for the last.
-fn total<T>(items: &[T], term: impl Fn(&T) -> Derivatives) -> Derivatives {
-    let (chunks, rest) = items.as_chunks::<4>();
-    let mut partial_sums = [[0.0; 2]; 4];
-    for chunk in chunks {
-        for (partial_sum, item) in partial_sums.iter_mut().zip(chunk) {
-            *partial_sum = sum(*partial_sum, term(item));
-        }
-    }
-    partial_sums.into_iter().chain(rest.iter().map(term)).fold([0.0; 2], sum)
-}
-
-/// Σg²/Σh for each output's derivatives g and h, summed over the outputs.
-pub fn chance_gain(derivatives: &[Vec<Derivatives>]) -> f32 {
-    let of_output = |rows: &Vec<Derivatives>| {
-        let [squares, curvature] = total(rows, |&[slope, curvature]| [slope * slope, curvature]);
-        squares / curvature.max(f32::MIN_POSITIVE)
-    };
-    derivatives.iter().map(of_output).sum()
 }
 
 /// Each feature's lowest and highest bin in these rows.
