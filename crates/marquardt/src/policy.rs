@@ -391,7 +391,8 @@ with_defaults! {
         center_tolerance: f64 = 0.01,
         /// or below this share of the kernel's scale, since its weight would be so large that predictions lose digits.
         least_center_variance: f64 = 1e-13,
-        /// With few rows, a fold's rows are predicted in this many parts, each with the others among the solved rows.
+        /// With few rows and no noise, a fold's rows are predicted in this many parts, each with the others among the solved
+        /// rows.
         parts_of_a_fold: usize = 4,
         /// What it takes for inputs to be put in logarithms.
         log_inputs: Hurdle = Hurdle { log_evidence: 1.0, error_ratio: 1.0 },
@@ -433,7 +434,7 @@ with_defaults! {
         rate: f64 = 0.06,
         /// About the share of the rows that a tree's cuts are chosen on. Taking all costs the family 2%, and half as much time
         /// again.
-        sampled_share: f64 = 0.25,
+        sampled_share: f64 = 0.5,
         /// The decay of a leaf's outputs.
         decay: f64 = 1.0,
         /// A gate tries at least this many cuts, and so several in each feature if those are few. That is worth 4% on

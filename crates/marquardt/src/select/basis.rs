@@ -122,12 +122,12 @@ impl<'a> BasisFamily<'a> {
         let FoldRows { training, held_out } = folds.judged_on(fold)?;
         let width = self.context.likelihood().outputs();
         let mut all = vec![0.0; held_out.count() * width];
-        // On noiseless data the error falls steeply with the rows, so as few as possible are kept from the output weights.
-        let parts = match self.kind {
-            Kind::Smooth => self.context.policy().basis.parts_of_a_fold,
-            Kind::Rough(_) => 1,
-        };
         self.with_kernel(&training, budget, |kernel| {
+            // On noiseless data the error falls steeply with the rows, so as few as possible are kept from the output weights.
+            let parts = match kernel {
+                Kernel::Smooth(fit) if fit.is_noiseless() => self.context.policy().basis.parts_of_a_fold,
+                Kernel::Smooth(_) | Kernel::Rough(_) => 1,
+            };
             for part in folds.parts_of(fold, parts)? {
                 let network = self.solve(kernel, &part.training, budget)?.network;
                 for (row, outputs) in

@@ -85,14 +85,14 @@ impl<'a> KernelEvidence<'a> {
         Covariance { basis, pairs, scale, nugget }
     }
 
-    /// Noiseless rows cannot tell one tiny nugget from another, and its prior would leave them looking noisy. So it is
-    /// made far smaller if that is no less likely.
-    pub fn with_least_noise(&self, covariance: Covariance) -> Covariance {
+    /// Noiseless rows cannot tell one tiny nugget from another, and its prior would leave them looking noisy. So this
+    /// gives the same with a far smaller one, if that is no less likely.
+    pub fn without_noise(&self, covariance: &Covariance) -> Option<Covariance> {
         let nugget = (self.policy.noiseless_factor * covariance.nugget)
             .max(self.policy.least_nugget * covariance.scale);
         let quiet = Covariance { nugget, ..covariance.clone() };
         let objective = |covariance| self.solve(covariance).map_or(f64::INFINITY, |solved| solved.objective);
-        if objective(&quiet) <= objective(&covariance) { quiet } else { covariance }
+        if objective(&quiet) <= objective(covariance) { Some(quiet) } else { None }
     }
 
     /// C's lower triangle.

@@ -18,6 +18,8 @@ pub struct Kernel {
     pub basis: Basis,
     /// The noise variance over the kernel's.
     pub nugget: f64,
+    /// Whether the rows show no need of that.
+    pub is_noiseless: bool,
     /// The mean distance of the kernel from 1 between two rows, against which rounding is judged.
     pub scale: f64,
     /// With its priors, and but for a constant.
@@ -67,13 +69,24 @@ impl Kernel {
         if matches!(best.stop, Stop::Cancelled | Stop::MaxTime { .. }) || !best.value.objective.is_finite() {
             return None;
         }
-        let covariance = evidence.with_least_noise(evidence.covariance(&best.weights));
+        let with_noise = evidence.covariance(&best.weights);
+        let without_noise = evidence.without_noise(&with_noise);
+        let is_noiseless = without_noise.is_some();
+        let covariance = without_noise.unwrap_or(with_noise);
         let is_our_limit =
             matches!(best.stop, Stop::MaxIter { .. }) && policy.iterations < budget.limits.max_iter;
         let stop = if is_our_limit { Stop::Effort } else { best.stop };
         let training = Training::new(Solver::Lbfgs.name(), covariance.nugget, stop, best.history);
         let left_out = evidence.solve(&covariance)?.left_out_residuals();
         let Covariance { basis, nugget, scale, .. } = covariance;
-        Some(Self { basis, nugget, scale, log_evidence: -best.value.objective, left_out, training })
+        Some(Self {
+            basis,
+            nugget,
+            is_noiseless,
+            scale,
+            log_evidence: -best.value.objective,
+            left_out,
+            training,
+        })
     }
 }

@@ -75,6 +75,11 @@ impl BasisFit {
         mean(self.groups.iter().map(|(_, kernel)| kernel.log_evidence))
     }
 
+    /// Whether any of the targets shows no noise.
+    pub fn is_noiseless(&self) -> bool {
+        self.groups.iter().any(|(_, kernel)| kernel.is_noiseless)
+    }
+
     /// Rows × targets: what each of the `samples` that it was learned on is predicted as, if it is left out.
     pub fn left_out_outputs(&self, samples: &Samples) -> Mat<f64> {
         let mut outputs = samples.targets.clone();

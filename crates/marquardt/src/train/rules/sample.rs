@@ -75,7 +75,7 @@ mod tests {
         let all = [Vec::from_iter((0..100_000).map(|row| [slope(row), 1.0]))];
         let mut sample = Sample::default();
         sample.draw(&all, &mut generator(0, Stream::Cuts, 0), &RulePolicy::default());
-        assert!(sample.rows.len() < 25_000);
+        assert!(sample.rows.len() < 40_000);
         assert_eq!(sample.rows.iter().filter(|&&row| row.is_multiple_of(100)).count(), 1000);
         let [slopes, curvatures] = totals(&sample.derivatives, &sample.rows)[0];
         assert!((slopes / 99_500.0 - 1.0).abs() < 0.03 && (curvatures / 100_000.0 - 1.0).abs() < 0.03);
