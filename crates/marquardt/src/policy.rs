@@ -288,8 +288,9 @@ with_defaults! {
         ],
         /// The one network of a plain fit whose layers are not named.
         plain_architecture: ArchitecturePolicy = architecture(1, false, 0.3, None),
-        /// The steps that a network must be able to afford.
-        steps: ByTask<f64> = ByTask::new(400.0, 120.0),
+        /// The steps that a network must be able to afford in screening. With 400 and 120, long tables get networks that are
+        /// too narrow: hotel_rates errs 2% more, and letter's log-loss is half as high again.
+        steps: ByTask<f64> = ByTask::new(250.0, 50.0),
         /// The fewest units in a layer.
         fewest_units: ByTask<usize> = ByTask::new(4, 32),
         /// The most units in a layer.
@@ -432,8 +433,8 @@ with_defaults! {
         depth: usize = 6,
         /// The share of its Newton step that a tree takes. Twice as much costs the family 2%.
         rate: f64 = 0.06,
-        /// About the share of the rows that a tree's cuts are chosen on. Taking all costs the family 2%, and half as much time
-        /// again.
+        /// About the share of the rows that a tree's cuts are chosen on. Taking all costs the family 2%, and a quarter
+        /// costs 2% on tables with little noise.
         sampled_share: f64 = 0.5,
         /// The decay of a leaf's outputs.
         decay: f64 = 1.0,

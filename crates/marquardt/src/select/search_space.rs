@@ -85,7 +85,7 @@ impl<'a> SearchSpace<'a> {
         let step = PASSES_PER_STEP * self.rows as f64 * linear.row_cost();
         let policy = &self.recipe.policy;
         // It gets a small share of the work, unless it is so wide that this is too few steps.
-        let wanted = step * policy.sizes.steps.get(self.likelihood.is_regression());
+        let wanted = step * policy.budget.baseline_iterations as f64;
         let usual = policy.budget.baseline_share * self.flops;
         wanted.clamp(usual, policy.budget.widest_baseline * usual).max(STEPS_OF_A_SHORT_FIT * step)
     }
