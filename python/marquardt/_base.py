@@ -6,14 +6,13 @@ from typing import Any, Literal, NamedTuple, NoReturn, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 
 from . import _arrays, _columns, _marquardt, _options
 from ._arrays import Inputs, Rows
 from ._columns import Floats
 from ._files import Fitted, Path, Report
-from ._progress import Observer, Progress
+from ._progress import Observer, Progress, warn_if_unfinished
 from ._trust import Influence, estimate_of, warn_of
 
 
@@ -269,15 +268,8 @@ class BaseMLP(Fitted):
             raise interruption
         if unused := _options.unused(self):
             warnings.warn(f"Marquardt had no use for {', '.join(unused)}; they can be left out", stacklevel=2)
-        if self.stop_reason_ == "diverged":
-            warnings.warn(f"Training {training.stop}", ConvergenceWarning, stacklevel=2)
         has_limit = any(limit is not None for limit in (self.max_iter, self.max_time, self.goal))
-        if training.is_out_of_budget and has_limit:
-            warnings.warn(
-                f"Training {training.stop} before it converged; allow it more",
-                ConvergenceWarning,
-                stacklevel=2,
-            )
+        warn_if_unfinished(training, has_limit)
         return self
 
     def flags(self, X: Any) -> NDArray[np.str_]:

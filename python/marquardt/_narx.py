@@ -10,7 +10,7 @@ from . import _arrays, _marquardt, _options
 from ._arrays import Inputs
 from ._columns import Floats
 from ._files import Fitted, Path, Report
-from ._progress import Observer, Progress
+from ._progress import Observer, Progress, warn_if_unfinished
 
 Lags = int | Sequence[int] | Literal["auto"]
 
@@ -65,6 +65,8 @@ class NARX(Fitted):
         How many measured steps a run needs to start from.
     estimate_ : SeriesErrors
         On blocks of time that were held out. With no inputs, a free run there is ten steps long.
+    stop_reason_ : str
+        As for `MLPRegressor`.
     """
 
     # An estimator that 0.1.0 pickled has neither of these, and finds them here.
@@ -129,9 +131,11 @@ class NARX(Fitted):
             problem, _options.to_json(options), _options.run(self, observer)
         )
         self._adopt(model)
-        observer.finish(model.training())
+        training = model.training()
+        observer.finish(training)
         if interruption is not None:
             raise interruption
+        warn_if_unfinished(training, self.max_iter is not None or self.max_time is not None)
         return self
 
     def simulate(self, u: Any, y_start: Any) -> Floats:
@@ -201,6 +205,7 @@ class NARX(Fitted):
         self.input_lags_ = series.input_lags
         self.depth_ = series.depth
         self.estimate_ = _errors(series.errors)
+        self.stop_reason_ = model.training().stop_reason
 
 
 def _errors(targets: list[list[float | None]]) -> SeriesErrors:

@@ -1,8 +1,11 @@
 """What a running fit reports."""
 
 import sys
+import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
+
+from sklearn.exceptions import ConvergenceWarning
 
 from . import _marquardt
 
@@ -61,3 +64,12 @@ class Observer:
     @staticmethod
     def _draw(line: str, end: str) -> None:
         print("\r" + line.ljust(90), end=end, file=sys.stderr, flush=True)
+
+
+def warn_if_unfinished(training: _marquardt.Training, has_limit: bool) -> None:
+    """Warn the caller of `fit` if training diverged, or met a limit that the caller gave."""
+    if training.stop_reason == "diverged":
+        warnings.warn(f"Training {training.stop}", ConvergenceWarning, stacklevel=3)
+    if training.is_out_of_budget and has_limit:
+        message = f"Training {training.stop} before it converged; allow it more"
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)

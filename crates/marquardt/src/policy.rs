@@ -288,7 +288,7 @@ with_defaults! {
         ],
         /// The one network of a plain fit whose layers are not named.
         plain_architecture: ArchitecturePolicy = architecture(1, false, 0.3, None),
-        /// The steps that a network must be able to afford in screening. With 400 and 120, long tables get networks that are
+        /// The steps that a network must be able to afford. With 400 and 120, long tables get networks that are
         /// too narrow: hotel_rates errs 2% more, and letter's log-loss is half as high again.
         steps: ByTask<f64> = ByTask::new(250.0, 50.0),
         /// The fewest units in a layer.
@@ -307,7 +307,7 @@ with_defaults! {
 
     /// See [`Policy::race`].
     pub struct RacePolicy {
-        /// The share of the flops that is spent by the end of screening. With 0.15, fits are up to 15% faster, and wide
+        /// The share of the flops that is spent by the end of screening, unless no network gets its steps by then. With 0.15, fits are up to 15% faster, and wide
         /// tables err 2% more.
         screening_end: f64 = 0.25,
         /// The same by the end of refining. The rest is for refitting on all rows.

@@ -108,11 +108,14 @@ impl<'a> Race<'a> {
         let policy = &context.policy().race;
         let folds = screening_folds(context);
         let networks = context.policy().sizes.architectures.len() * folds;
-        let end = policy.screening_end;
-        let screening_flops = end * context.space.flops / networks as f64;
-        let linear = if keeps_one { context.space.linear_rival() } else { None };
         let sizing_flops = policy.sizing_share * context.space.flops / networks as f64;
         let nonlinear = context.space.architectures(sizing_flops)?;
+        // On a wide table even the narrowest network needs more, and judged too soon it would get no share to go on with.
+        let needs = nonlinear.iter().map(|architecture| context.space.needed_flops(&architecture.shape));
+        let needed_share = needs.fold(f64::INFINITY, f64::min) * networks as f64 / context.space.flops;
+        let end = needed_share.max(policy.screening_end).min(policy.refining_end);
+        let screening_flops = end * context.space.flops / networks as f64;
+        let linear = if keeps_one { context.space.linear_rival() } else { None };
         let mut race = Self {
             context,
             architectures: linear.into_iter().chain(nonlinear).collect(),

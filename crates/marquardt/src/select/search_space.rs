@@ -81,8 +81,7 @@ impl<'a> SearchSpace<'a> {
 
     /// The work of a quick fit, such as that of a linear model.
     pub fn baseline_flops(&self) -> f64 {
-        let linear = self.linear().with_inputs(self.features.costed_width(self.features.plain_width));
-        let step = PASSES_PER_STEP * self.rows as f64 * linear.row_cost();
+        let step = self.step_flops(&self.linear());
         let policy = &self.recipe.policy;
         // It gets a small share of the work, unless it is so wide that this is too few steps.
         let wanted = step * policy.budget.baseline_iterations as f64;
@@ -90,14 +89,25 @@ impl<'a> SearchSpace<'a> {
         wanted.clamp(usual, policy.budget.widest_baseline * usual).max(STEPS_OF_A_SHORT_FIT * step)
     }
 
+    /// The work that a network of this shape must be able to afford.
+    pub fn needed_flops(&self, shape: &Shape) -> f64 {
+        self.recipe.policy.sizes.steps.get(self.likelihood.is_regression()) * self.step_flops(shape)
+    }
+
+    fn step_flops(&self, shape: &Shape) -> f64 {
+        PASSES_PER_STEP * self.rows as f64 * self.costed(shape).row_cost()
+    }
+
+    /// The shape that costs as much with no lookups.
+    fn costed(&self, shape: &Shape) -> Shape {
+        shape.with_inputs(self.features.costed_width(shape.inputs()))
+    }
+
     /// Roughly the least work that the fit will do, which decides whether threads are worth waking.
     pub fn expected_flops(&self) -> f64 {
         match (&self.recipe.candidates, self.recipe.selection) {
             (Candidates::Plain(hidden), Selection::Uniform(1)) if !self.recipe.holdout.is_used => {
-                STEPS_OF_A_SHORT_FIT
-                    * PASSES_PER_STEP
-                    * self.rows as f64
-                    * self.plain(hidden.as_deref(), self.flops).row_cost()
+                STEPS_OF_A_SHORT_FIT * self.step_flops(&self.plain(hidden.as_deref(), self.flops))
             }
             _ => self.flops,
         }
@@ -206,13 +216,10 @@ impl<'a> SearchSpace<'a> {
         let is_regression = self.likelihood.is_regression();
         let residuals = self.rows * self.likelihood.outputs();
         let supported_weights = policy.weights_per_residual * residuals as f64;
-        let affordable_row_flops =
-            flops / (PASSES_PER_STEP * self.rows as f64 * policy.steps.get(is_regression));
         let fits = |shape: &Shape| {
-            let shape = &shape.with_inputs(self.features.costed_width(shape.inputs()));
             let is_narrow = shape.layers[0].units <= policy.fewest_units.get(is_regression);
-            let is_supported = shape.weight_count() as f64 <= entry.size * supported_weights;
-            is_narrow || (is_supported && shape.row_cost() <= entry.size.min(1.0) * affordable_row_flops)
+            let is_supported = self.costed(shape).weight_count() as f64 <= entry.size * supported_weights;
+            is_narrow || (is_supported && self.needed_flops(shape) <= entry.size.min(1.0) * flops)
         };
         self.widest(entry, fits).unwrap_or_else(|| self.linear())
     }
