@@ -44,6 +44,7 @@ pub struct Candidate<'a> {
     pub family_share: f64,
     /// Why it last stopped; `None` until it has been trained.
     pub stop: Option<Stop>,
+    is_refitted: bool,
 }
 
 impl<'a> Candidate<'a> {
@@ -78,6 +79,7 @@ impl<'a> Candidate<'a> {
             time_share: Some(if fold.is_some() { context.policy().time.judging } else { 1.0 }),
             family_share: 1.0,
             stop: None,
+            is_refitted: false,
         })
     }
 
@@ -138,8 +140,11 @@ impl<'a> Candidate<'a> {
         Ok(())
     }
 
-    /// Trains on with the fold that it held out, and measures the noise.
+    /// Trains on with the fold that it held out, and measures the noise; unless that is done already.
     pub fn refit(&mut self, span: Span) -> Result<()> {
+        if std::mem::replace(&mut self.is_refitted, true) {
+            return Ok(());
+        }
         self.time_share = Some(self.context.policy().time.training);
         if self.fold.take().is_some() && !self.is_late() {
             self.rows = self.context.folds.without_fold();

@@ -1,6 +1,6 @@
 //! The networks that a fit keeps, with their shares.
 
-use super::candidate::Candidate;
+use super::candidate::{Candidate, run_phase};
 use super::context::FitContext;
 use super::out_of_fold::OutOfFold;
 use crate::error::Result;
@@ -8,7 +8,7 @@ use crate::model::{Model, Network};
 use crate::parallel;
 use crate::stats::mean;
 use crate::stop::Stop;
-use crate::train::{BasisUncertainty, Solution, Subset};
+use crate::train::{BasisUncertainty, Solution, Span, Subset};
 
 /// At least one network. Once it is trained, their shares sum to 1.
 pub struct Ensemble<'a> {
@@ -36,13 +36,24 @@ impl<'a> Ensemble<'a> {
         let mut mixed = Self::of_dense(Vec::new());
         for (mut part, share) in parts {
             part.scale_shares_to(share);
-            for candidate in &mut part.dense {
-                candidate.family_share = share;
-            }
+            part.set_family_share(share);
             mixed.dense.extend(part.dense);
             mixed.others.extend(part.others);
         }
         mixed
+    }
+
+    /// Tells its dense networks what share they have together, in a larger ensemble.
+    pub fn set_family_share(&mut self, share: f64) {
+        for candidate in &mut self.dense {
+            candidate.family_share = share;
+        }
+    }
+
+    /// Trains its dense networks on with the folds that they held out.
+    pub fn refit(&mut self, context: &FitContext) -> Result<()> {
+        let span = Span { from: context.policy().race.refining_end, to: 1.0 };
+        run_phase(&mut self.dense, span, Candidate::refit)
     }
 
     /// Each network's share. Here and below, the dense ones come first.

@@ -28,7 +28,7 @@ struct Rival<'a> {
     ensemble: Option<Ensemble<'a>>,
 }
 
-/// The networks that deserve a share, and their outputs on each fold. The dense ones are not yet refitted.
+/// The networks that deserve a share, and their outputs on each fold. The linear model is not yet refitted.
 pub fn train<'a>(context: &'a FitContext<'a>) -> Result<(Ensemble<'a>, Vec<OutOfFold<'a>>)> {
     let policy = &context.policy().stacking;
     let mut rivals = rivals(context);
@@ -49,7 +49,7 @@ pub fn train<'a>(context: &'a FitContext<'a>) -> Result<(Ensemble<'a>, Vec<OutOf
     }
     let loss = race.loss();
     let Winners { candidates, folds } = race.finish();
-    let dense = Ensemble::of_dense(candidates);
+    let mut dense = Ensemble::of_dense(candidates);
     if folds.is_empty() {
         return Ok((dense, folds));
     }
@@ -59,8 +59,14 @@ pub fn train<'a>(context: &'a FitContext<'a>) -> Result<(Ensemble<'a>, Vec<OutOf
             without_small(shares(context, &loss, &rivals, outputs), policy.least_share)
         };
         let Stacked { shares, folds } = cross_fit(&all_folds(&folds, &rivals), EXACT_MIXTURE, rule);
+        dense.set_family_share(shares[0]);
+        let (all_are_fitted, refitted) = parallel::join(
+            || fit(&mut rivals, &shares[1..]),
+            || if shares[0] > 0.0 { dense.refit(context) } else { Ok(()) },
+        );
+        refitted?;
         // If one cannot be fitted in the time that is left, the others share its part.
-        if fit(&mut rivals, &shares[1..]) {
+        if all_are_fitted {
             let linear = rivals.iter().find(|rival| rival.is_linear);
             let linear_errors = linear.and_then(|rival| OutOfFold::all(&rival.folds)).map(|all| all.errors());
             let ensembles = [Some(dense)].into_iter().chain(rivals.into_iter().map(|rival| rival.ensemble));

@@ -1,6 +1,6 @@
 //! Trains the networks of a fit, by whichever selection its recipe has.
 
-use super::candidate::{Candidate, CandidateSpec, run_phase, train_all};
+use super::candidate::{Candidate, CandidateSpec, train_all};
 use super::context::FitContext;
 use super::ensemble::Ensemble;
 use super::out_of_fold::OutOfFold;
@@ -10,7 +10,6 @@ use super::{families, pruning, resume};
 use crate::error::{Error, Result};
 use crate::model::Model;
 use crate::recipe::{Regularization, Selection};
-use crate::train::Span;
 
 /// Trains and chooses networks, or trains those of `start` further, and refits them on all rows. With them comes
 /// what they made of the rows that they had held out.
@@ -31,8 +30,7 @@ pub fn train<'a>(
         }
         (None, Selection::Uniform(count)) => with_own_folds(Ensemble::of_dense(uniform(context, count)?)),
     };
-    let span = Span { from: context.policy().race.refining_end, to: 1.0 };
-    run_phase(&mut ensemble.dense, span, Candidate::refit)?;
+    ensemble.refit(context)?;
     if ensemble.dense.is_empty() && ensemble.others.is_empty() {
         return Err(Error::Cancelled);
     }
