@@ -57,14 +57,15 @@ impl<'a> SeriesTrainer<'a> {
         let taps = architecture.taps.len();
         let in_time = (context.recipe.step_flops_in_time() / (taps * taps) as f64) as usize;
         let steps = context.recipe.policy.lags.sample_steps.min(in_time.max(2 * taps));
-        let products = Products::new(
-            context.records,
-            &architecture.taps,
-            stretches,
-            steps,
-            &context.monitor.clock.cancel,
-        );
-        Self { context, architecture, stretches, most_steps, least_squares: products.fit(|_| true).weights }
+        let cancel = &context.monitor.clock.cancel;
+        let products = Products::new(context.records, &architecture.taps, stretches, steps, cancel);
+        // A cancelled fit does not wait for a solution that so few steps would leave meaningless.
+        let least_squares = if cancel.is_cancelled() && products.steps < taps as f64 {
+            vec![0.0; architecture.linear.weight_count()]
+        } else {
+            products.fit(|_| true).weights
+        };
+        Self { context, architecture, stretches, most_steps, least_squares }
     }
 
     /// The best linear model, beside a random network that adds next to nothing yet.
